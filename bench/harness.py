@@ -6,6 +6,7 @@ answer before it times them. Without `everything` it keeps to the rows that have
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -48,6 +49,10 @@ def best_times(
                 call()
                 best[name] = min(best[name], time.perf_counter() - start)
     return best
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def duration(seconds: float) -> str:

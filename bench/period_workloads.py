@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 Array = NDArray[np.float64]
 Curve = tuple[Array, Array, Array]
 
-PERIOD = 1.2345
+PERIOD, TRANSIT_PERIOD = 1.2345, 2.3456
+SHORTEST, LONGEST = 0.5, 4.0  # the days that a search for transits covers
 LOWEST, HIGHEST = 0.05, 6.0  # cycles a day
 
 
@@ -18,6 +19,13 @@ def pulsator(days: Array, random: np.random.Generator) -> Curve:
     phase = 2 * np.pi / PERIOD * days
     shape = 0.1 * np.sin(phase) + 0.03 * np.sin(2 * phase + 1)
     return 2_458_000 + days, 14 + shape + error * random.standard_normal(days.size), error
+
+
+def transiting(curve: Curve) -> Curve:
+    """The flux of a star with a planet, at the same times and with the same errors."""
+    time, _, error = curve
+    in_transit = np.abs((time - time[0]) / TRANSIT_PERIOD % 1 - 0.4) < 0.02
+    return time, 1 - 0.03 * in_transit + np.random.default_rng(13).normal(0, error), error
 
 
 def survey(points: int = 900) -> Curve:

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 from cffi import FFI
@@ -20,9 +21,15 @@ def declarations(header: Path) -> str:
     return text.replace("UNDULA_API", "")
 
 
+def included(header: Path) -> list[Path]:
+    names = re.findall(r'^#include "undula/(.*)"', header.read_text("utf-8"), flags=re.MULTILINE)
+    return [header.with_name(name) for name in names]
+
+
 def main() -> None:
     output, *names = sys.argv[1:]
-    headers = sorted(map(Path, names), key=lambda header: header.name != "runtime.h")
+    graph = {header: included(header) for header in map(Path, names)}
+    headers = TopologicalSorter(graph).static_order()
     ffi = FFI()
     ffi.cdef("".join(map(declarations, headers)) + CALLBACKS)
     ffi.set_source("undula._native", '#include "undula/undula.h"')

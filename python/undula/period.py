@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from undula import errors
 from undula._core import Report, Reported, check, encode, ffi, lib, text
 from undula._period_curve import ColumnMap, LightCurve, curve_handle, period_options, read_only
+from undula._period_peaks import Peak, find_peaks
 
 __all__ = [
     "ColumnMap",
@@ -47,19 +48,6 @@ class GLSSettings:
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
         return f"{type(self).__name__}({fields})"
-
-
-@dataclass(frozen=True)
-class Peak:
-    """A trial that is better than its neighbours."""
-
-    period: float
-    frequency: float
-    power: float
-    rank: int
-    """From 1."""
-    extra: dict[str, float]
-    """The periodogram's extras at this trial."""
 
 
 class Periodogram(Reported):
@@ -117,20 +105,13 @@ class Periodogram(Reported):
         harmonic_max: int | None = None,
     ) -> list[Peak]:
         """Up to `n` peaks, the best first. None stands for an option's default."""
-        options = period_options(
-            {
-                "n_best": n,
-                "min_separation_rayleigh": min_separation_rayleigh,
-                "alias_diverse": alias_diverse,
-                "harmonic_max": harmonic_max,
-            }
-        )
-        handle = options.make("undula_peaks", lib.undula_peaks_find, self._handle)
-        peaks: list[Peak] = []
-        while peak := lib.undula_peaks_describe(handle, len(peaks)):
-            extra = {name: peak.extras[i] for i, name in enumerate(self._extra_names)}
-            peaks.append(Peak(peak.period, peak.frequency, peak.power, len(peaks) + 1, extra))
-        return peaks
+        keywords = {
+            "n_best": n,
+            "min_separation_rayleigh": min_separation_rayleigh,
+            "alias_diverse": alias_diverse,
+            "harmonic_max": harmonic_max,
+        }
+        return find_peaks(self._handle, self._extra_names, keywords)
 
     def best_period(self) -> float:
         """The period of the best peak, as it stands on the grid; NaN if there is no peak."""

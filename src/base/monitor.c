@@ -20,6 +20,7 @@ void ud_monitor_start(ud_monitor *monitor, const ud_callbacks *callbacks, bool q
     if (quiet) monitor->callbacks.notice = NULL;
     monitor->caller = pthread_self();
     monitor->next_report = ud_clock() + SECONDS_BETWEEN_REPORTS;
+    monitor->range = (ud_progress_range){0, 1};
     atomic_init(&monitor->cancelled, false);
 }
 
@@ -40,9 +41,23 @@ undula_status ud_progress(ud_monitor *monitor, double done)
     if (!callbacks->progress) return UNDULA_OK;
     if (!atomic_load(&monitor->cancelled) && pthread_equal(monitor->caller, pthread_self()) &&
         ud_clock() >= monitor->next_report) {
-        if (callbacks->progress(callbacks->progress_context, fmin(fmax(done, 0), 1)))
+        done = monitor->range.start + monitor->range.width * fmin(fmax(done, 0), 1);
+        if (callbacks->progress(callbacks->progress_context, fmin(done, 1)))
             atomic_store(&monitor->cancelled, true);
         monitor->next_report = ud_clock() + SECONDS_BETWEEN_REPORTS;
     }
     return atomic_load(&monitor->cancelled) ? ud_fail(UNDULA_ECANCELLED, "cancelled") : UNDULA_OK;
+}
+
+ud_progress_range ud_progress_narrow(ud_monitor *monitor, size_t part, size_t parts)
+{
+    ud_progress_range outer = monitor->range;
+    double width = outer.width / (double)parts;
+    monitor->range = (ud_progress_range){outer.start + width * (double)part, width};
+    return outer;
+}
+
+void ud_progress_restore(ud_monitor *monitor, ud_progress_range outer)
+{
+    monitor->range = outer;
 }

@@ -7,11 +7,16 @@
 
 #include "base/options.h"
 
+typedef struct ud_progress_range {
+    double start, width;
+} ud_progress_range;
+
 typedef struct ud_monitor {
     ud_callbacks callbacks;
     pthread_t caller;
     double next_report; /* on ud_clock */
     atomic_bool cancelled;
+    ud_progress_range range; /* the share of the whole call that 0 to 1 stands for */
 } ud_monitor;
 
 /* `quiet` silences notices. */
@@ -24,6 +29,11 @@ void ud_notice(const ud_monitor *monitor, const char *format, ...) UD_PRINTF(2, 
  * every few tenths of a second. Only the calling thread reaches the callback, but every thread gets
  * UNDULA_ECANCELLED once it has asked to stop. */
 undula_status ud_progress(ud_monitor *monitor, double done);
+
+/* Makes 0 to 1 stand for one of `parts` equal parts of what it stood for, until that is restored.
+ * Only from the calling thread. */
+ud_progress_range ud_progress_narrow(ud_monitor *monitor, size_t part, size_t parts);
+void ud_progress_restore(ud_monitor *monitor, ud_progress_range outer);
 
 double ud_clock(void); /* monotonic seconds */
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "period/curve_copy.h"
 
 /* No real magnitude lies beyond this, on either side of zero. */
 #define MAGNITUDE_LIMIT 50.0
@@ -155,21 +156,33 @@ static void notice_left_out(const ud_job *job, const ud_curve_draft *draft, size
     ud_text_free(&list);
 }
 
-static void measure(undula_light_curve *curve)
+static undula_status find_constant(undula_light_curve *curve)
+{
+    const undula_light_curve_info *info = &curve->info;
+    size_t bands = UD_MAX(info->band_count, 1), same = 0;
+    const double **first = ud_alloc_zeroed(bands, sizeof *first);
+    if (!first) return UNDULA_ENOMEM;
+    for (; same < info->count; same++) {
+        const double **of_band = &first[info->band ? info->band[same] : 0];
+        if (!*of_band) *of_band = &info->value[same];
+        if (**of_band != info->value[same]) break;
+    }
+    curve->is_constant = same == info->count;
+    ud_free(first);
+    return UNDULA_OK;
+}
+
+undula_status ud_curve_measure(undula_light_curve *curve)
 {
     undula_light_curve_info *info = &curve->info;
-    if (!info->count) return;
-    double first = info->time[0], last = first;
+    double first = info->count ? info->time[0] : 0, last = first;
     for (size_t i = 1; i < info->count; i++) {
         first = UD_MIN(first, info->time[i]);
         last = UD_MAX(last, info->time[i]);
     }
     curve->first_time = first;
     info->baseline = last - first;
-
-    size_t same = 1;
-    while (same < info->count && info->value[same] == info->value[0]) same++;
-    curve->is_constant = same == info->count;
+    return find_constant(curve);
 }
 
 /* A time of 0 among Julian dates, say, stretches the baseline and so spoils the default grid. */
@@ -212,9 +225,9 @@ undula_status ud_curve_finish(ud_curve_draft *draft, const ud_job *job, undula_s
                                             .domain = is_flux ? "flux" : "magnitude"};
     curve->source = ud_curve_source(draft->source);
     curve->origin = draft->origin;
-    measure(curve);
+    curve->domain_is_assumed = draft->domain == UD_DOMAIN_UNKNOWN;
+    UD_TRY(ud_curve_deliver(curve, UNDULA_OK, out));
     notice_stray_time(job, curve);
-    *out = curve;
     return UNDULA_OK;
 }
 
@@ -239,11 +252,4 @@ undula_status undula_light_curve_create(const undula_array *time, const undula_a
 const undula_light_curve_info *undula_light_curve_describe(const undula_light_curve *curve)
 {
     return curve ? &curve->info : NULL;
-}
-
-void undula_light_curve_destroy(undula_light_curve *curve)
-{
-    if (!curve) return;
-    ud_free(curve->info.time);
-    ud_free(curve);
 }

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "period/false_alarm.h"
 #include "period/gls_params.h"
+#include "period/scaling.h"
 #include "period/trials.h"
 
 UD_VARIANT_TABLE(ud_gls_loops, ud_gls_cpu);
@@ -36,45 +37,11 @@ static const ud_option option_table[] = {
 
 const ud_option_group ud_gls_options = UD_OPTION_GROUP("GLS", gls_settings, option_table);
 
-/* Sets weights that sum to 1, and returns the point with the largest. */
-static size_t set_weights(const undula_light_curve_info *curve, double *weight)
-{
-    size_t count = curve->count, heaviest = 0;
-    if (!curve->error) {
-        for (size_t j = 0; j < count; j++) weight[j] = 1 / (double)count;
-        return 0;
-    }
-    double least = curve->error[0], total = 0;
-    for (size_t j = 1; j < count; j++)
-        if (curve->error[j] < least) least = curve->error[heaviest = j];
-    for (size_t j = 0; j < count; j++) {
-        double ratio = least / curve->error[j];
-        total += weight[j] = ratio * ratio;
-    }
-    double scale = 1 / total;
-    for (size_t j = 0; j < count; j++) weight[j] *= scale;
-    return heaviest;
-}
-
-/* Differences from one of the values are exact for a large offset, and exactly zero for a constant
- * curve. Scaling by a power of two keeps their squares in range. */
 static void set_signal(const undula_light_curve_info *curve, const double *weight, size_t origin,
                        double *signal)
 {
-    double largest = DBL_MIN, mean = 0, variance = 0;
-    for (size_t j = 0; j < curve->count; j++) largest = UD_MAX(largest, fabs(curve->value[j]));
-    double unit = ldexp(1, -ilogb(largest)), offset = curve->value[origin] * unit;
-    for (size_t j = 0; j < curve->count; j++) {
-        signal[j] = curve->value[j] * unit - offset;
-        mean += weight[j] * signal[j];
-    }
-    for (size_t j = 0; j < curve->count; j++) {
-        double residual = signal[j] - mean;
-        signal[j] = weight[j] * residual;
-        variance += signal[j] * residual;
-    }
-    double scale = variance > 0 ? 1 / sqrt(variance) : 0;
-    for (size_t j = 0; j < curve->count; j++) signal[j] *= scale;
+    ud_curve_residuals(curve, weight, origin, signal);
+    for (size_t j = 0; j < curve->count; j++) signal[j] *= weight[j];
 }
 
 /* Sets times from 0, and returns their weighted variance. */
@@ -114,7 +81,7 @@ static double prepare(const undula_light_curve *curve, double *block, size_t pad
 {
     double *time = block, *weight = block + padded, *signal = block + 2 * padded;
     for (size_t j = curve->info.count; j < padded; j++) time[j] = weight[j] = signal[j] = 0;
-    size_t heaviest = set_weights(&curve->info, weight);
+    size_t heaviest = ud_curve_weights(&curve->info, weight);
     set_signal(&curve->info, weight, heaviest, signal);
     problem->spread = weight_at_other_times(&curve->info, weight, curve->info.time[heaviest]);
     problem->time = time;
@@ -175,8 +142,9 @@ static undula_status offer_false_alarms(undula_periodogram *result, ud_alarm_rul
     return UNDULA_OK;
 }
 
-static undula_status run(ud_job *job, const undula_light_curve *curve, undula_periodogram *result)
+static undula_status run(ud_job *job, undula_periodogram *result)
 {
+    const undula_light_curve *curve = result->curve;
     const gls_settings *settings = ud_options_values(job->options, &ud_gls_options);
     ud_sums_term terms[] = {[UD_GLS_TWICE] = {.harmonic = 2},
                             [UD_GLS_SIGNAL] = {.harmonic = 1},
@@ -219,8 +187,18 @@ static double false_alarm(const undula_periodogram *result, size_t extra, size_t
     return ud_false_alarm_at(result->state, result->power[trial]);
 }
 
+static undula_status run_on_device(ud_job *job, undula_periodogram *const *results, size_t count)
+{
+    for (size_t i = 0; i < count; i++) UD_TRY(run(job, results[i]));
+    return UNDULA_OK;
+}
+
 const ud_method ud_gls_method = {.name = "GLS",
+                                 .summary = "generalised Lomb-Scargle, for smooth variation",
+                                 .statistic = "share of variance",
                                  .min_detections = 10,
+                                 .options = {&ud_spacing_options, &ud_gls_options},
                                  .default_grid = ud_grid_by_mean_nyquist,
-                                 .run = run,
+                                 .run_on_host = run,
+                                 .run_on_device = run_on_device,
                                  .extra = false_alarm};

@@ -8,7 +8,6 @@
 #include "period/method.h"
 #include "period/sums.h"
 
-extern const ud_method ud_gls_method;
 extern const ud_option_group ud_gls_options;
 
 /* The arrays are padded with zeros to a multiple of UD_POINT_PADDING. */

@@ -2,90 +2,46 @@
 
 #include <float.h>
 #include <math.h>
-#include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/random.h"
+#include "period/order.h"
 
 /* With more cycles in the baseline than this, a double holds too little of the phase. */
 #define MAX_CYCLES 1e12
 /* Sampling is regular if this share of its gaps lie this near to a multiple of the cadence. */
 #define REGULAR_SHARE 0.9
 #define REGULAR_SLACK 0.01
+/* Exposures in bursts have a tiny median gap, which alone would call for a huge grid. */
+#define BURST_CYCLES 1e5
 
-static int compare_reals(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
+typedef struct sampling {
+    double median_gap; /* of those that are positive */
+    bool is_regular;
+} sampling;
 
-static void reverse(double *values, size_t count)
-{
-    for (size_t i = 0; i < count / 2; i++) {
-        double kept = values[i];
-        values[i] = values[count - 1 - i];
-        values[count - 1 - i] = kept;
-    }
-}
-
-static void sort_rising(double *values, size_t count)
-{
-    size_t rising = 1, falling = 1;
-    while (rising < count && values[rising - 1] <= values[rising]) rising++;
-    while (falling < count && values[falling - 1] >= values[falling]) falling++;
-    if (rising >= count) return;
-    if (falling >= count)
-        reverse(values, count);
-    else
-        qsort(values, count, sizeof *values, compare_reals);
-}
-
-/* Reorders `values` to find the one that sorting would put at `rank`, in linear time. */
-static double select_rank(double *values, ptrdiff_t count, ptrdiff_t rank)
-{
-    for (ptrdiff_t low = 0, high = count - 1; low < high;) {
-        /* At random, since gaps that drift smoothly defeat a pivot from any fixed place. */
-        double share = ud_random_uniform(0, (uint64_t)low, (uint64_t)high);
-        double pivot = values[low + (ptrdiff_t)(share * (double)(high - low))];
-        ptrdiff_t up = low, down = high;
-        while (up <= down) {
-            while (values[up] < pivot) up++;
-            while (pivot < values[down]) down--;
-            if (up > down) break;
-            double kept = values[up];
-            values[up++] = values[down];
-            values[down--] = kept;
-        }
-        if (down < rank) low = up;
-        if (rank < up) high = down;
-    }
-    return values[rank];
-}
-
-/* The median positive gap if the sampling is regular, and otherwise 0. */
-static undula_status find_cadence(const undula_light_curve_info *curve, double *cadence)
+static undula_status find_sampling(const undula_light_curve_info *curve, sampling *out)
 {
     double *gaps = ud_alloc(curve->count, sizeof *gaps);
     if (!gaps) return UNDULA_ENOMEM;
     for (size_t i = 0; i < curve->count; i++) gaps[i] = curve->time[i];
-    sort_rising(gaps, curve->count);
+    ud_sort_rising(gaps, curve->count);
     size_t count = 0, regular = 0;
     for (size_t i = 1; i < curve->count; i++)
         if (gaps[i] > gaps[i - 1]) gaps[count++] = gaps[i] - gaps[i - 1];
 
-    double median = select_rank(gaps, (ptrdiff_t)count, (ptrdiff_t)count / 2);
+    double median = ud_median(gaps, count);
     for (size_t i = 0; i < count; i++) {
         double multiple = gaps[i] / median;
         regular += multiple > 0.5 && fabs(multiple - rint(multiple)) <= REGULAR_SLACK;
     }
     ud_free(gaps);
-    *cadence = (double)regular >= REGULAR_SHARE * (double)count ? median : 0;
+    *out = (sampling){median, (double)regular >= REGULAR_SHARE * (double)count};
     return UNDULA_OK;
 }
 
-/* The limits that the user set, as frequencies; NaN where there is none. */
-static undula_status given_limits(const ud_search_settings *settings, double *low, double *high)
+undula_status ud_grid_given_limits(const ud_job *job, double *low, double *high)
 {
+    const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
     if (!isnan(settings->max_period) && !isnan(settings->minimum_frequency))
         return ud_fail_because(UNDULA_EINVAL, "max_period",
                                "max_period and minimum_frequency set the same limit; give one");
@@ -97,17 +53,28 @@ static undula_status given_limits(const ud_search_settings *settings, double *lo
     return UNDULA_OK;
 }
 
-static undula_status default_highest(ud_job *job, const undula_light_curve *curve, double *high)
+undula_status ud_grid_check_count(const undula_light_curve *curve, double count, double low,
+                                  double high, const char *remedy)
 {
-    const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
+    if (count <= UD_MAX_TRIALS) return UNDULA_OK;
+    return ud_fail(UNDULA_ELIMIT,
+                   "%speriods of %.6g to %.6g d over a baseline of %.6g d need %.3g trials, "
+                   "and the limit is %.3g; raise min_period or %s",
+                   curve->source.text, 1 / high, 1 / low, curve->info.baseline, count,
+                   (double)UD_MAX_TRIALS, remedy);
+}
+
+static undula_status mean_nyquist(ud_job *job, const undula_light_curve *curve, double *high)
+{
+    const ud_spacing_settings *settings = ud_options_values(job->options, &ud_spacing_options);
     *high = settings->nyquist_factor * (double)curve->info.count / (2 * curve->info.baseline);
-    double cadence = 0;
+    sampling found = {0};
     if (!ud_options_given(job->options, "nyquist_factor"))
-        UD_TRY(find_cadence(&curve->info, &cadence));
-    if (cadence > 0 && 0.5 / cadence < *high) {
-        *high = 0.5 / cadence;
+        UD_TRY(find_sampling(&curve->info, &found));
+    if (found.is_regular && 0.5 / found.median_gap < *high) {
+        *high = 0.5 / found.median_gap;
         ud_job_explain(job, "the search stops at two samples a cycle, as they come every %.6g d",
-                       cadence);
+                       found.median_gap);
     } else {
         ud_job_explain(job, "the search stops at %g times the mean Nyquist frequency",
                        settings->nyquist_factor);
@@ -115,14 +82,38 @@ static undula_status default_highest(ud_job *job, const undula_light_curve *curv
     return UNDULA_OK;
 }
 
-undula_status ud_grid_by_mean_nyquist(ud_job *job, const undula_light_curve *curve, ud_grid *grid)
+static undula_status median_nyquist(ud_job *job, const undula_light_curve *curve, double *high)
 {
-    const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
+    const ud_spacing_settings *settings = ud_options_values(job->options, &ud_spacing_options);
+    sampling found;
+    UD_TRY(find_sampling(&curve->info, &found));
+    *high = settings->nyquist_factor / (2 * found.median_gap);
+    double cycles = UD_MAX(BURST_CYCLES, settings->nyquist_factor * (double)curve->info.count / 2);
+    if (*high * curve->info.baseline > cycles &&
+        !ud_options_given(job->options, "nyquist_factor")) {
+        *high = cycles / curve->info.baseline;
+        ud_job_explain(job,
+                       "the search stops at %.6g cycles in the baseline, far short of what "
+                       "the median gap of %.6g d would allow",
+                       cycles, found.median_gap);
+    } else {
+        ud_job_explain(job, "the search stops at %g times the Nyquist frequency of the median gap",
+                       settings->nyquist_factor);
+    }
+    return UNDULA_OK;
+}
+
+typedef undula_status (*highest_rule)(ud_job *job, const undula_light_curve *curve, double *high);
+
+static undula_status step_evenly(ud_job *job, const undula_light_curve *curve, highest_rule highest,
+                                 double (*round_steps)(double), ud_grid *grid)
+{
+    const ud_spacing_settings *settings = ud_options_values(job->options, &ud_spacing_options);
     double low, high, baseline = curve->info.baseline;
-    UD_TRY(given_limits(settings, &low, &high));
+    UD_TRY(ud_grid_given_limits(job, &low, &high));
     bool by_default = isnan(low) || isnan(high);
     if (isnan(low)) low = 1 / baseline;
-    if (isnan(high)) UD_TRY(default_highest(job, curve, &high));
+    if (isnan(high)) UD_TRY(highest(job, curve, &high));
     if (high < low)
         return ud_fail_because(
             UNDULA_EINVAL, "min_period",
@@ -131,31 +122,37 @@ undula_status ud_grid_by_mean_nyquist(ud_job *job, const undula_light_curve *cur
             by_default ? "give both min_period and max_period" : "exchange the limits");
 
     double step = 1 / (settings->samples_per_peak * baseline);
-    double count = 1 + rint((high - low) / step);
-    if (!(count <= UD_MAX_TRIALS))
-        return ud_fail(UNDULA_ELIMIT,
-                       "%speriods of %.6g to %.6g d over a baseline of %.6g d need %.3g trials, "
-                       "and the limit is %.3g; raise min_period or lower samples_per_peak",
-                       curve->source.text, 1 / high, 1 / low, baseline, count,
-                       (double)UD_MAX_TRIALS);
+    double count = 1 + round_steps((high - low) / step);
+    UD_TRY(ud_grid_check_count(curve, count, low, high, "lower samples_per_peak"));
     *grid = (ud_grid){.count = (size_t)count, .is_even = true, .first = low, .step = step};
     return UNDULA_OK;
 }
 
-/* Even means that no frequency strays further than the rounding in making such a list explains. */
-static void find_step(ud_grid *grid)
+undula_status ud_grid_by_mean_nyquist(ud_job *job, const undula_light_curve *curve, ud_grid *grid)
 {
-    if (grid->count < 2) return;
-    double first = ud_grid_frequency(grid, 0), last = ud_grid_frequency(grid, grid->count - 1);
-    double step = (last - first) / (double)(grid->count - 1), slack = 4 * DBL_EPSILON * last;
-    const double *listed = grid->listed;
-    for (int trial = 1, count = (int)grid->count; trial < count; trial++) {
+    return step_evenly(job, curve, mean_nyquist, rint, grid);
+}
+
+undula_status ud_grid_by_median_gap(ud_job *job, const undula_light_curve *curve, ud_grid *grid)
+{
+    return step_evenly(job, curve, median_nyquist, ceil, grid);
+}
+
+/* Even means that no frequency strays further than the rounding in making such a list explains. */
+bool ud_grid_is_even(const ud_grid *grid, size_t first, size_t count, double *step)
+{
+    *step = grid->step;
+    if (grid->is_even) return true;
+    if (count < 2) return false;
+    double low = ud_grid_frequency(grid, first), high = ud_grid_frequency(grid, first + count - 1);
+    double gap = (high - low) / (double)(count - 1), slack = 4 * DBL_EPSILON * high;
+    const double *listed = grid->listed + first;
+    for (int trial = 1; trial < (int)count; trial++) {
         double frequency = grid->lists_periods ? 1 / listed[trial] : listed[trial];
-        if (!(fabs(frequency - (first + trial * step)) <= slack)) return;
+        if (!(fabs(frequency - (low + trial * gap)) <= slack)) return false;
     }
-    grid->is_even = step > 0;
-    grid->first = first;
-    grid->step = step;
+    *step = gap;
+    return gap > 0;
 }
 
 static void notice_unused_limits(const ud_job *job, const char *list)
@@ -187,10 +184,11 @@ static undula_status take_list(ud_job *job, const undula_array *list, bool perio
     const undula_array given = *list;
     /* Adding zero turns -0 into 0. */
     for (size_t i = 0; i < count; i++) listed[i] = ud_array_real(&given, i) + 0.0;
-    sort_rising(listed, count);
-    if (periods) reverse(listed, count);
+    ud_sort_rising(listed, count);
+    if (periods) ud_reverse(listed, count);
     *grid = (ud_grid){.count = count, .listed = listed, .lists_periods = periods};
-    find_step(grid);
+    grid->first = ud_grid_frequency(grid, 0);
+    grid->is_even = ud_grid_is_even(grid, 0, count, &grid->step);
     return UNDULA_OK;
 }
 

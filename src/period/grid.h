@@ -6,11 +6,19 @@
 
 #define UD_MAX_TRIALS 250000000
 
+/* A multiple of every vector's lanes. */
+#define UD_POINT_PADDING 16
+
+static inline size_t ud_round_up(size_t count, size_t multiple)
+{
+    return (count + multiple - 1) / multiple * multiple;
+}
+
 typedef struct ud_grid {
     size_t count;
     bool is_even;       /* to within rounding */
     double first, step; /* where it is even */
-    /* A user's own numbers in order of rising frequency, or NULL. */
+    /* Every trial in order of rising frequency, or NULL for even steps. */
     double *listed;
     bool lists_periods;
 } ud_grid;
@@ -31,6 +39,18 @@ typedef undula_status (*ud_grid_rule)(ud_job *job, const undula_light_curve *cur
 
 /* Even steps up to a multiple of the mean Nyquist frequency. */
 undula_status ud_grid_by_mean_nyquist(ud_job *job, const undula_light_curve *curve, ud_grid *grid);
+
+/* Even steps up to a multiple of the Nyquist frequency of the median gap. */
+undula_status ud_grid_by_median_gap(ud_job *job, const undula_light_curve *curve, ud_grid *grid);
+
+/* For a rule: the limits that the user set, as frequencies; NaN where there is none. */
+undula_status ud_grid_given_limits(const ud_job *job, double *low, double *high);
+/* For a rule: refuses more trials than the limit. `remedy` follows "raise min_period or". */
+undula_status ud_grid_check_count(const undula_light_curve *curve, double count, double low,
+                                  double high, const char *remedy);
+
+/* Whether `count` trials from `first` are evenly spaced to within rounding, and by what step. */
+bool ud_grid_is_even(const ud_grid *grid, size_t first, size_t count, double *step);
 
 /* The user's grid, or else the rule's. Release it with ud_grid_free, after a failure too. */
 undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_grid_rule rule,

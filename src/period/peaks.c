@@ -7,6 +7,26 @@
 #define SIDEREAL_DAILY 1.0027379 /* cycles per day */
 #define YEARLY (1 / 365.25)
 
+typedef struct ud_peak_settings {
+    int64_t n_best;
+    double min_separation_rayleigh;
+    bool alias_diverse;
+    int64_t harmonic_max;
+} ud_peak_settings;
+
+static const ud_option peak_table[] = {
+    UD_OPTION(ud_peak_settings, n_best, INTEGER, .initial = "10", .range = "[1, 10000]",
+              .help = "The most peaks to list."),
+    UD_OPTION(ud_peak_settings, min_separation_rayleigh, REAL, .initial = "3", .range = "[0, inf)",
+              .help = "Skip a peak this close to a better one, in units of 1 / baseline."),
+    UD_OPTION(ud_peak_settings, alias_diverse, BOOL,
+              .help = "Also skip the harmonics and the daily and yearly aliases of a better peak."),
+    UD_OPTION(ud_peak_settings, harmonic_max, INTEGER, .initial = "8", .range = "[1, 100]",
+              .help = "The highest harmonic that alias_diverse skips."),
+};
+
+const ud_option_group ud_peak_options = UD_OPTION_GROUP("Peaks", ud_peak_settings, peak_table);
+
 struct undula_peaks {
     undula_peak *list;
     double *extras;
@@ -122,7 +142,10 @@ static void append(undula_peaks *peaks, const undula_periodogram *result, size_t
                       .frequency = ud_grid_frequency(&result->grid, trial),
                       .period = ud_grid_period(&result->grid, trial),
                       .power = result->power[trial],
-                      .extras = extras};
+                      .extras = extras,
+                      .refined_period = NAN,
+                      .period_error = NAN,
+                      .flags = ""};
 }
 
 static undula_status rank(ud_job *job, const undula_periodogram *result, undula_peaks *peaks)

@@ -5,30 +5,26 @@
 #include "runtime/job.h"
 #include "undula/period.h"
 
-typedef enum ud_domain { UD_DOMAIN_UNKNOWN = -1, UD_MAGNITUDE, UD_FLUX } ud_domain;
-
-typedef struct ud_curve_settings {
-    const char *time, *value, *error;
-    int domain;
-} ud_curve_settings;
-
 typedef struct ud_search_settings {
     const char *method;
     double min_period, max_period;
     double minimum_frequency, maximum_frequency;
-    double samples_per_peak, nyquist_factor;
     undula_array frequency, period;
     int64_t min_detections;
 } ud_search_settings;
 
-typedef struct ud_peak_settings {
-    int64_t n_best;
-    double min_separation_rayleigh;
-    bool alias_diverse;
-    int64_t harmonic_max;
-} ud_peak_settings;
+/* Of the grid of every method but BLS and TLS. */
+typedef struct ud_spacing_settings {
+    double samples_per_peak, nyquist_factor;
+} ud_spacing_settings;
 
-extern const ud_option_group ud_curve_options, ud_search_options, ud_peak_options;
+/* CE and TLS share the name. */
+typedef struct ud_phase_bin_settings {
+    int64_t n_phase_bins;
+} ud_phase_bin_settings;
+
+extern const ud_option_group ud_search_options, ud_spacing_options, ud_phase_bin_options;
+extern const ud_option_group ud_curve_options, ud_preparation_options, ud_peak_options;
 
 static inline undula_status ud_period_job_begin(ud_job *job, const undula_options *options)
 {

@@ -12,14 +12,6 @@
 #include "period/window.h"
 #include "runtime/fft.h"
 
-/* A multiple of every vector's lanes. */
-#define UD_POINT_PADDING 16
-
-static inline size_t ud_round_up(size_t count, size_t multiple)
-{
-    return (count + multiple - 1) / multiple * multiple;
-}
-
 typedef struct ud_sums_term {
     const double *strength;
     int harmonic;

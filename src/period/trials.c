@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/memory.h"
 #include "base/threads.h"
 
 #define POINTS_PER_TASK 32768
@@ -55,4 +56,36 @@ undula_status ud_trials_mend(ud_job *job, const ud_trials *trials, size_t *mende
         *mended += count;
     }
     return UNDULA_OK;
+}
+
+typedef struct block_run {
+    ud_monitor *monitor;
+    const ud_trial_blocks *blocks;
+    char *scratch;
+    size_t pitch;
+} block_run;
+
+static void run_block(void *context, size_t block, int worker)
+{
+    const block_run *run = context;
+    const ud_trial_blocks *blocks = run->blocks;
+    size_t first = block * blocks->per_block;
+    if (ud_progress(run->monitor, (double)first / (double)blocks->count)) return;
+    blocks->work(blocks->problem, first, UD_MIN(blocks->per_block, blocks->count - first),
+                 run->scratch + run->pitch * (size_t)worker);
+}
+
+undula_status ud_trial_blocks_run(ud_job *job, const ud_trial_blocks *blocks)
+{
+    size_t count = (blocks->count + blocks->per_block - 1) / blocks->per_block;
+    size_t threads = UD_MAX(UD_MIN((size_t)job->threads, count), 1);
+    /* Whole pages apart, so that one core's prefetching takes no line from another. */
+    block_run run = {&job->monitor, blocks, .pitch = ud_round_up(blocks->scratch_bytes + 1, 4096)};
+    UD_TRY(ud_job_reserve(job, (double)threads * (double)run.pitch, 0, "the search",
+                          "use fewer threads, or bin the curve"));
+    run.scratch = ud_alloc_zeroed(threads, run.pitch);
+    if (!run.scratch) return UNDULA_ENOMEM;
+    ud_parallel_for((int)threads, count, run_block, &run);
+    ud_free(run.scratch);
+    return ud_progress(&job->monitor, 1);
 }

@@ -56,6 +56,7 @@ template <class Real> Real __shfl_xor_sync(unsigned members, Real value, int mas
     return (Real)emulated_shuffle_xor(value, mask);
 }
 
+#define atomicAdd(place, amount) __atomic_fetch_add(place, amount, __ATOMIC_RELAXED)
 #define __popc __builtin_popcount
 #define __popcll __builtin_popcountll
 #define __umulhi(a, b) ((unsigned long long)(a) * (b) >> 32)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -10,6 +9,7 @@ import nifty_ls
 import numpy as np
 
 import undula
+from bench import harness
 from bench.harness import Row, best_times
 from bench.period_workloads import HIGHEST, LOWEST, PERIOD, Array, Curve, space, survey
 
@@ -51,8 +51,7 @@ def compare(name: str, curve: Curve, trials: int, cores: int, goal: float | None
 
 
 def rows(everything: bool) -> Iterator[Row]:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    cores = cores or 1
+    cores = harness.cores()
     yield compare("survey", survey(), 30_000, cores, goal=2)
     yield compare("space", space(), 30_000, cores, goal=2)
     if everything:

@@ -1,0 +1,58 @@
+/* Light curves: part of undula/period.h. */
+#ifndef UNDULA_PERIOD_CURVE_H
+#define UNDULA_PERIOD_CURVE_H
+
+#include "undula/runtime.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+UNDULA_API undula_status undula_period_options_create(undula_options **out);
+
+typedef struct undula_light_curve undula_light_curve;
+
+/* Owned by its curve. Later releases may append fields. */
+typedef struct undula_light_curve_info {
+    size_t count; /* of the points kept, which stay in the order given */
+    const double *time;
+    const double *value;
+    const double *error; /* NULL without errors */
+    const char *domain;  /* "magnitude" or "flux" */
+    double baseline;     /* the last time less the first */
+    size_t band_count;   /* 0 unless the curve is split into bands */
+    const char *const *band_names;
+    const uint32_t *band; /* each point's place in band_names, or NULL */
+} undula_light_curve_info;
+
+/* Copies real arrays of rank 1. `error` may be NULL, or one number for all points. Points with a
+ * number that is not finite, or an error that is not positive, are left out with a notice. */
+UNDULA_API undula_status undula_light_curve_create(const undula_array *time,
+                                                   const undula_array *value,
+                                                   const undula_array *error,
+                                                   const undula_options *options,
+                                                   undula_light_curve **out);
+/* Picks its columns from a table's, by the options time, value and error or else by their names.
+ * A column that does not hold numbers has dtype 0. */
+UNDULA_API undula_status undula_light_curve_from_columns(const char *const *names,
+                                                         const undula_array *columns, size_t count,
+                                                         const undula_options *options,
+                                                         undula_light_curve **out);
+/* The same for a text table in a file; "-" is standard input. */
+UNDULA_API undula_status undula_light_curve_read(const char *path, const undula_options *options,
+                                                 undula_light_curve **out);
+/* Makes one curve of several bands from curves that have none, and share a domain. */
+UNDULA_API undula_status undula_light_curve_join(const char *const *names,
+                                                 const undula_light_curve *const *bands,
+                                                 size_t count, undula_light_curve **out);
+/* The points of the band at `index` in band_names, as a curve without bands. */
+UNDULA_API undula_status undula_light_curve_band(const undula_light_curve *curve, size_t index,
+                                                 undula_light_curve **out);
+UNDULA_API const undula_light_curve_info *
+undula_light_curve_describe(const undula_light_curve *curve);
+UNDULA_API void undula_light_curve_destroy(undula_light_curve *curve); /* accepts NULL */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

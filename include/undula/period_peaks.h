@@ -1,0 +1,33 @@
+/* The peaks of a periodogram: part of undula/period.h. */
+#ifndef UNDULA_PERIOD_PEAKS_H
+#define UNDULA_PERIOD_PEAKS_H
+
+#include "undula/period_search.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct undula_peaks undula_peaks;
+
+/* Owned by its list. Later releases may append fields. */
+typedef struct undula_peak {
+    size_t trial;
+    double frequency, period, power;
+    const double *extras; /* in the order of the periodogram's extra_names */
+    /* From a fit near the trial, and its standard error; NaN where there is no fit. */
+    double refined_period, period_error;
+    const char *flags; /* doubts about the period, as words between spaces; "" if none */
+} undula_peak;
+
+/* Lists at most n_best peaks, the best first. A constant curve has none. */
+UNDULA_API undula_status undula_peaks_find(const undula_periodogram *periodogram,
+                                           const undula_options *options, undula_peaks **out);
+/* Describes the peak at `index`; NULL past the last. */
+UNDULA_API const undula_peak *undula_peaks_describe(const undula_peaks *peaks, size_t index);
+UNDULA_API void undula_peaks_destroy(undula_peaks *peaks); /* accepts NULL */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,14 @@
+#include "period/method.h"
+#include "period/transit_settings.h"
+
+static undula_status check(ud_job *job, const undula_light_curve *curve)
+{
+    (void)job, (void)curve;
+    return ud_fail_because(UNDULA_EINVAL, "method", "BLS is not available");
+}
+
+const ud_method ud_bls_method = {.name = "BLS",
+                                 .summary = "box least squares, for transits and eclipses",
+                                 .min_detections = 20,
+                                 .options = {&ud_transit_options},
+                                 .check = check};

@@ -1,0 +1,18 @@
+/* What every search does before and after its method runs. */
+#ifndef UD_PERIOD_SEARCH_H
+#define UD_PERIOD_SEARCH_H
+
+#include "period/method.h"
+
+/* Checks and prepares the curve, and lays out the grid: a result that has no powers yet. */
+undula_status ud_search_plan(ud_job *job, const ud_method *method, const undula_light_curve *curve,
+                             undula_periodogram **out);
+
+/* Chooses a backend and fills in planned results of one method. A device takes them together, and
+ * the host one after another. Their reports are the caller's to fill. */
+undula_status ud_search_run(ud_job *job, undula_periodogram *const *results, size_t count);
+
+/* The same within an attempt, on the backend that it has, and without the method's `finish`. */
+undula_status ud_search_attempt(ud_job *job, undula_periodogram *const *results, size_t count);
+
+#endif

@@ -1,0 +1,15 @@
+#include "period/method.h"
+#include "period/transit_settings.h"
+
+static undula_status check(ud_job *job, const undula_light_curve *curve)
+{
+    (void)job, (void)curve;
+    return ud_fail_because(UNDULA_EINVAL, "method", "TLS is not available");
+}
+
+const ud_method ud_tls_method = {
+    .name = "TLS",
+    .summary = "transit least squares, for shallow planetary transits",
+    .min_detections = 20,
+    .options = {&ud_transit_options, &ud_tls_kind_options, &ud_phase_bin_options},
+    .check = check};
