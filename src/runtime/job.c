@@ -79,6 +79,13 @@ undula_status ud_job_begin(ud_job *job, const undula_options *options, const cha
     return ud_isa_choose(&job->isa);
 }
 
+bool ud_job_backend_is_called(const ud_job *job, const char *name)
+{
+    const char *asked = settings_of(job)->backend;
+    if (!asked) asked = ud_environment("UNDULA_BACKEND");
+    return asked && ud_same_word(asked, strlen(asked), name);
+}
+
 void ud_job_explain(ud_job *job, const char *format, ...)
 {
     va_list arguments;

@@ -67,6 +67,9 @@ undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn att
 undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device_bytes,
                              const char *what, const char *remedy);
 
+/* Whether the backend was asked for by this name, for an alias that means more than its backend. */
+bool ud_job_backend_is_called(const ud_job *job, const char *name);
+
 /* Adds a line to the explanation. Those of a failed attempt are dropped. */
 void ud_job_explain(ud_job *job, const char *format, ...) UD_PRINTF(2, 3);
 
