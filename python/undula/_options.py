@@ -8,6 +8,7 @@ import threading
 import time
 import warnings
 from collections.abc import Callable, Mapping
+from functools import cache
 from types import TracebackType
 from typing import Any
 
@@ -17,7 +18,6 @@ from undula import errors
 from undula._core import adopt, array_view, check, encode, ffi, lib, native_array, text
 
 _SECONDS_BEFORE_BAR = 1.0
-_OWN_NAMES: dict[object, dict[str, str]] = {}  # per solver, from every name of an option
 
 
 class Options:
@@ -40,7 +40,7 @@ class Options:
         self._borrowed: dict[str, object] = {}
         self._quiet = bool(keywords.get("quiet"))
         self._shows_progress = progress and not self._quiet
-        _refuse_repeats(create, self.handle, keywords)
+        _refuse_repeats(create, keywords)
         for name, value in keywords.items():
             self.set(name, value)
 
@@ -97,20 +97,29 @@ class Options:
         return adopt(out, destroy)
 
 
-def _refuse_repeats(create: object, handle: Any, keywords: Mapping[str, object]) -> None:
+@cache
+def _own_names(create: Callable[[Any], int]) -> dict[str, str]:
+    names: dict[str, str] = {}
+    options = Options(create, {})
+    index = 0
+    while info := lib.undula_options_describe(options.handle, index):
+        own, aliases = text(info.name), text(info.aliases).split("|") if info.aliases else []
+        names |= {name.lower(): own for name in [own, *aliases]} | {own: own}
+        index += 1
+    return names
+
+
+def own_name(create: Callable[[Any], int], name: str) -> str:
+    """An option's own name, from any of its names. One that is unknown stays as it is."""
+    names = _own_names(create)
+    return names.get(name) or names.get(name.lower(), name)
+
+
+def _refuse_repeats(create: Callable[[Any], int], keywords: Mapping[str, object]) -> None:
     """An option under two of its names would silently take the later value."""
-    if create not in _OWN_NAMES:
-        names: dict[str, str] = {}
-        index = 0
-        while info := lib.undula_options_describe(handle, index):
-            own, aliases = text(info.name), text(info.aliases).split("|") if info.aliases else []
-            names |= {name.lower(): own for name in [own, *aliases]} | {own: own}
-            index += 1
-        _OWN_NAMES[create] = names
-    names = _OWN_NAMES[create]
     seen: dict[str, str] = {}
     for name in (name for name, value in keywords.items() if value is not None):
-        earlier = seen.setdefault(names.get(name) or names.get(name.lower(), name), name)
+        earlier = seen.setdefault(own_name(create, name), name)
         if earlier != name:
             raise errors.InputError(f"{earlier} and {name} are one option; give only one of them")
 
