@@ -18,6 +18,11 @@ typedef struct undula_peak {
     /* From a fit near the trial, and its standard error; NaN where there is no fit. */
     double refined_period, period_error;
     const char *flags; /* doubts about the period, as words between spaces; "" if none */
+    size_t echo_of; /* the rank, from 1, of the peak that this is an alias or harmonic of; or 0 */
+    double preferred_period; /* refined_period, unless the flags point to another */
+    /* Of the fitted transit: the first one's middle, first to last contact, and the depth in flux.
+     * NaN for a method that does not look for transits. */
+    double refined_t0, refined_duration, refined_depth;
 } undula_peak;
 
 /* Lists at most n_best peaks, the best first. A constant curve has none. */

@@ -10,19 +10,22 @@
 typedef struct ud_peak_settings {
     int64_t n_best;
     double min_separation_rayleigh;
-    bool alias_diverse;
+    bool alias_diverse, refine;
     int64_t harmonic_max;
 } ud_peak_settings;
 
 static const ud_option peak_table[] = {
     UD_OPTION(ud_peak_settings, n_best, INTEGER, .initial = "10", .range = "[1, 10000]",
-              .help = "The most peaks to list."),
+              .aliases = "n_peaks", .help = "The most peaks to list."),
     UD_OPTION(ud_peak_settings, min_separation_rayleigh, REAL, .initial = "3", .range = "[0, inf)",
+              .aliases = "peak_separation_rayleigh",
               .help = "Skip a peak this close to a better one, in units of 1 / baseline."),
     UD_OPTION(ud_peak_settings, alias_diverse, BOOL,
               .help = "Also skip the harmonics and the daily and yearly aliases of a better peak."),
     UD_OPTION(ud_peak_settings, harmonic_max, INTEGER, .initial = "8", .range = "[1, 100]",
               .help = "The highest harmonic that alias_diverse skips."),
+    UD_OPTION(ud_peak_settings, refine, BOOL, .initial = "true",
+              .help = "Fit each peak for a refined period and its error, and flag doubtful ones."),
 };
 
 const ud_option_group ud_peak_options = UD_OPTION_GROUP("Peaks", ud_peak_settings, peak_table);
@@ -145,7 +148,11 @@ static void append(undula_peaks *peaks, const undula_periodogram *result, size_t
                       .extras = extras,
                       .refined_period = NAN,
                       .period_error = NAN,
-                      .flags = ""};
+                      .flags = "",
+                      .preferred_period = NAN,
+                      .refined_t0 = NAN,
+                      .refined_duration = NAN,
+                      .refined_depth = NAN};
 }
 
 static undula_status rank(ud_job *job, const undula_periodogram *result, undula_peaks *peaks)
