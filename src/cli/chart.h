@@ -1,0 +1,54 @@
+/* Charts as SVG: a figure is a grid of panels. Whatever the data, the file has no more marks than
+ * the panels have pixels, and all text stays text. */
+#ifndef UD_CLI_CHART_H
+#define UD_CLI_CHART_H
+
+#include <stdio.h>
+
+#include "cli/chart_axis.h"
+
+#define CLI_PANEL_WIDTH 460
+#define CLI_PANEL_HEIGHT 280
+
+typedef struct cli_panel {
+    FILE *stream;
+    cli_axis x, y;
+    size_t legend_count;
+} cli_panel;
+
+void cli_figure_begin(FILE *stream, const char *title, size_t rows, size_t columns);
+void cli_figure_end(FILE *stream);
+
+cli_panel cli_panel_begin(FILE *stream, size_t row, size_t column, const char *title, cli_axis x,
+                          cli_axis y);
+void cli_panel_end(const cli_panel *panel);
+
+/* A dashed upright line. */
+void cli_panel_mark(const cli_panel *panel, double x);
+/* `colour`, here and below, is a place in a palette that repeats. */
+void cli_panel_legend(cli_panel *panel, size_t colour, const char *name);
+
+/* A line through points that come in order of x. In each narrow column it keeps the first, lowest,
+ * highest and last, so no peak is lost. Start it as {.panel = ...}. */
+typedef struct cli_line {
+    const cli_panel *panel;
+    size_t colour;
+    bool has_started;
+    long column;
+    double x, first, low, high, last; /* in pixels */
+} cli_line;
+
+void cli_line_add(cli_line *line, double x, double y); /* passes over what is not finite */
+void cli_line_end(cli_line *line);
+
+/* Dots, at most one to a pixel. Start it as {.panel = ...}. */
+typedef struct cli_dots {
+    const cli_panel *panel;
+    size_t colour, count;
+    bool taken[CLI_PANEL_HEIGHT + 1][CLI_PANEL_WIDTH + 1];
+} cli_dots;
+
+void cli_dots_add(cli_dots *dots, double x, double y); /* passes over what is off the panel */
+void cli_dots_end(const cli_dots *dots);
+
+#endif

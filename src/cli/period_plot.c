@@ -1,0 +1,115 @@
+#include "cli/period_plot.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/chart.h"
+
+#define TRIALS_AT_ONCE 1024
+
+static cli_axis axis_of(const char *title, const double *values, size_t count)
+{
+    double low = INFINITY, high = -INFINITY;
+    for (size_t i = 0; i < count; i++) {
+        if (!isfinite(values[i])) continue;
+        low = UD_MIN(low, values[i]);
+        high = UD_MAX(high, values[i]);
+    }
+    return cli_axis_around(title, low, high);
+}
+
+static undula_status period_axis(const undula_periodogram *periodogram, cli_axis *axis)
+{
+    const undula_periodogram_info *info = undula_periodogram_describe(periodogram);
+    double shortest = 1 / info->maximum_frequency, longest = INFINITY;
+    for (size_t trial = 0; trial < info->count && isinf(longest); trial++)
+        UD_TRY(undula_periodogram_column(periodogram, "period", trial, 1, &longest));
+    *axis = cli_axis_around("period (d)", shortest, longest);
+    if (longest > 3 * shortest) *axis = (cli_axis){axis->title, shortest, longest, true};
+    return UNDULA_OK;
+}
+
+static undula_status draw_spectrum(FILE *stream, size_t row, const undula_periodogram *periodogram,
+                                   const undula_peak *best)
+{
+    const undula_periodogram_info *info = undula_periodogram_describe(periodogram);
+    cli_axis x;
+    UD_TRY(period_axis(periodogram, &x));
+    char title[64];
+    ud_format(title, sizeof title, "%s (%s is better)", info->method,
+              strcmp(info->objective_sense, "min") == 0 ? "lower" : "higher");
+    cli_panel panel = cli_panel_begin(stream, row, 0, title, x,
+                                      axis_of(info->statistic, info->power, info->count));
+    if (best) cli_panel_mark(&panel, best->period);
+    cli_line line = {.panel = &panel};
+    for (size_t first = 0; first < info->count; first += TRIALS_AT_ONCE) {
+        double periods[TRIALS_AT_ONCE];
+        size_t count = UD_MIN(TRIALS_AT_ONCE, info->count - first);
+        UD_TRY(undula_periodogram_column(periodogram, "period", first, count, periods));
+        for (size_t i = 0; i < count; i++) cli_line_add(&line, periods[i], info->power[first + i]);
+    }
+    cli_line_end(&line);
+    cli_panel_end(&panel);
+    return UNDULA_OK;
+}
+
+typedef struct fold {
+    double period, epoch;
+    double first_phase; /* a transit stands in the middle */
+} fold;
+
+static fold fold_at(const undula_periodogram_info *info, const undula_peak *peak)
+{
+    const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
+    bool is_refined = isfinite(peak->refined_period);
+    fold result = {is_refined ? peak->refined_period : peak->period, INFINITY, 0};
+    for (size_t j = 0; j < curve->count; j++) result.epoch = UD_MIN(result.epoch, curve->time[j]);
+    for (size_t e = 0; e < info->extra_count; e++)
+        if (strcmp(info->extra_names[e], "t0") == 0 && isfinite(peak->extras[e]))
+            result = (fold){peak->period, peak->extras[e], -0.5};
+    return result;
+}
+
+static void draw_band(cli_panel *panel, const undula_light_curve_info *curve, size_t band, fold at)
+{
+    cli_dots dots = {.panel = panel, .colour = band};
+    for (size_t j = 0; j < curve->count; j++) {
+        if (curve->band && curve->band[j] != band) continue;
+        double cycles = (curve->time[j] - at.epoch) / at.period;
+        cli_dots_add(&dots, cycles - floor(cycles - at.first_phase), curve->value[j]);
+    }
+    cli_dots_end(&dots);
+    if (curve->band) cli_panel_legend(panel, band, curve->band_names[band]);
+}
+
+static void draw_fold(FILE *stream, size_t row, const undula_periodogram_info *info,
+                      const undula_peak *best)
+{
+    const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
+    cli_axis y = axis_of(curve->domain, curve->value, curve->count);
+    if (strcmp(curve->domain, "magnitude") == 0) y = (cli_axis){y.title, y.end, y.start, false};
+    fold at = best ? fold_at(info, best) : (fold){0};
+    char title[128] = "no peak to fold at";
+    if (best)
+        ud_format(title, sizeof title, "folded at %.9g d, with phase 0 at %.12g", at.period,
+                  at.epoch);
+    cli_axis x = {"phase", at.first_phase, at.first_phase + 1, false};
+    cli_panel panel = cli_panel_begin(stream, row, 1, title, x, y);
+    for (size_t band = 0; best && band < UD_MAX(curve->band_count, 1); band++)
+        draw_band(&panel, curve, band, at);
+    cli_panel_end(&panel);
+}
+
+undula_status cli_period_plot(FILE *stream, const char *title,
+                              const undula_periodogram *const *periodograms,
+                              const undula_peaks *const *peaks, size_t count)
+{
+    cli_figure_begin(stream, title, count, 2);
+    for (size_t row = 0; row < count; row++) {
+        const undula_peak *best = undula_peaks_describe(peaks[row], 0);
+        UD_TRY(draw_spectrum(stream, row, periodograms[row], best));
+        draw_fold(stream, row, undula_periodogram_describe(periodograms[row]), best);
+    }
+    cli_figure_end(stream);
+    return UNDULA_OK;
+}
