@@ -1,0 +1,71 @@
+/* The CPU's sort: two counting passes over the leading bits of the phase, whose cost does not
+ * depend on how the phases cluster, and then the whole phase wherever those bits agree. */
+#include "period/phase_sort.h"
+
+#if UD_REAL_BITS == 64
+
+typedef int32_t key_vec __attribute__((vector_size(UD_LANES * sizeof(int32_t))));
+
+static void set_keys(const ud_phase_sorter *s, double period)
+{
+    const double *time = s->time;
+    uint32_t *keys = s->keys;
+    double scale = (double)(1u << 2 * s->digit_bits);
+    for (size_t j = 0, points = s->points; j < points; j += UD_LANES) {
+        vec phase = vec_phase_of(vec_load(time + j), period);
+        key_vec key = __builtin_convertvector(phase * scale, key_vec);
+        memcpy(keys + j, &key, sizeof key);
+    }
+}
+
+/* Sets where each value of the low digit starts, and each of the high digit. */
+UD_INLINE void count_digits(const uint32_t *keys, size_t points, int bits, uint32_t *low,
+                            uint32_t *high)
+{
+    uint32_t values = 1u << bits;
+    memset(low, 0, values * sizeof *low);
+    memset(high, 0, values * sizeof *high);
+    for (size_t j = 0; j < points; j++) {
+        uint32_t key = keys[j];
+        low[key & (values - 1)]++;
+        high[key >> bits]++;
+    }
+    for (uint32_t value = 0, low_sum = 0, high_sum = 0; value < values; value++) {
+        uint32_t low_count = low[value], high_count = high[value];
+        low[value] = low_sum;
+        high[value] = high_sum;
+        low_sum += low_count;
+        high_sum += high_count;
+    }
+}
+
+static void settle_ties(const ud_phase_sorter *s, double period)
+{
+    const uint32_t *keys = s->keys, *order = s->order;
+    uint32_t last = keys[order[0]];
+    for (size_t i = 1, points = s->points; i < points; i++) {
+        uint32_t key = keys[order[i]];
+        if (__builtin_expect(key == last, 0)) {
+            size_t first = i - 1;
+            while (i + 1 < points && keys[order[i + 1]] == key) i++;
+            ud_phase_sort_run(s, period, first, i + 1 - first);
+        }
+        last = key;
+    }
+}
+
+void ud_phase_sort_fast(const ud_phase_sorter *sorter, double period)
+{
+    const ud_phase_sorter s = *sorter;
+    uint32_t mask = (1u << s.digit_bits) - 1, *low = s.counts, *high = low + mask + 1;
+    set_keys(&s, period);
+    count_digits(s.keys, s.points, s.digit_bits, low, high);
+    for (uint32_t j = 0; j < s.points; j++) s.halfway[low[s.keys[j] & mask]++] = j;
+    for (size_t i = 0; i < s.points; i++) {
+        uint32_t j = s.halfway[i];
+        s.order[high[s.keys[j] >> s.digit_bits]++] = j;
+    }
+    settle_ties(sorter, period);
+}
+
+#endif
