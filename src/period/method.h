@@ -13,7 +13,7 @@ typedef struct ud_method {
     bool finds_transits; /* and so is given flux */
     bool supports_bands;
     size_t min_detections;
-    const ud_option_group *options[4]; /* beyond those of all methods */
+    const ud_option_group *options[6]; /* beyond those of all methods */
     ud_grid_rule default_grid;
 
     /* Optional: refuses a curve or settings, so that no run of many curves fails for one. */

@@ -1,0 +1,90 @@
+#include "period/bins.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+
+/* With less weight than this away from one time, the other points have too few bits left. */
+#define LEAST_SPREAD 1e-13
+#define LARGEST_POWER 1e290
+#define GOLDEN_SHARE 0.6180339887498949
+
+/* Sets `weight` and `residual`, and returns the heaviest point. */
+static size_t normalise(const undula_light_curve_info *curve, double *weight, double *residual,
+                        ud_flux_scale *scale)
+{
+    size_t heaviest = ud_curve_weights(curve, weight);
+    scale->depth = ud_curve_residuals(curve, weight, heaviest, residual);
+    double error = curve->error ? curve->error[heaviest] : 1;
+    scale->snr = scale->depth / error / sqrt(weight[heaviest]);
+    return heaviest;
+}
+
+undula_status ud_bins_check(const undula_light_curve *curve, int power)
+{
+    const undula_light_curve_info *info = &curve->info;
+    double *weight = ud_alloc(info->count, 2 * sizeof *weight), spread = 0;
+    if (!weight) return UNDULA_ENOMEM;
+    ud_flux_scale scale;
+    size_t heaviest = normalise(info, weight, weight + info->count, &scale);
+    for (size_t j = 0; j < info->count; j++)
+        spread += info->time[j] == info->time[heaviest] ? 0 : weight[j];
+    ud_free(weight);
+
+    if (spread < LEAST_SPREAD)
+        return ud_fail(UNDULA_EINVAL,
+                       "%san error of %g leaves the other points no weight; correct it or drop "
+                       "its row",
+                       curve->source.text, info->error[heaviest]);
+    double size = pow(scale.snr, power);
+    if (scale.depth > 0 && !(size < LARGEST_POWER && size > 1 / LARGEST_POWER))
+        return ud_fail(UNDULA_EINVAL,
+                       "%sthe flux scatters by %g where the least error is %g, which puts the "
+                       "power out of range; rescale the flux or give its errors",
+                       curve->source.text, scale.depth, info->error ? info->error[heaviest] : 1);
+    return UNDULA_OK;
+}
+
+static size_t common_factor(size_t a, size_t b)
+{
+    while (b) {
+        size_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_bin *points,
+                             ud_flux_scale *scale)
+{
+    size_t count = curve->info.count;
+    double *weight = ud_alloc(count, 2 * sizeof *weight);
+    if (!weight) return UNDULA_ENOMEM;
+    double *residual = weight + count;
+    size_t j = normalise(&curve->info, weight, residual, scale);
+
+    size_t stride = (size_t)(GOLDEN_SHARE * (double)count);
+    while (common_factor(count, stride) > 1) stride++;
+    ud_bin missing = {UD_BIN_WHOLE, 0};
+    for (size_t i = 0; i < count; i++, j += j + stride < count ? stride : stride - count) {
+        double units = weight[j] * (double)UD_BIN_WHOLE;
+        time[i] = curve->info.time[j] - curve->first_time;
+        points[i] = (ud_bin){llrint(units), llrint(units * residual[j])};
+        ud_bin_add(&missing, (ud_bin){-points[i].weight, -points[i].signal});
+    }
+    ud_bin_add(&points[0], missing); /* the heaviest takes up the rounding */
+    ud_free(weight);
+    return UNDULA_OK;
+}
+
+undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_curve *out,
+                                     ud_flux_scale *scale)
+{
+    size_t padded = ud_round_up(curve->info.count, UD_POINT_PADDING);
+    out->count = curve->info.count;
+    out->points = ud_alloc_zeroed(padded, sizeof(ud_bin) + sizeof(double));
+    if (!out->points) return UNDULA_ENOMEM;
+    out->time = (double *)(out->points + padded);
+    return ud_bins_points(curve, out->time, out->points, scale);
+}

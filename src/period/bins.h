@@ -1,0 +1,61 @@
+/* What BLS and the binned TLS share: a curve as weights and signals to be summed in bins of phase.
+ * The sums are integers, so they are exact and the same in any order and on any backend. */
+#ifndef UD_PERIOD_BINS_H
+#define UD_PERIOD_BINS_H
+
+#include "period/bins_params.h"
+#include "period/method.h"
+#include "period/scaling.h"
+
+/* The sums of w and of w r, in units of 1 / UD_BIN_WHOLE, where r has weighted mean 0 and variance
+ * 1. Over a whole curve they are exactly UD_BIN_WHOLE and 0. */
+typedef struct ud_bin {
+    _Alignas(16) int64_t weight;
+    int64_t signal;
+} ud_bin;
+
+static inline void ud_bin_add(ud_bin *bin, ud_bin more)
+{
+    bin->weight += more.weight;
+    bin->signal += more.signal;
+}
+
+/* What turns a depth in r, and its signal-to-noise ratio at a total weight of 1, into the curve's. */
+typedef struct ud_flux_scale {
+    double depth, snr;
+} ud_flux_scale;
+
+/* The best dip at one period, in bins and in r. Its width is 0 if there is none. */
+typedef struct ud_dip {
+    double depth;
+    u32 start, width;
+} ud_dip;
+
+/* Refuses a curve whose sums would say nothing, or whose snr^power would not fit a double. */
+undula_status ud_bins_check(const undula_light_curve *curve, int power);
+
+/* Fills in times from the first, and each point as a bin of its own. Their order is scrambled, so
+ * that neighbours seldom queue for one bin. */
+undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_bin *points,
+                             ud_flux_scale *scale);
+
+/* The arrays are padded with zeros to a multiple of UD_POINT_PADDING. */
+typedef struct ud_binned_curve {
+    size_t count;
+    ud_bin *points; /* one allocation, with the times */
+    double *time;
+} ud_binned_curve;
+
+#define UD_BINNED_BYTES_PER_POINT (sizeof(ud_bin) + 3 * sizeof(double))
+
+/* Release it with ud_free(out->points), after a failure too. */
+undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_curve *out,
+                                     ud_flux_scale *scale);
+
+/* For ud_trial_blocks, given the work in one trial. */
+static inline size_t ud_bins_trials_per_block(double work)
+{
+    return (size_t)(5e5 / work) + 1;
+}
+
+#endif

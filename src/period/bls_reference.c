@@ -1,0 +1,67 @@
+/* BLS as bls.h defines it, one box at a time. */
+#include <string.h>
+
+#include "period/bls.h"
+
+static void fold(const ud_bls_problem *problem, double period, ud_bls_shape shape, ud_bin *entries)
+{
+    const ud_binned_curve *curve = problem->curve;
+    double bin_days = problem->segment->bin_days;
+    u32 last = shape.bins - 1;
+    memset(entries, 0, shape.length * sizeof *entries);
+    for (size_t j = 0; j < curve->count; j++) {
+        double days = curve->time[j] - period * floor(curve->time[j] / period);
+        double place = UD_MAX(days, 0) / bin_days;
+        u32 bin = UD_MIN((u32)place, last);
+        if (problem->scan.repeated) {
+            if (bin < last) ud_bin_add(&entries[bin], curve->points[j]);
+            if (bin < problem->scan.repeated) ud_bin_add(&entries[last + bin], curve->points[j]);
+        } else {
+            u32 again = (u32)(place + period / bin_days);
+            ud_bin_add(&entries[bin], curve->points[j]);
+            if (again < shape.length) ud_bin_add(&entries[again], curve->points[j]);
+        }
+    }
+}
+
+/* `before[n]` is the sum of the entries before the n-th. */
+static double best_box(const ud_bls_problem *problem, ud_bls_shape shape, const ud_bin *before,
+                       ud_dip *dip)
+{
+    double best = 0;
+    *dip = (ud_dip){0};
+    for (u32 i = 0; i < problem->segment->width_count; i++) {
+        u32 width = problem->segment->widths[i];
+        if (width > shape.widest) continue;
+        for (u32 start = 0; start < shape.starts && start + width <= shape.length; start++) {
+            ud_bin box = {before[start + width].weight - before[start].weight,
+                          before[start + width].signal - before[start].signal};
+            double score = ud_bls_score(problem->scan, box);
+            if (score <= best) continue;
+            best = score;
+            *dip = (ud_dip){ud_bls_depth(box), start, width};
+        }
+    }
+    return best;
+}
+
+static void work(const void *context, size_t first, size_t count, void *scratch)
+{
+    const ud_bls_problem *problem = context;
+    ud_bin *before = scratch;
+    first += problem->segment->first;
+    for (size_t trial = first; trial < first + count; trial++) {
+        double period = ud_grid_period(problem->grid, trial);
+        ud_bls_shape shape = ud_bls_shape_at(problem->scan, problem->segment, period);
+        if (shape.widest) fold(problem, period, shape, before + 1);
+        for (u32 n = 0; n < shape.length; n++) ud_bin_add(&before[n + 1], before[n]);
+        problem->score[trial] = best_box(problem, shape, before, &problem->dips[trial]);
+    }
+}
+
+static size_t scratch_bytes(const ud_bls_problem *problem)
+{
+    return (problem->segment->most_bins + problem->segment->widest + 1) * sizeof(ud_bin);
+}
+
+const ud_bls_loops ud_bls_reference = {work, scratch_bytes};
