@@ -23,7 +23,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - name: Install the libraries
-        run: brew install cmocka fftw jansson ninja pkgconf
+        run: brew install cfitsio cmocka fftw jansson ninja pkgconf
       - name: Build
         run: |
           cmake -S . -B build -G Ninja -DUNDULA_TESTS=ON -DUNDULA_METAL=${{ matrix.metal }}

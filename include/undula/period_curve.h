@@ -25,6 +25,24 @@ typedef struct undula_light_curve_info {
     const uint32_t *band; /* each point's place in band_names, or NULL */
 } undula_light_curve_info;
 
+typedef enum undula_column_type {
+    UNDULA_COLUMN_OTHER = 0, /* it has no data here, and is an error to use */
+    UNDULA_COLUMN_FLOAT32 = 1,
+    UNDULA_COLUMN_FLOAT64 = 2,
+    UNDULA_COLUMN_INT64 = 3,
+    UNDULA_COLUMN_UINT64 = 4,
+    UNDULA_COLUMN_TEXT = 5 /* entries are `const char *`, in UTF-8; NULL is missing */
+} undula_column_type;
+
+/* One column of a table in memory. */
+typedef struct undula_column {
+    const char *name;
+    undula_column_type type;
+    const void *data;       /* contiguous, in native byte order */
+    const uint8_t *missing; /* NULL, or nonzero for each entry that has no value */
+    const char *unit;       /* NULL, or such as "h", "mmag", "uJy" or "1e-3 W/m2" */
+} undula_column;
+
 /* Copies real arrays of rank 1. `error` may be NULL, or one number for all points. Points with a
  * number that is not finite, or an error that is not positive, are left out with a notice. */
 UNDULA_API undula_status undula_light_curve_create(const undula_array *time,
@@ -32,13 +50,12 @@ UNDULA_API undula_status undula_light_curve_create(const undula_array *time,
                                                    const undula_array *error,
                                                    const undula_options *options,
                                                    undula_light_curve **out);
-/* Picks its columns from a table's, by the options time, value and error or else by their names.
- * A column that does not hold numbers has dtype 0. */
-UNDULA_API undula_status undula_light_curve_from_columns(const char *const *names,
-                                                         const undula_array *columns, size_t count,
-                                                         const undula_options *options,
+/* Picks its columns from a table's, by the options time, value, error and band or else by their
+ * names. Each of the `count` columns has `rows` entries. */
+UNDULA_API undula_status undula_light_curve_from_columns(const undula_column *columns, size_t count,
+                                                         size_t rows, const undula_options *options,
                                                          undula_light_curve **out);
-/* The same for a text table in a file; "-" is standard input. */
+/* The same for a text or FITS table in a file, packed with gzip or not; "-" is standard input. */
 UNDULA_API undula_status undula_light_curve_read(const char *path, const undula_options *options,
                                                  undula_light_curve **out);
 /* Makes one curve of several bands from curves that have none, and share a domain. */

@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
+import enum
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from undula import errors
-from undula._core import array_from, array_view, encode, ffi, lib, native_array, text
+from undula._core import adopt, array_from, array_view, check, encode, ffi, lib, text
 from undula._options import Options
+from undula._period_table import is_table, table_columns
+from undula._period_table_values import in_days, numbers, unit_of
+
+__all__ = ["ColumnMap", "Domain", "LightCurve", "MultiBandLightCurve"]
+
+_Path = str | os.PathLike[str]
+_Meta = Mapping[str, Any] | None
+_Self = TypeVar("_Self", bound="_Curve")
+
+
+class Domain(str, enum.Enum):
+    """What a curve's values are. Each member equals its plain word."""
+
+    MAGNITUDE = "magnitude"
+    FLUX = "flux"
+
+    def __str__(self) -> str:
+        return str(self.value)
 
 
 @dataclass(frozen=True)
@@ -22,51 +41,46 @@ class ColumnMap:
     time: str | int | None = None
     value: str | int | None = None
     error: str | int | None = None
+    band: str | int | None = None
+
+
+class PeriodOptions(Options):
+    """The period solver's options, which remember the names that were given."""
+
+    def __init__(self, keywords: Mapping[str, Any]) -> None:
+        super().__init__(lib.undula_period_options_create, keywords)
+        self.given = {name.lower() for name, value in keywords.items() if value is not None}
 
 
 def period_options(keywords: Mapping[str, Any], columns: ColumnMap | None = None) -> Options:
     if columns is not None:
         if not isinstance(columns, ColumnMap):
             raise errors.InputTypeError(f"columns must be a ColumnMap, not {columns!r}")
-        keywords = {**vars(columns), **keywords}
-    plain = {name: _option_in_days(name, value) for name, value in keywords.items()}
-    return Options(lib.undula_period_options_create, plain)
+        chosen = {name: value for name, value in vars(columns).items() if value is not None}
+        keywords = {**keywords, **{n: v for n, v in chosen.items() if keywords.get(n) is None}}
+    return PeriodOptions({name: _plain_option(name, value) for name, value in keywords.items()})
 
 
-def _option_in_days(name: str, value: Any) -> Any:
+def _plain_option(name: str, value: Any) -> Any:
+    if name == "bands" and isinstance(value, (list, tuple, set, np.ndarray)):
+        return ",".join(map(str, value))
     if np.ma.is_masked(value):
         raise errors.InputError(f"{name} has masked entries; leave them out or fill them in")
     if getattr(value, "unit", None) is not None:
         value = getattr(value, "quantity", value)  # a table's column has one
     if not hasattr(value, "to_value"):
         return value
-    return _in_unit(value, "1/d" if "frequency" in name else "d" if "period" in name else "", name)
-
-
-def _in_unit(quantity: Any, unit: str, name: str) -> Any:
+    unit = "1/d" if "frequency" in name else "d" if "period" in name else ""
     try:
-        return quantity.to_value(unit)
+        return value.to_value(unit)
     except ValueError as error:
         raise errors.InputError(f"{name} has the wrong unit: {error}") from None
 
 
-def _in_days(values: Any) -> Any:
-    """An astropy time, or a quantity of time, as days; anything else as it is."""
-    if hasattr(values, "jd"):
-        return values.jd
-    unit = getattr(values, "unit", None)
-    if unit is not None and getattr(unit, "physical_type", None) == "time":
-        return _filled(values, "time") * np.float64(unit.to("d"))
-    return values
-
-
-def _filled(values: Any, name: str) -> NDArray[Any]:
-    """A native array, with NaN where `values` is masked."""
-    array = native_array(values, name)
-    mask = getattr(values, "mask", None)
-    if isinstance(mask, (np.ndarray, np.bool_)) and mask.any():
-        return np.where(mask, np.nan, array)
-    return array
+def _from_table(table: Any, options: Options) -> Any:
+    held = table_columns(table, getattr(options, "given", ()))
+    function = lib.undula_light_curve_from_columns
+    return options.make("undula_light_curve", function, held.columns, held.count, held.rows)
 
 
 def _from_arrays(arrays: tuple[Any, ...] | list[Any], options: Options) -> Any:
@@ -74,79 +88,71 @@ def _from_arrays(arrays: tuple[Any, ...] | list[Any], options: Options) -> Any:
         raise errors.InputError(
             f"data has {len(arrays)} parts; give (time, value) or (time, value, error)"
         )
-    time, value = _filled(_in_days(arrays[0]), "time"), _filled(arrays[1], "value")
-    error = None if len(arrays) == 2 or arrays[2] is None else _filled(arrays[2], "error")
-    views = [ffi.NULL if array is None else array_view(array) for array in (time, value, error)]
+    given = {"time": in_days(arrays[0]), "value": arrays[1]}
+    if len(arrays) == 3 and arrays[2] is not None:
+        given["error"] = arrays[2]
+    plain = [numbers(array, name) for name, array in given.items()]
+    if unit_of(given["value"]) and plain[0].ndim == 1:
+        # As a table, whose columns have units; any other shapes are refused below.
+        if len(plain) == 3 and plain[2].ndim == 0:
+            given["error"] = given["error"] * np.ones(len(plain[0]))
+        if all(np.shape(array) == plain[0].shape for array in given.values()):
+            return _from_table(given, options)
+    views = [*map(array_view, plain), ffi.NULL][:3]
     return options.make("undula_light_curve", lib.undula_light_curve_create, *views)
-
-
-def _from_table(table: Any, names: list[Any], options: Options) -> Any:
-    columns = ffi.new("undula_array[]", len(names))
-    kept = []
-    for index, name in enumerate(names):
-        try:
-            kept.append(_filled(_in_days(table[name]), str(name)))
-        except errors.InputError:
-            continue  # it stays without a dtype, which tells the library that it holds no numbers
-        columns[index] = array_view(kept[-1])[0]
-    words = [ffi.new("char[]", encode(str(name))) for name in names]
-    function = lib.undula_light_curve_from_columns
-    return options.make("undula_light_curve", function, words, columns, len(names))
 
 
 def curve_handle(data: Any, options: Options) -> Any:
     """An `undula_light_curve *` for anything that `periodogram` takes."""
-    if isinstance(data, LightCurve):
+    if isinstance(data, _Curve):
+        if "bands" in getattr(options, "given", ()):
+            return _from_table(data._table(), options)
         return data._handle
     if isinstance(data, (tuple, list)):
         return _from_arrays(data, options)
+    if is_table(data):
+        return _from_table(data, options)
     if isinstance(data, (str, os.PathLike)):
         return options.make("undula_light_curve", lib.undula_light_curve_read, encode(data))
-    if hasattr(data, "keys"):
-        return _from_table(data, list(data.keys()), options)
-    if isinstance(data, np.ndarray) and data.dtype.names:
-        return _from_table(data, list(data.dtype.names), options)
     raise errors.InputTypeError(
         "data must be (time, value), (time, value, error), a path, a table or a LightCurve, "
         f"not {type(data).__name__}"
     )
 
 
+def curve_from_handle(handle: Any, owner: object) -> LightCurve | MultiBandLightCurve:
+    """The curve behind an `undula_light_curve *` that `owner` keeps alive."""
+    held = ffi.gc(ffi.cast("undula_light_curve *", handle), {None: owner}.get)
+    if lib.undula_light_curve_describe(held).band_count:
+        return MultiBandLightCurve._around(held)
+    return LightCurve._around(held)
+
+
 def read_only(pointer: Any, count: int, owner: object) -> NDArray[np.float64]:
-    array = array_from(pointer, count, np.float64, owner)
+    array = array_from(pointer, count, np.float64, owner) if count else np.empty(0)
     array.flags.writeable = False
     return array
 
 
-class LightCurve:
-    """Times in days, values and optional errors, less the points that cannot be used."""
+class _Curve:
+    """What curves with and without bands share."""
 
-    def __init__(
-        self,
-        time: ArrayLike,
-        value: ArrayLike,
-        error: ArrayLike | None = None,
-        *,
-        domain: str | None = None,
-    ) -> None:
-        self._load((time, value, error), period_options({"domain": domain}))
+    meta: dict[str, Any]
+
+    def _hold(self, handle: Any, meta: _Meta) -> None:
+        self._handle = handle
+        self._info = lib.undula_light_curve_describe(handle)
+        self.meta = dict(meta or {})
 
     @classmethod
-    def from_file(
-        cls,
-        path: str | os.PathLike[str],
-        *,
-        columns: ColumnMap | None = None,
-        domain: str | None = None,
-    ) -> LightCurve:
-        """Read a text table."""
+    def _around(cls: type[_Self], handle: Any, meta: _Meta = None) -> _Self:
         curve = cls.__new__(cls)
-        curve._load(os.fspath(path), period_options({"domain": domain}, columns))
+        curve._hold(handle, meta)
         return curve
 
-    def _load(self, data: object, options: Options) -> None:
-        self._handle = curve_handle(data, options)
-        self._info = lib.undula_light_curve_describe(self._handle)
+    def _table(self) -> dict[str, Any]:
+        table = {"time": self.time, str(self.domain): self.value}
+        return table if self.error is None else {**table, "error": self.error}
 
     @property
     def time(self) -> NDArray[np.float64]:
@@ -161,17 +167,205 @@ class LightCurve:
         return read_only(self._info.error, len(self), self._handle) if self._info.error else None
 
     @property
-    def domain(self) -> str:
+    def domain(self) -> Domain:
         """What the values are: "magnitude" or "flux"."""
-        return text(self._info.domain)
+        return Domain(text(self._info.domain))
 
     @property
     def baseline(self) -> float:
         """The last time less the first."""
         return float(self._info.baseline)
 
-    def __len__(self) -> int:
+    @property
+    def n(self) -> int:
+        """The number of points."""
         return int(self._info.count)
+
+    def finite(self: _Self) -> _Self:
+        """The curve itself, since it holds only usable points."""
+        return self
+
+    def __len__(self) -> int:
+        return self.n
+
+
+def _with_source(path: _Path, meta: _Meta) -> _Meta:
+    return {"source": os.fspath(path), **(meta or {})}
+
+
+def _require_table(table: object) -> None:
+    if not is_table(table):
+        raise errors.InputTypeError(f"df must be a table, not {type(table).__name__}")
+
+
+class LightCurve(_Curve):
+    """Times in days, values and optional errors, less the points that cannot be used."""
+
+    def __init__(
+        self,
+        time: ArrayLike,
+        value: ArrayLike,
+        error: ArrayLike | None = None,
+        domain: str | None = None,
+        meta: _Meta = None,
+    ) -> None:
+        self._hold(curve_handle((time, value, error), period_options({"domain": domain})), meta)
+
+    @classmethod
+    def from_arrays(
+        cls,
+        time: ArrayLike,
+        value: ArrayLike,
+        error: ArrayLike | None = None,
+        *,
+        domain: str | None = None,
+        meta: _Meta = None,
+    ) -> LightCurve:
+        """The same as the constructor."""
+        return cls(time, value, error, domain, meta)
+
+    @classmethod
+    def from_dataframe(
+        cls, df: Any, *, columns: ColumnMap | None = None, meta: _Meta = None, **options: Any
+    ) -> LightCurve:
+        """Take any table. `options` are those of `periodogram`, such as `domain` or `bands`."""
+        _require_table(df)
+        return cls._read(df, columns, meta, options)
+
+    @classmethod
+    def from_file(
+        cls, path: _Path, *, columns: ColumnMap | None = None, meta: _Meta = None, **options: Any
+    ) -> LightCurve:
+        """Read a text, FITS or Parquet table. `options` are such as `domain`, `quality`, `hdu`."""
+        return cls._read(os.fspath(path), columns, _with_source(path, meta), options)
+
+    from_fits = from_file
+
+    @classmethod
+    def _read(
+        cls, data: object, columns: ColumnMap | None, meta: _Meta, options: Mapping[str, Any]
+    ) -> LightCurve:
+        curve = cls._around(curve_handle(data, period_options(options, columns)), meta)
+        if curve._info.band_count == 1:
+            return cls._around(_band_handle(curve._handle, 0), meta)
+        if curve._info.band_count:
+            raise errors.InputError(
+                f"the table splits into {curve._info.band_count} bands; use MultiBandLightCurve, "
+                "or set bands to one of them"
+            )
+        return curve
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.time, self.value, self.error, str(self.domain), self.meta)
 
     def __repr__(self) -> str:
         return f"<LightCurve of {len(self)} points over {self.baseline:.6g} d>"
+
+
+def _band_handle(handle: Any, index: int) -> Any:
+    out = ffi.new("undula_light_curve **")
+    check(lib.undula_light_curve_band(handle, index, out))
+    return adopt(out, lib.undula_light_curve_destroy)
+
+
+class MultiBandLightCurve(_Curve):
+    """One object's curves in several bands. `time`, `value` and `error` hold all their points."""
+
+    def __init__(self, bands: Mapping[str, LightCurve], meta: _Meta = None) -> None:
+        if not isinstance(bands, Mapping):
+            raise errors.InputTypeError(f"bands must map names to curves, not be {bands!r}")
+        options = period_options({})
+        handles = [curve_handle(curve, options) for curve in bands.values()]
+        names = [ffi.new("char[]", encode(str(name))) for name in bands]
+        out = ffi.new("undula_light_curve **")
+        check(lib.undula_light_curve_join(names, handles, len(names), out))
+        self._hold(adopt(out, lib.undula_light_curve_destroy), meta)
+
+    @classmethod
+    def from_light_curves(
+        cls, bands: Mapping[str, LightCurve], *, meta: _Meta = None
+    ) -> MultiBandLightCurve:
+        """The same as the constructor."""
+        return cls(bands, meta)
+
+    @classmethod
+    def from_dataframe(
+        cls,
+        df: Any,
+        *,
+        band_column: str | int | None = None,
+        columns: ColumnMap | None = None,
+        meta: _Meta = None,
+        **options: Any,
+    ) -> MultiBandLightCurve:
+        """Split any table by `band_column`, which is found by its name if not given."""
+        _require_table(df)
+        return cls._read(df, band_column, columns or ColumnMap(), meta, options)
+
+    @classmethod
+    def from_file(
+        cls,
+        path: _Path,
+        *,
+        band_column: str | int | None = None,
+        columns: ColumnMap | None = None,
+        meta: _Meta = None,
+        **options: Any,
+    ) -> MultiBandLightCurve:
+        """The same for a text, FITS or Parquet table."""
+        meta = _with_source(path, meta)
+        return cls._read(os.fspath(path), band_column, columns or ColumnMap(), meta, options)
+
+    @classmethod
+    def _read(
+        cls,
+        data: object,
+        band: str | int | None,
+        columns: ColumnMap,
+        meta: _Meta,
+        options: Mapping[str, Any],
+    ) -> MultiBandLightCurve:
+        if isinstance(columns, ColumnMap):
+            columns = replace(columns, band=band or columns.band or "auto")
+        curve = cls._around(curve_handle(data, period_options(options, columns)), meta)
+        if not curve.n_bands:
+            raise errors.ColumnResolutionError(
+                "no column has a usual name for bands, or no row is usable; set band_column"
+            )
+        return curve
+
+    @property
+    def n_bands(self) -> int:
+        return int(self._info.band_count)
+
+    @property
+    def band_names(self) -> tuple[str, ...]:
+        """In the order of their first points."""
+        return tuple(text(self._info.band_names[k]) for k in range(self.n_bands))
+
+    @property
+    def bands(self) -> dict[str, LightCurve]:
+        return {
+            name: LightCurve._around(_band_handle(self._handle, index), {"band": name})
+            for index, name in enumerate(self.band_names)
+        }
+
+    def stacked(self) -> tuple[NDArray[np.float64], NDArray[np.float64], Any, NDArray[np.str_]]:
+        """Every point's time, value, error and band."""
+        index = array_from(self._info.band, self.n, np.uint32, self._handle) if self.n else []
+        return self.time, self.value, self.error, np.array(self.band_names, str)[index]
+
+    def _table(self) -> dict[str, Any]:
+        return {**super()._table(), "band": self.stacked()[3]}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore_bands, (type(self), self._table(), self.meta)
+
+    def __repr__(self) -> str:
+        return f"<MultiBandLightCurve of {len(self)} points in {', '.join(self.band_names)}>"
+
+
+def _restore_bands(
+    kind: type[MultiBandLightCurve], table: dict[str, Any], meta: _Meta
+) -> MultiBandLightCurve:
+    return kind.from_dataframe(table, meta=meta, quiet=True)

@@ -122,7 +122,7 @@ static undula_status choose_delimiter(sample *s)
     if (best != s->delimiter) UD_TRY(try_delimiter(s, best, &score));
     find_width(s);
     if (s->width) return UNDULA_OK;
-    return ud_fail(UNDULA_EINVAL, "%s %s; expected a table of numbers", s->source->source,
+    return ud_fail(UNDULA_EINVAL, "%s %s; expected a table of numbers", s->source->stream.source,
                    s->count ? "has no row with a number in it" : "is empty");
 }
 
@@ -333,19 +333,10 @@ static undula_status examine(sample *s, ud_table_layout *layout)
 undula_status ud_layout_find(ud_lines *lines, ud_table_layout *layout, char *delimiter)
 {
     sample s = {.source = lines};
-    layout->source = lines->source;
+    layout->source = lines->stream.source;
     undula_status status = examine(&s, layout);
     *delimiter = s.delimiter;
     ud_free(s.lines);
     ud_free(s.row.cells);
     return status;
-}
-
-void ud_layout_free(ud_table_layout *layout)
-{
-    for (size_t c = 0; layout->names && c < layout->columns; c++) ud_free(layout->names[c]);
-    for (size_t c = 0; layout->units && c < layout->columns; c++) ud_free(layout->units[c]);
-    ud_free((void *)layout->names);
-    ud_free((void *)layout->units);
-    ud_free(layout->numeric);
 }

@@ -6,6 +6,5 @@
 
 /* Leaves `lines` before the first row of data. Free the zeroed `layout` after a failure too. */
 undula_status ud_layout_find(ud_lines *lines, ud_table_layout *layout, char *delimiter);
-void ud_layout_free(ud_table_layout *layout);
 
 #endif

@@ -2,26 +2,27 @@
 #ifndef UD_PERIOD_COLUMNS_H
 #define UD_PERIOD_COLUMNS_H
 
-#include "period/curve.h"
+#include "period/columns_names.h"
 
-#define UD_NO_COLUMN SIZE_MAX
-
-typedef struct ud_heading {
-    const char *source; /* a file's name, or NULL */
-    size_t count;
-    const char *const *names; /* NULL without a header */
-    const bool *numeric;
-    bool names_guessed; /* they may be mere prose */
-} ud_heading;
+/* In order of preference. */
+#define UD_TIME_NAMES                                                                       \
+    "bjd_tdb bjd hjd btjd bkjd mjd hmjd midpointmjdtai midpointtai obstime jd time date t " \
+    "tmid_bjd barytime"
 
 typedef struct ud_columns {
     size_t time, value;
-    size_t error, band; /* or UD_NO_COLUMN */
+    size_t error, band, id, quality; /* or UD_NO_COLUMN */
     ud_domain domain;
 } ud_columns;
 
-/* By the options, else by the usual names, else by position. */
-undula_status ud_columns_choose(const ud_job *job, const ud_heading *heading, ud_columns *columns);
-ud_origin ud_columns_describe(const ud_heading *heading, const ud_columns *columns);
+/* All but the quality: by the options, else by the usual names, else by position. */
+undula_status ud_columns_choose(const ud_job *job, const ud_table_layout *layout, bool wants_id,
+                                ud_columns *columns);
+/* Whether the column has a role. */
+bool ud_columns_use(const ud_columns *columns, size_t column);
+ud_origin ud_columns_describe(const ud_table_layout *layout, const ud_columns *columns);
+
+/* In ATLAS's forced photometry, "err" is a flag. */
+bool ud_column_is_atlas(const ud_table_layout *layout);
 
 #endif

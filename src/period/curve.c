@@ -22,11 +22,23 @@ ud_label ud_curve_source(const char *file)
     return label;
 }
 
+void ud_origin_add(ud_origin *origin, const char *format, ...)
+{
+    size_t length = strlen(origin->text);
+    va_list arguments;
+    va_start(arguments, format);
+    ud_format_list(origin->text + length, sizeof origin->text - length, format, arguments);
+    va_end(arguments);
+}
+
 /* The three arrays are one allocation, which starts at `time`. */
-static undula_status make_room(ud_curve_draft *draft, const ud_job *job, size_t capacity)
+undula_status ud_curve_reserve(ud_curve_draft *draft, const ud_job *job, size_t capacity)
 {
     UD_TRY(ud_job_reserve(job, 3.0 * sizeof(double) * (double)(capacity + draft->capacity), 0,
                           "the light curve", "bin it or split it"));
+    size_t band_room = draft->capacity;
+    if (draft->has_bands)
+        UD_TRY(ud_grow((void *)&draft->band, &band_room, capacity, sizeof *draft->band));
     double *block = ud_alloc(capacity, 3 * sizeof *block);
     if (!block) return UNDULA_ENOMEM;
     if (draft->count) {
@@ -56,10 +68,11 @@ static inline void add_in_room(ud_curve_draft *draft, double time, double value,
 }
 
 undula_status ud_curve_add(ud_curve_draft *draft, const ud_job *job, double time, double value,
-                           double error)
+                           double error, uint32_t band)
 {
     if (draft->count == draft->capacity)
-        UD_TRY(make_room(draft, job, UD_MAX(2 * draft->capacity, 1024)));
+        UD_TRY(ud_curve_reserve(draft, job, UD_MAX(2 * draft->capacity, 1024)));
+    if (draft->band) draft->band[draft->count] = band;
     add_in_room(draft, time, value, draft->has_errors ? error : 1);
     return UNDULA_OK;
 }
@@ -86,9 +99,9 @@ static void notice_coarse_times(const ud_job *job, const ud_curve_draft *draft)
     double spacing = largest > 0 ? ldexp(FLT_EPSILON, ilogb(largest)) : 0;
     if (spacing > COARSE_TIME)
         ud_notice(&job->monitor,
-                  "the times are float32, which steps by %.2g d near %.7g and blurs short "
+                  "%sthe times are float32, which steps by %.2g d near %.7g and blurs short "
                   "periods; keep times as float64",
-                  spacing, largest);
+                  draft->source.text, spacing, largest);
 }
 
 undula_status ud_curve_add_arrays(ud_curve_draft *draft, const ud_job *job,
@@ -104,14 +117,14 @@ undula_status ud_curve_add_arrays(ud_curve_draft *draft, const ud_job *job,
     UD_TRY(error_stride ? check_column(error, "error", time) : ud_array_check(error, "error"));
 
     size_t count = ud_array_count(time);
-    UD_TRY(make_room(draft, job, draft->count + count + 1));
+    UD_TRY(ud_curve_reserve(draft, job, draft->count + count + 1));
     const undula_array t = *time, y = *value, dy = *error;
     ud_curve_draft grown = *draft; /* a copy that can stay in registers */
     for (size_t i = 0; i < count; i++)
         add_in_room(&grown, ud_array_real(&t, i), ud_array_real(&y, i),
                     ud_array_real(&dy, i * error_stride));
     *draft = grown;
-    if (time->dtype == UNDULA_FLOAT32) notice_coarse_times(job, draft);
+    draft->times_are_single = time->dtype == UNDULA_FLOAT32;
     return UNDULA_OK;
 }
 
@@ -121,38 +134,51 @@ static bool is_placeholder(double magnitude)
     return whole == 99 || whole == 999 || whole == 9999;
 }
 
-/* Drops nothing unless all the other values could be magnitudes. Returns how many it dropped. */
-static size_t drop_placeholders(ud_curve_draft *draft)
+/* Only if there are other values, and all of those could be magnitudes. */
+static bool holds_magnitudes(const ud_curve_draft *draft)
 {
     size_t others = 0;
-    for (size_t i = 0; i < draft->count; i++) {
-        if (is_placeholder(draft->value[i])) continue;
-        if (fabs(draft->value[i]) > MAGNITUDE_LIMIT) return 0;
-        others++;
+    for (size_t i = 0; draft->domain != UD_FLUX && i < draft->count; i++) {
+        if (fabs(draft->value[i]) <= MAGNITUDE_LIMIT)
+            others++;
+        else if (!is_placeholder(draft->value[i]))
+            return false;
     }
-    size_t rows = draft->count;
-    if (others == 0 || others == rows) return 0;
-    draft->count = 0;
-    for (size_t i = 0; i < rows; i++)
-        if (!is_placeholder(draft->value[i]))
-            add_in_room(draft, draft->time[i], draft->value[i], draft->error[i]);
-    return rows - others;
+    return others != 0;
 }
 
-static void notice_left_out(const ud_job *job, const ud_curve_draft *draft, size_t placeholders)
+void ud_curve_drop_placeholders(ud_curve_draft *draft)
 {
-    const size_t counts[] = {draft->not_finite, draft->bad_errors, placeholders};
-    static const char *const reasons[] = {"a number that is missing or not finite",
-                                          "an error of zero or less",
-                                          "a placeholder such as 99.99 for a magnitude"};
-    size_t total = counts[0] + counts[1] + counts[2];
+    bool magnitudes = holds_magnitudes(draft);
+    size_t rows = draft->count;
+    draft->count = 0;
+    for (size_t i = 0; i < rows; i++) {
+        double value = draft->value[i], error = draft->error[i];
+        /* A flux near 99 is real, unless its error is the very same 99.99. */
+        if (magnitudes ? fabs(value) > MAGNITUDE_LIMIT
+                       : value == error && value != floor(value) && is_placeholder(value))
+            continue;
+        if (draft->band) draft->band[draft->count] = draft->band[i];
+        add_in_room(draft, draft->time[i], value, error);
+    }
+    draft->placeholders = rows - draft->count;
+}
+
+static void notice_left_out(const ud_job *job, const ud_curve_draft *draft)
+{
+    const size_t counts[] = {draft->flagged, draft->not_finite, draft->bad_errors,
+                             draft->placeholders};
+    static const char *const reasons[] = {
+        "a quality flag", "a number that is missing or not finite", "an error of zero or less",
+        "a placeholder such as 99.99"};
+    size_t total = counts[0] + counts[1] + counts[2] + counts[3];
     if (!total) return;
     ud_text list = {0};
     for (size_t i = 0; i < UD_COUNT(counts); i++)
         if (counts[i])
             ud_text_add(&list, "%s%zu with %s", list.length ? ", " : "", counts[i], reasons[i]);
-    ud_notice(&job->monitor, "%sleft out %zu of %zu rows: %s", ud_curve_source(draft->source).text,
-              total, total + draft->count, ud_text_string(&list));
+    ud_notice(&job->monitor, "%sleft out %zu of %zu rows: %s", draft->source.text, total,
+              total + draft->count, ud_text_string(&list));
     ud_text_free(&list);
 }
 
@@ -214,19 +240,29 @@ undula_status ud_curve_finish(ud_curve_draft *draft, const ud_job *job, undula_s
     undula_light_curve *curve = status ? NULL : ud_alloc_zeroed(1, sizeof *curve);
     if (!curve) {
         ud_free(draft->time);
+        ud_free(draft->band);
+        ud_free((void *)draft->band_names);
         return status ? status : UNDULA_ENOMEM;
     }
     bool is_flux = draft->domain == UD_FLUX;
-    notice_left_out(job, draft, draft->has_placeholders && !is_flux ? drop_placeholders(draft) : 0);
+    notice_left_out(job, draft);
+    if (draft->times_are_single) notice_coarse_times(job, draft);
     curve->info = (undula_light_curve_info){.count = draft->count,
                                             .time = draft->time,
                                             .value = draft->value,
                                             .error = draft->has_errors ? draft->error : NULL,
                                             .domain = is_flux ? "flux" : "magnitude"};
-    curve->source = ud_curve_source(draft->source);
+    curve->source = draft->source;
     curve->origin = draft->origin;
     curve->domain_is_assumed = draft->domain == UD_DOMAIN_UNKNOWN;
-    UD_TRY(ud_curve_deliver(curve, UNDULA_OK, out));
+    if (draft->band_count) {
+        curve->info.band = draft->band;
+        status = ud_curve_name_bands(curve, draft->band_names, draft->band_count);
+    } else {
+        ud_free(draft->band);
+    }
+    ud_free((void *)draft->band_names);
+    UD_TRY(ud_curve_deliver(curve, status, out));
     notice_stray_time(job, curve);
     return UNDULA_OK;
 }
@@ -244,8 +280,12 @@ undula_status undula_light_curve_create(const undula_array *time, const undula_a
     if (!status) {
         const ud_curve_settings *settings = ud_options_values(job.options, &ud_curve_options);
         draft.domain = settings->domain;
-        status = ud_curve_add_arrays(&draft, &job, time, value, error);
+        if (settings->bands || (settings->band && !ud_option_says(settings->band, "auto") &&
+                                !ud_option_says(settings->band, "none")))
+            status = ud_fail_because(UNDULA_EINVAL, "columns",
+                                     "plain arrays have no column of bands; give a table");
     }
+    if (!status) status = ud_curve_add_arrays(&draft, &job, time, value, error);
     return ud_job_end(&job, ud_curve_finish(&draft, &job, status, out), NULL);
 }
 

@@ -3,7 +3,7 @@
 
 static undula_status open_text(const char *text, ud_table **table)
 {
-    return ud_table_open(test_file("table.txt", text, strlen(text)), table);
+    return ud_table_open(test_file("table.txt", text, strlen(text)), NULL, NULL, table);
 }
 
 /* Reads every cell of the first two columns, and keeps those of the first `room` / 2 rows. */
@@ -55,7 +55,7 @@ static void every_layout_gives_the_same_numbers(void **state)
         size_t rows;
         assert_ok(open_text(files[i].text, &table));
         assert_ok(read_all(table, values, 4, &rows));
-        const ud_table_layout *layout = ud_table_describe(table);
+        const ud_table_layout *layout = &table->layout;
         const char *name = layout->names ? layout->names[1] : "(none)";
         if (rows != 2 || values[0] != 1.5 || values[1] != -2 || values[2] != 3 ||
             values[3] != 4.25 ||
@@ -76,8 +76,8 @@ static void missing_cells_are_nan_and_words_are_not_numeric(void **state)
     assert_int_equal(rows, 5);
     for (size_t i = 0; i < 10; i++)
         assert_int_equal(!!isnan(values[i]), i == 4 || (i % 2 && i < 9));
-    assert_true(ud_table_describe(table)->numeric[1]);
-    assert_false(ud_table_describe(table)->numeric[2]);
+    assert_true(table->layout.numeric[1]);
+    assert_false(table->layout.numeric[2]);
     ud_table_close(table);
 }
 
@@ -108,8 +108,8 @@ static void faults_are_named_with_their_line(void **state)
         {"\xff\xfe"
          "1",
          "UTF-16"},
-        {"\x1f\x8b", "gzip"},
-        {"SIMPLE  =  T", "FITS"},
+        {"\x1f\x8b", "gzip data are cut short"},
+        {"PAR1\x15", "Parquet"},
     };
     size_t rows;
     for (size_t i = 0; i < UD_COUNT(faults); i++)

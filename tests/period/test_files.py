@@ -100,8 +100,8 @@ def test_values_that_are_text_are_not_replaced_by_another_column(tmp_path):
         undula.periodogram(
             write(tmp_path / "star", "hjd,mag,airmass", "{t},{y}V,{e}"), error="none"
         )
-    table = {"hjd": CURVE[0], "mag": CURVE[1].astype(str), "airmass": CURVE[2]}
-    with pytest.raises(undula.InputError, match='"mag" does not hold plain numbers'):
+    table = {"hjd": CURVE[0], "mag": [f"{y}V" for y in CURVE[1]], "airmass": CURVE[2]}
+    with pytest.raises(undula.InputError, match='row 1: .* "mag" is not a number'):
         undula.periodogram(table, error="none")
 
 
@@ -153,7 +153,7 @@ def test_a_flux_near_99_is_no_placeholder(tmp_path):
             'star.csv, line 62: "oops" in column 2 (mag) is not a number',
         ),
         ("t,mag,err", "5,1", [], "line 62"),
-        ("t,magR,magB", "", [], 'option "value" to one of the numeric columns: t, magR, magB'),
+        ("t,magR,magB", "", [], 'option "value" to one of: magR, magB'),
         ("a,b,c", "", [], 'option "time"'),
         ("t,mag,err", "", ["--value", "flux"], 'no column "flux"'),
         ("t,mag,err", "", ["--value", "1"], "same column"),

@@ -145,7 +145,7 @@ T, Y = regular()
         ((T,), {}, undula.InputError, "1 parts"),
         (T, {}, TypeError, "not ndarray"),
         ({"t": T, "a": Y, "b": Y}, {}, undula.ColumnResolutionError, '"value".*: t, a, b'),
-        ({"t": T.astype(str), "mag": Y}, {}, undula.ColumnResolutionError, "plain numbers"),
+        ({"t": T + 1j, "mag": Y}, {}, undula.ColumnResolutionError, "one real number"),
         ((T, Y), {"method": "fourier"}, undula.UnknownMethodError, "GLS"),
         ((T, Y), {"min_period": 5, "max_period": 2}, undula.InputError, "exchange"),
         ((T, Y), {"min_period": 100}, undula.InputError, "give both"),

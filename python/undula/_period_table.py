@@ -1,0 +1,169 @@
+"""Tables of any library, as the columns that the C library takes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from undula import errors
+from undula._core import encode, ffi, lib
+from undula._period_table_values import Mask, in_days, unit_of, unmasked
+
+_LIGHTKURVE_NAMES = ("time", "flux", "flux_err")
+
+
+def is_parquet(data: object) -> bool:
+    if not isinstance(data, (str, os.PathLike)):
+        return False
+    return os.fsdecode(data).lower().endswith((".parquet", ".pq"))
+
+
+def is_table(data: Any) -> bool:
+    """Whether `table_columns` takes it."""
+    if isinstance(data, np.ndarray):
+        return data.dtype.names is not None
+    return (
+        is_parquet(data)
+        or any(hasattr(data, name) for name in ("keys", "column_names", "get_columns"))
+        or (hasattr(data, "time") and hasattr(data, "flux"))
+    )
+
+
+def _read_parquet(path: str | os.PathLike[str]) -> Any:
+    try:
+        import pyarrow  # late, since it is slow to load and optional
+        import pyarrow.parquet
+    except ImportError:
+        raise errors.InputError(f"reading {path} needs pyarrow; pip install pyarrow") from None
+    try:
+        with open(path, "rb") as file:  # given a name, pyarrow would take it for a URL
+            return pyarrow.parquet.ParquetFile(file).read()
+    except FileNotFoundError as error:
+        raise errors.MissingFileError(f"cannot read {path}: {error.strerror}") from None
+    except (OSError, pyarrow.ArrowException) as error:
+        raise errors.InputError(f"cannot read {path}: {error}") from None
+
+
+def _of_dataframe(frame: Any) -> list[tuple[Any, Any]]:
+    """Its columns, then the levels of its index that have a name or hold times."""
+    named = list(frame.items())
+    for level, name in enumerate(frame.index.names):
+        values = frame.index.get_level_values(level)
+        if name is None and values.dtype.kind in "mM":
+            name = "time"
+        if name is not None and name not in frame.columns:
+            named.append((name, values))
+    return named
+
+
+def _named_columns(table: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
+    if isinstance(table, np.ndarray):
+        return [(name, table[name]) for name in table.dtype.names or ()]
+    if hasattr(table, "iloc") and hasattr(table, "ndim"):
+        if table.ndim == 1:
+            table = table.to_frame("value" if table.name is None else table.name)
+        return _of_dataframe(table)
+    if hasattr(table, "column_names"):
+        return list(zip(table.column_names, table.columns, strict=True))
+    if hasattr(table, "get_columns"):
+        return [(column.name, column) for column in table.get_columns()]
+    # Lightkurve keeps the mission's columns beside `flux`, which is the one that the user has
+    # worked on, and it has applied the flags already.
+    is_lightkurve = hasattr(table, "time") and hasattr(table, "flux")
+    if is_lightkurve and not (hasattr(table, "keys") and {"value", "quality"} & set(given)):
+        found = [(name, getattr(table, name, None)) for name in _LIGHTKURVE_NAMES]
+        if found[2][1] is None or not np.isfinite(np.asarray(found[2][1])).any():
+            del found[2]
+        used = {"time", "error", "band", "band_column", "bands", "id_column"} & set(given)
+        names = table.keys() if used and hasattr(table, "keys") else ()
+        others = [n for n in names if n not in _LIGHTKURVE_NAMES and not n.endswith("flux")]
+        return found + [(name, table[name]) for name in others]
+    return [(name, table[name]) for name in table.keys()]  # noqa: SIM118
+
+
+def _word(entry: object) -> bytes:
+    if isinstance(entry, bytes):
+        return entry
+    if entry is None or str(entry) in ("<NA>", "NaT") or (isinstance(entry, float) and entry != entry):
+        return b""
+    return str(entry).encode("utf-8", "replace")
+
+
+class TableColumns:
+    """`columns`, `count` and `rows` for the library, valid while this object lives."""
+
+    def __init__(self, named: list[tuple[Any, Any]]) -> None:
+        self.count = len(named)
+        self.columns = ffi.new("undula_column[]", max(self.count, 1))
+        self._kept: list[Any] = []
+        lengths = {}
+        for column, (name, values) in zip(self.columns, named, strict=False):
+            column.name = self._keep(ffi.new("char[]", encode(str(name))))
+            if (unit := unit_of(values)) is not None:
+                column.unit = self._keep(ffi.new("char[]", encode(unit)))
+            try:
+                array, mask = unmasked(in_days(values))
+            except (TypeError, ValueError):
+                continue  # it keeps the type OTHER, and is an error only if it is used
+            if array.ndim == 1:
+                lengths[name] = len(array)
+                self._fill(column, array, mask)
+        self.rows = max(lengths.values(), default=0)
+        for name, length in lengths.items():
+            if length != self.rows:
+                longest = max(lengths, key=lengths.__getitem__)
+                raise errors.InputError(
+                    f"{longest} has {self.rows} entries but {name} has {length}; give one per point"
+                )
+
+    def _keep(self, pointer: Any) -> Any:
+        self._kept.append(pointer)
+        return pointer
+
+    def _share(self, array: NDArray[Any], dtype: Any) -> Any:
+        return self._keep(ffi.from_buffer("uint8_t[]", np.require(array, dtype, "CA")))
+
+    def _fill(self, column: Any, array: NDArray[Any], mask: Mask) -> None:
+        kind = array.dtype.kind
+        dtype: Any
+        if kind in "OSUT":
+            column.type, dtype, array = lib.UNDULA_COLUMN_TEXT, np.uintp, self._texts(array)
+        elif kind == "f" and array.itemsize <= 4:
+            column.type, dtype = lib.UNDULA_COLUMN_FLOAT32, np.float32
+        elif kind == "f":
+            column.type, dtype = lib.UNDULA_COLUMN_FLOAT64, np.float64
+        elif kind == "u":
+            column.type, dtype = lib.UNDULA_COLUMN_UINT64, np.uint64
+        elif kind in "ib":
+            column.type, dtype = lib.UNDULA_COLUMN_INT64, np.int64
+        else:
+            return
+        column.data = self._share(array, dtype)
+        if mask is not None:
+            column.missing = self._share(mask, np.uint8)
+
+    def _texts(self, array: NDArray[Any]) -> NDArray[np.intp]:
+        """The address of each entry's text, which is written once however often it occurs."""
+        entries = array.tolist()
+        try:
+            distinct = dict.fromkeys(entries, 0)
+        except TypeError:  # lists and the like
+            entries = list(map(str, entries))
+            distinct = dict.fromkeys(entries, 0)
+        letters = bytearray(1)
+        for entry in distinct:
+            distinct[entry] = len(letters)
+            letters += _word(entry) + b"\0"
+        start = int(ffi.cast("intptr_t", self._keep(ffi.from_buffer(letters))))
+        return start + np.fromiter(map(distinct.__getitem__, entries), np.intp, len(entries))
+
+
+def table_columns(table: Any, given: Collection[str] = ()) -> TableColumns:
+    """`given` holds the names of the options that the caller set."""
+    if is_parquet(table):
+        table = _read_parquet(table)
+    return TableColumns(_named_columns(table, given))

@@ -1,0 +1,88 @@
+#include "formats/cfitsio.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <string.h>
+
+#include "base/environment.h"
+#include "base/text.h"
+
+static pthread_rwlock_t turn = PTHREAD_RWLOCK_INITIALIZER;
+static ud_cfitsio functions;
+static bool loaded, reentrant;
+static char problem[256];
+
+static void *open_library(void)
+{
+    static const char *const names[] = {
+#ifdef __APPLE__
+        "/opt/homebrew/lib/libcfitsio.dylib", "/usr/local/lib/libcfitsio.dylib",
+        "/opt/local/lib/libcfitsio.dylib"
+#else
+        "libcfitsio.so.10", "libcfitsio.so.9", "libcfitsio.so.8", "libcfitsio.so.7", "libcfitsio.so"
+#endif
+    };
+    const char *chosen = ud_environment("UNDULA_CFITSIO");
+    if (chosen) return dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
+    void *library = NULL;
+    for (size_t i = 0; !library && i < UD_COUNT(names); i++)
+        library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
+    return library;
+}
+
+static void load(void)
+{
+    const struct {
+        const char *name;
+        void *slot;
+    } symbols[] = {
+        {"ffomem", (void *)&functions.open_memory},
+        {"ffclos", (void *)&functions.close},
+        {"ffmahd", (void *)&functions.move_to},
+        {"ffghadll", (void *)&functions.extent},
+        {"ffgky", (void *)&functions.read_key},
+        {"ffgnrwll", (void *)&functions.count_rows},
+        {"ffgncl", (void *)&functions.count_columns},
+        {"ffeqtyll", (void *)&functions.column_type},
+        {"ffgcf", (void *)&functions.read_column},
+        {"ffgerr", (void *)&functions.describe},
+        {"ffcmsg", (void *)&functions.clear_messages},
+        {"fits_is_reentrant", (void *)&functions.is_reentrant},
+    };
+    void *library = open_library();
+    loaded = library != NULL;
+    for (size_t i = 0; loaded && i < UD_COUNT(symbols); i++) {
+        void *symbol = dlsym(library, symbols[i].name);
+        memcpy(symbols[i].slot, (void *)&symbol, sizeof symbol);
+        loaded = symbol != NULL;
+    }
+    const char *reason = loaded ? NULL : dlerror();
+    if (reason) ud_format(problem, sizeof problem, "%s", reason);
+    reentrant = loaded && functions.is_reentrant();
+}
+
+undula_status ud_cfitsio_load(const char *source, const ud_cfitsio **out)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, load);
+    *out = loaded ? &functions : NULL;
+    if (loaded) return UNDULA_OK;
+    return ud_fail(UNDULA_EFAILED,
+                   "%s is a FITS file, and CFITSIO could not be loaded to read it (%s); install it "
+                   "(apt-get install libcfitsio-dev, or brew install cfitsio), or set "
+                   "UNDULA_CFITSIO to the library's path",
+                   source, problem);
+}
+
+void ud_cfitsio_enter(bool alone)
+{
+    if (alone || !reentrant)
+        pthread_rwlock_wrlock(&turn);
+    else
+        pthread_rwlock_rdlock(&turn);
+}
+
+void ud_cfitsio_leave(void)
+{
+    pthread_rwlock_unlock(&turn);
+}
