@@ -1,0 +1,164 @@
+#include "period/fold_edges.h"
+
+#include <float.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "period/order.h"
+
+#define BUCKET ((u64)1 << 32)
+#define CROWDED ((u64)1 << 63)
+#define MOST_BUCKETS_PER_POINT 8
+#define MOST_WORDS 16
+
+/* Costs, where folding one point at one trial is 1. */
+#define EDGE_COST 1.7
+#define EDGE_WORD_COST 0.3
+#define SEARCH_COST 20.0
+#define SEARCH_STEP_COST 10.0
+#define TRIALS_TO_REPAY 128 /* of those that save half their cost */
+
+static int by_time(const void *a, const void *b)
+{
+    double first = ((const ud_fold_point *)a)->time, second = ((const ud_fold_point *)b)->time;
+    return (first > second) - (first < second);
+}
+
+static void sort_points(const ud_fold *fold)
+{
+    size_t sorted = 1;
+    while (sorted < fold->count && fold->points[sorted - 1].time <= fold->points[sorted].time)
+        sorted++;
+    if (sorted < fold->count) qsort(fold->points, fold->count, sizeof *fold->points, by_time);
+}
+
+/* So many that most points have one to themselves. */
+static undula_status count_buckets(const ud_fold *fold, double baseline, double *buckets)
+{
+    size_t count = fold->count - 1;
+    double *gaps = ud_alloc(count, sizeof *gaps);
+    if (!gaps) return UNDULA_ENOMEM;
+    for (size_t j = 0; j < count; j++) gaps[j] = fold->points[j + 1].time - fold->points[j].time;
+    double width = 0.95 * ud_select_rank(gaps, (ptrdiff_t)count, (ptrdiff_t)count / 4);
+    ud_free(gaps);
+    *buckets = baseline / UD_MAX(width, baseline / (MOST_BUCKETS_PER_POINT * (double)count));
+    return UNDULA_OK;
+}
+
+static u64 position_of(const ud_edge_index *index, double time)
+{
+    return (u64)(i64)(time * index->scale);
+}
+
+/* Where the stretch begins in which an edge may be on either side of the point. */
+static u64 doubt_begins(const ud_edge_index *index, const ud_fold_point *point)
+{
+    u64 position = position_of(index, point->time);
+    return position - UD_MIN(position, index->margin);
+}
+
+/* Returns the mean cost of searches, for an edge that falls anywhere. */
+static double fill_entries(const ud_fold *fold, ud_edge_index *index, size_t buckets)
+{
+    double search_cost = 0;
+    u64 doubt_ends = 0;
+    for (size_t bucket = 0, next = 0; bucket < buckets; bucket++) {
+        u64 start = bucket * BUCKET, last = start;
+        size_t first = next;
+        for (; next < fold->count; next++) {
+            u64 begins = doubt_begins(index, &fold->points[next]);
+            if (begins >= start + BUCKET) break;
+            last = begins;
+        }
+        if (next > first + 1 || (next > first && doubt_ends > start)) {
+            index->entries[bucket] = CROWDED + first * BUCKET - start;
+            search_cost += SEARCH_COST + SEARCH_STEP_COST * ilogb(2.0 * (double)(next - first));
+        } else {
+            index->entries[bucket] = next * BUCKET - last;
+        }
+        if (next > first) doubt_ends = last + 2 * index->margin;
+    }
+    return search_cost / (double)buckets;
+}
+
+static void fill_running_sums(const ud_fold *fold, ud_edge_index *index)
+{
+    u64 *sums = index->running;
+    memset(sums, 0, index->pitch * sizeof *sums);
+    for (size_t j = 0; j < fold->count; j++, sums += index->pitch) {
+        for (size_t word = 0; word < index->pitch; word++) sums[index->pitch + word] = sums[word];
+        sums[index->pitch + fold->points[j].word] += fold->points[j].amount;
+    }
+}
+
+/* The frequency whose edges cost as much as the points. It has fewer edges than there are points.
+ */
+static double break_even(const ud_fold *fold, size_t pitch, double baseline, double search_cost)
+{
+    double cells = (double)fold->shape.cells;
+    double cost = EDGE_COST + EDGE_WORD_COST * (double)pitch + search_cost;
+    return ((double)fold->count - 2 * cells * (double)pitch) / (cost * cells * baseline);
+}
+
+undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
+                                   const undula_periodogram *result, ud_edge_index *index)
+{
+    double baseline = result->curve->info.baseline;
+    size_t pitch = fold->words == 1 ? 1 : ud_round_up(fold->words, UD_EDGE_WORDS);
+    *index = (ud_edge_index){.pitch = pitch};
+    if (pitch > MOST_WORDS || result->grid.count <= TRIALS_TO_REPAY ||
+        2 * ud_grid_frequency(&result->grid, TRIALS_TO_REPAY) >
+            break_even(fold, pitch, baseline, 0))
+        return UNDULA_OK;
+
+    UD_TRY(ud_job_reserve(job, 8.0 * (double)(fold->count * (pitch + MOST_BUCKETS_PER_POINT)), 0,
+                          "an index of the times", "bin the curve"));
+    sort_points(fold);
+    double buckets;
+    UD_TRY(count_buckets(fold, baseline, &buckets));
+    index->scale = buckets * (double)BUCKET / baseline;
+    u64 last = position_of(index, baseline);
+    /* Each edge adds under a unit of error; the rest is the definition's own rounding. */
+    index->margin =
+        fold->count + (u64)((double)last * DBL_EPSILON * (double)(16 + 2 * fold->shape.cells));
+    index->end = last + index->margin;
+
+    size_t entries = index->end / BUCKET + 2;
+    index->entries = ud_alloc(entries, sizeof(u64));
+    index->running = ud_alloc(fold->count + 1, pitch * sizeof(u64));
+    if (!index->entries || !index->running) return UNDULA_ENOMEM;
+    fill_running_sums(fold, index);
+    index->highest = break_even(fold, pitch, baseline, fill_entries(fold, index, entries));
+    return UNDULA_OK;
+}
+
+void ud_edge_index_free(ud_edge_index *index)
+{
+    ud_free(index->entries);
+    ud_free(index->running);
+}
+
+static size_t points_before(const ud_edge_index *index, u64 bucket)
+{
+    return ((bucket * BUCKET + index->entries[bucket]) & ~CROWDED) / BUCKET;
+}
+
+size_t ud_edge_search(const ud_fold *fold, const ud_edge_index *index, u64 position, size_t cell,
+                      double period)
+{
+    u64 bucket = position / BUCKET;
+    size_t low = bucket ? points_before(index, bucket - 1) : 0;
+    size_t high = points_before(index, bucket + 1);
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        double time = fold->points[middle].time;
+        u64 point = position_of(index, time);
+        bool is_before = point < position;
+        if (point + index->margin - position <= 2 * index->margin)
+            is_before = ud_fold_cell(&fold->shape, time, period) != cell;
+        low = is_before ? middle + 1 : low;
+        high = is_before ? high : middle;
+    }
+    return low;
+}
