@@ -40,6 +40,8 @@ typedef struct undula_periodogram_info {
     const undula_report *report;
     const undula_light_curve *curve; /* as searched: after any conversion, detrending or mask */
     const char *statistic;           /* what the power is, in words */
+    size_t bootstrap_count;          /* of resampled curves: mb_fap_bootstrap */
+    const double *bootstrap_maxima;  /* their highest powers, in rising order; or NULL */
 } undula_periodogram_info;
 
 /* `curve` and `options` may be destroyed while the result lives. */

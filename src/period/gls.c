@@ -1,27 +1,36 @@
-/* GLS: its options, scaling the curve, and the choice of loop. */
+/* GLS: its options, its models of several bands, and its false alarms. */
 #include "period/gls.h"
 
 #include <math.h>
 
 #include "base/memory.h"
+#include "period/bootstrap.h"
 #include "period/false_alarm.h"
+#include "period/fourier.h"
 #include "period/gls_params.h"
 #include "period/scaling.h"
-#include "period/trials.h"
 
-UD_VARIANT_TABLE(ud_gls_loops, ud_gls_cpu);
+UD_VARIANT_TABLE(ud_harmonic_loops, ud_gls_cpu);
+extern const char ud_source_period_gls[];
 
-/* In the units of ud_sums_plan's forecast. */
 #define DIRECT_COST_PER_POINT 2.5
-#define DIRECT_COST_PER_TRIAL 40.0
 
-/* With less weight than this away from one time, rounding there hides all the other points. */
+/* With less weight than this away from one time, rounding there hides all the other points. Errors
+ * within SAFE_ERROR_RATIO of each other always leave more. */
 #define LEAST_SPREAD 1e-40
+#define SAFE_ERROR_RATIO 1e14
+
+typedef enum band_model { OFFSETS, PER_BAND, FLEXIBLE } band_model;
 
 typedef struct gls_settings {
     bool fit_mean;
     int fap_method;
     double nufft_eps;
+    int mb_model;
+    int64_t mb_nterms_base, mb_nterms_band;
+    double mb_reg_base, mb_reg_band;
+    bool mb_regularize_by_trace;
+    int64_t mb_fap_bootstrap, mb_fap_seed;
 } gls_settings;
 
 static const ud_option option_table[] = {
@@ -33,172 +42,250 @@ static const ud_option option_table[] = {
     UD_OPTION(gls_settings, nufft_eps, REAL, .initial = "1e-9", .range = "[1e-12, 1)",
               .help = "The transform's accuracy in double precision; the power is good to five "
                       "times this."),
+    UD_OPTION(gls_settings, mb_model, CHOICE, .initial = "offsets", .range = "offsets|perband|flex",
+              .help = "For several bands: one sinusoid and a constant for each band, a sinusoid "
+                      "for each band, or shared harmonics and each band's own."),
+    UD_OPTION(gls_settings, mb_nterms_base, INTEGER, .initial = "1", .range = "[0, 16]",
+              .help = "The harmonics that all bands share in the flex model."),
+    UD_OPTION(gls_settings, mb_nterms_band, INTEGER, .initial = "1", .range = "[0, 16]",
+              .help = "The harmonics that each band adds in the flex model."),
+    UD_OPTION(gls_settings, mb_reg_base, REAL, .initial = "0", .range = "[0, 1e30]",
+              .help = "The ridge on the flex model's shared terms."),
+    UD_OPTION(gls_settings, mb_reg_band, REAL, .initial = "1e-6", .range = "[0, 1e30]",
+              .help = "The ridge on each band's terms in the flex model."),
+    UD_OPTION(gls_settings, mb_regularize_by_trace, BOOL, .initial = "true",
+              .help = "Multiply both ridges by the trace of the normal matrix."),
+    UD_OPTION(gls_settings, mb_fap_bootstrap, INTEGER, .initial = "0", .range = "[0, 10000000]",
+              .help = "Take false-alarm probabilities from so many resampled curves."),
+    UD_OPTION(gls_settings, mb_fap_seed, INTEGER, .initial = "0", .range = "[0, inf)",
+              .help = "The seed of that resampling."),
 };
 
-const ud_option_group ud_gls_options = UD_OPTION_GROUP("GLS", gls_settings, option_table);
+static const ud_option_group gls_options = UD_OPTION_GROUP("GLS", gls_settings, option_table);
 
-static void set_signal(const undula_light_curve_info *curve, const double *weight, size_t origin,
-                       double *signal)
+static const gls_settings *settings_of(const ud_job *job)
 {
-    ud_curve_residuals(curve, weight, origin, signal);
-    for (size_t j = 0; j < curve->count; j++) signal[j] *= weight[j];
+    return ud_options_values(job->options, &gls_options);
 }
 
-/* Sets times from 0, and returns their weighted variance. */
-static double set_times(const undula_light_curve *curve, const double *weight, double *time)
+/* ---- Refusals ---- */
+
+static undula_status check_weights(const undula_light_curve *curve)
 {
-    double mean = 0, variance = 0, first = curve->first_time;
-    for (size_t j = 0; j < curve->info.count; j++) {
-        time[j] = curve->info.time[j] - first;
-        mean += weight[j] * time[j];
+    const undula_light_curve_info *info = &curve->info;
+    double least = info->error ? info->error[0] : 1, most = least;
+    for (size_t j = 1; info->error && j < info->count; j++) {
+        least = UD_MIN(least, info->error[j]);
+        most = UD_MAX(most, info->error[j]);
     }
-    for (size_t j = 0; j < curve->info.count; j++)
-        variance += weight[j] * (time[j] - mean) * (time[j] - mean);
-    return variance;
-}
+    bool errors_are_safe = most / least < SAFE_ERROR_RATIO;
+    if (errors_are_safe && info->band_count < 2) return UNDULA_OK;
 
-static double weight_at_other_times(const undula_light_curve_info *curve, const double *weight,
-                                    double time)
-{
-    double total = 0;
-    for (size_t j = 0; j < curve->count; j++) total += curve->time[j] == time ? 0 : weight[j];
-    return total;
-}
-
-static undula_status check_spread(const undula_light_curve *curve, const ud_gls_problem *problem)
-{
-    if (problem->spread >= LEAST_SPREAD) return UNDULA_OK;
-    double least = curve->info.error[0];
-    for (size_t j = 1; j < curve->info.count; j++) least = UD_MIN(least, curve->info.error[j]);
+    ud_harmonic_curve scaled;
+    undula_status status = ud_harmonic_curve_create(curve, true, &scaled);
+    ud_harmonic_curve_free(&scaled);
+    if (status || scaled.spread >= LEAST_SPREAD) return status;
+    if (errors_are_safe)
+        return ud_fail_because(UNDULA_EINVAL, "samples",
+                               "%sno band has points at two times; check the column of bands",
+                               curve->source.text);
     return ud_fail(UNDULA_EINVAL,
                    "%san error of %g leaves the other points no weight; correct it or drop its row",
                    curve->source.text, least);
 }
 
-/* Fills three padded arrays at `block`, and returns the weighted variance of the times. */
-static double prepare(const undula_light_curve *curve, double *block, size_t padded,
-                      ud_gls_problem *problem)
+static undula_status check_weights_by_band(const undula_light_curve *curve)
 {
-    double *time = block, *weight = block + padded, *signal = block + 2 * padded;
-    for (size_t j = curve->info.count; j < padded; j++) time[j] = weight[j] = signal[j] = 0;
-    size_t heaviest = ud_curve_weights(&curve->info, weight);
-    set_signal(&curve->info, weight, heaviest, signal);
-    problem->spread = weight_at_other_times(&curve->info, weight, curve->info.time[heaviest]);
-    problem->time = time;
-    problem->weight = weight;
-    problem->signal = signal;
-    return set_times(curve, weight, time);
-}
-
-/* Whether a transform beats direct sums; if so, `plan` is the CPU's way to do it. */
-static bool choose_transform(const ud_job *job, const ud_sums_request *sums, ud_sums_plan *plan)
-{
-    if (job->engine == UD_REFERENCE || !sums->grid->is_even || sums->grid->count < 2) return false;
-    *plan = ud_sums_plan_for(sums, job->threads);
-    double per_trial = DIRECT_COST_PER_TRIAL + DIRECT_COST_PER_POINT * (double)sums->points;
-    return plan->nanoseconds < per_trial * (double)sums->grid->count / job->threads;
-}
-
-/* `plan` is NULL for direct sums. */
-static undula_status solve(ud_job *job, const ud_gls_problem *problem, const ud_sums_request *sums,
-                           const ud_sums_plan *plan)
-{
-    const ud_gls_loops *fast = ud_gls_cpu[job->isa][job->precision];
-    ud_trials trials = {job->engine == UD_REFERENCE ? ud_gls_reference : fast->direct, problem,
-                        problem->points, problem->grid, problem->power};
-    if (!plan)
-        ud_job_explain(job, "direct sums, as %s",
-                       job->engine == UD_REFERENCE ? "the reference always uses"
-                       : problem->grid->is_even    ? "they cost less than a transform here"
-                                                   : "the frequencies are not evenly spaced");
-    if (job->engine == UD_DEVICE)
-        UD_TRY(ud_gls_on_device(job, problem, plan ? sums : NULL));
-    else if (plan)
-        UD_TRY(ud_sums_run(job, sums, plan, fast->from_sums, problem));
-    else
-        UD_TRY(ud_trials_run(job, &trials));
-
-    size_t mended;
-    trials.power_at = ud_gls_cpu[job->isa][UD_DOUBLE]->direct;
-    UD_TRY(ud_trials_mend(job, &trials, &mended));
-    if (mended)
-        ud_job_explain(job, "%zu nearly singular fit(s) redone on the CPU in double precision",
-                       mended);
+    for (size_t k = 0; k < curve->info.band_count; k++) {
+        undula_light_curve *band;
+        UD_TRY(undula_light_curve_band(curve, k, &band));
+        undula_status status = check_weights(band);
+        undula_light_curve_destroy(band);
+        UD_TRY(status);
+    }
     return UNDULA_OK;
 }
 
-static undula_status offer_false_alarms(undula_periodogram *result, ud_alarm_rule rule,
-                                        double time_variance)
+static void notice_unused(const ud_job *job, const undula_light_curve *curve)
 {
-    static const char *const names[] = {"fap"};
-    if (rule == UD_ALARM_NONE) return UNDULA_OK;
+    static const char *const of_flex[] = {"mb_nterms_base", "mb_nterms_band", "mb_reg_base",
+                                          "mb_reg_band", "mb_regularize_by_trace"};
+    const gls_settings *settings = settings_of(job);
+    bool is_flexible = settings->mb_model == FLEXIBLE;
+    for (size_t i = 0; i < UD_COUNT(of_flex) && !is_flexible; i++)
+        if (ud_options_given(job->options, of_flex[i]))
+            ud_notice(&job->monitor, "%s has no effect unless mb_model is flex", of_flex[i]);
+    if (is_flexible && !settings->fit_mean)
+        ud_notice(&job->monitor, "fit_mean has no effect on the flex model, which has constants");
+    if ((is_flexible || curve->info.band_count > 1) && !settings->mb_fap_bootstrap &&
+        settings->fap_method != UD_ALARM_NONE && ud_options_given(job->options, "fap_method"))
+        ud_notice(&job->monitor, "fap_method holds for one sinusoid in one band; for false alarms "
+                                 "here, set mb_fap_bootstrap");
+}
+
+static undula_status check(ud_job *job, const undula_light_curve *curve)
+{
+    const gls_settings *settings = settings_of(job);
+    if (settings->mb_model == FLEXIBLE && !settings->mb_nterms_base && !settings->mb_nterms_band)
+        return ud_fail_because(UNDULA_EINVAL, "mb_nterms_base",
+                               "mb_nterms_base and mb_nterms_band are both 0, which leaves no "
+                               "wave to fit; raise one");
+    notice_unused(job, curve);
+    bool by_band = settings->mb_model == PER_BAND && curve->info.band_count > 1;
+    return by_band ? check_weights_by_band(curve) : check_weights(curve);
+}
+
+/* ---- The models ---- */
+
+static size_t describe(ud_harmonic_problem *problem, ud_sums_term *terms)
+{
+    const gls_settings *settings = problem->model->settings;
+    const ud_harmonic_curve *curve = &problem->curve;
+    const ud_harmonic_band *last = &curve->bands[curve->band_count - 1];
+    size_t all = last->first + last->count, means = settings->fit_mean ? curve->band_count : 0;
+    problem->table->fit_mean = settings->fit_mean;
+    terms[UD_GLS_TWICE] = (ud_sums_term){curve->weight, 2, 0, all};
+    terms[UD_GLS_SIGNAL] = (ud_sums_term){curve->signal, 1, 0, all};
+    for (size_t k = 0; k < means; k++)
+        terms[UD_GLS_WEIGHT + k] =
+            (ud_sums_term){curve->weight, 1, curve->bands[k].first, curve->bands[k].count};
+    return UD_GLS_WEIGHT + means;
+}
+
+static undula_status run_flexible(ud_job *job, undula_periodogram *const *results, size_t count)
+{
+    const gls_settings *settings = settings_of(job);
+    const ud_fourier_series series = {.base_size = 1 + 2 * (u32)settings->mb_nterms_base,
+                                      .band_size = 1 + 2 * (u32)settings->mb_nterms_band,
+                                      .base_ridge = settings->mb_reg_base,
+                                      .band_ridge = settings->mb_reg_band,
+                                      .ridge_by_trace = settings->mb_regularize_by_trace,
+                                      .tolerance = 5 * settings->nufft_eps};
+    return ud_fourier_run(job, &series, results, count);
+}
+
+static undula_status run(ud_job *job, undula_periodogram *const *results, size_t count)
+{
+    const gls_settings *settings = settings_of(job);
+    if (settings->mb_model == FLEXIBLE) return run_flexible(job, results, count);
+    const ud_harmonic_model model = {.harmonics = 1,
+                                     .is_weighted = true,
+                                     .accuracy = settings->nufft_eps / 10,
+                                     .cost_per_point = DIRECT_COST_PER_POINT,
+                                     .settings = settings,
+                                     .describe = describe,
+                                     .reference = ud_gls_reference,
+                                     .loops = ud_gls_cpu[job->isa],
+                                     .source = ud_source_period_gls};
+    return ud_harmonic_run(job, &model, results, count);
+}
+
+static undula_status run_on_host(ud_job *job, undula_periodogram *result)
+{
+    return run(job, &result, 1);
+}
+
+static size_t fewest_in_band(const ud_job *job)
+{
+    return settings_of(job)->mb_model == PER_BAND ? 2 : 0;
+}
+
+/* Each band's power counts by its share of the variance. */
+static undula_status combine_bands(ud_job *job, undula_periodogram *result)
+{
+    UD_TRY(ud_periodogram_reserve(job, result, ud_harmonic_curve_bytes(result->curve)));
+    ud_harmonic_curve scaled;
+    undula_status status = ud_harmonic_curve_create(result->curve, true, &scaled);
+    for (size_t trial = 0; !status && trial < result->grid.count; trial++) {
+        double power = 0;
+        for (size_t k = 0; k < result->band_count; k++)
+            power += scaled.bands[k].variance * result->bands[k]->power[trial];
+        result->power[trial] = UD_MIN(power, 1);
+    }
+    ud_harmonic_curve_free(&scaled);
+    ud_periodogram_drop_bands(result);
+    return status;
+}
+
+/* ---- False alarms ---- */
+
+static undula_status find_time_variance(const undula_light_curve *curve, double *variance)
+{
+    const undula_light_curve_info *info = &curve->info;
+    double *weight = ud_alloc(info->count, sizeof *weight), mean = 0, sum = 0;
+    if (!weight) return UNDULA_ENOMEM;
+    ud_curve_weights(info, weight);
+    for (size_t j = 0; j < info->count; j++)
+        mean += weight[j] * (info->time[j] - curve->first_time);
+    for (size_t j = 0; j < info->count; j++) {
+        double distance = info->time[j] - curve->first_time - mean;
+        sum += weight[j] * distance * distance;
+    }
+    ud_free(weight);
+    *variance = sum;
+    return UNDULA_OK;
+}
+
+static undula_status prepare_formula(undula_periodogram *result, ud_alarm_rule rule)
+{
+    double time_variance;
+    UD_TRY(find_time_variance(result->curve, &time_variance));
     ud_false_alarm *alarm = result->state = ud_alloc(1, sizeof *alarm);
     if (!alarm) return UNDULA_ENOMEM;
-    undula_periodogram_info *info = &result->info;
+    const undula_periodogram_info *info = &result->info;
     *alarm = ud_false_alarm_for(rule, info->n_samples, info->baseline, time_variance,
                                 info->maximum_frequency);
-    info->extra_names = names;
-    info->extra_count = UD_COUNT(names);
     return UNDULA_OK;
 }
 
-static undula_status run(ud_job *job, undula_periodogram *result)
+static undula_status prepare_bootstrap(ud_job *job, undula_periodogram *result)
 {
-    const undula_light_curve *curve = result->curve;
-    const gls_settings *settings = ud_options_values(job->options, &ud_gls_options);
-    ud_sums_term terms[] = {[UD_GLS_TWICE] = {.harmonic = 2},
-                            [UD_GLS_SIGNAL] = {.harmonic = 1},
-                            [UD_GLS_WEIGHT] = {.harmonic = 1}};
-    ud_sums_request sums = {.points = curve->info.count,
-                            .baseline = curve->info.baseline,
-                            .terms = terms,
-                            .term_count = settings->fit_mean ? 3 : 2,
-                            .grid = &result->grid};
-    ud_window_design(job->precision, settings->nufft_eps / 10, &sums.window);
-    ud_sums_plan plan = {0};
-    bool by_transform = choose_transform(job, &sums, &plan);
+    const gls_settings *settings = settings_of(job);
+    size_t count = (size_t)settings->mb_fap_bootstrap;
+    double *maxima = result->state = ud_alloc(count, sizeof *maxima);
+    if (!maxima) return UNDULA_ENOMEM;
+    UD_TRY(ud_bootstrap_maxima(job, result, (uint64_t)settings->mb_fap_seed, count, maxima));
+    result->info.bootstrap_count = count;
+    result->info.bootstrap_maxima = maxima;
+    return UNDULA_OK;
+}
 
-    size_t padded = ud_round_up(sums.points, UD_POINT_PADDING);
-    double work_bytes = by_transform && job->engine == UD_CPU ? ud_sums_bytes(&plan) : 0;
-    UD_TRY(ud_periodogram_reserve(job, result, work_bytes + 3.0 * sizeof(double) * (double)padded));
-    double *block = ud_alloc(padded, 3 * sizeof *block);
-    if (!block) return UNDULA_ENOMEM;
-
-    ud_gls_problem problem = {.points = sums.points,
-                              .baseline = sums.baseline,
-                              .fit_mean = settings->fit_mean,
-                              .sum_accuracy = sums.window.accuracy,
-                              .grid = &result->grid,
-                              .power = result->power};
-    double time_variance = prepare(curve, block, padded, &problem);
-    sums.time = problem.time;
-    terms[UD_GLS_TWICE].strength = terms[UD_GLS_WEIGHT].strength = problem.weight;
-    terms[UD_GLS_SIGNAL].strength = problem.signal;
-    undula_status status = check_spread(curve, &problem);
-    if (!status) status = solve(job, &problem, &sums, by_transform ? &plan : NULL);
-    ud_free(block);
-    return status ? status : offer_false_alarms(result, settings->fap_method, time_variance);
+static undula_status offer_false_alarms(ud_job *job, undula_periodogram *result)
+{
+    static const char *const names[] = {"fap"};
+    const gls_settings *settings = settings_of(job);
+    bool formulas_hold = result->curve->info.band_count < 2 && settings->mb_model != FLEXIBLE;
+    if (settings->mb_fap_bootstrap)
+        UD_TRY(prepare_bootstrap(job, result));
+    else if (formulas_hold && settings->fap_method != UD_ALARM_NONE)
+        UD_TRY(prepare_formula(result, settings->fap_method));
+    else
+        return UNDULA_OK;
+    result->info.extra_names = names;
+    result->info.extra_count = UD_COUNT(names);
+    return UNDULA_OK;
 }
 
 static double false_alarm(const undula_periodogram *result, size_t extra, size_t trial)
 {
     (void)extra;
     if (!ud_periodogram_is_peak(result, trial)) return NAN;
-    return ud_false_alarm_at(result->state, result->power[trial]);
-}
-
-static undula_status run_on_device(ud_job *job, undula_periodogram *const *results, size_t count)
-{
-    for (size_t i = 0; i < count; i++) UD_TRY(run(job, results[i]));
-    return UNDULA_OK;
+    size_t samples = result->info.bootstrap_count;
+    return samples ? ud_bootstrap_false_alarm(result->state, samples, result->power[trial])
+                   : ud_false_alarm_at(result->state, result->power[trial]);
 }
 
 const ud_method ud_gls_method = {.name = "GLS",
                                  .summary = "generalised Lomb-Scargle, for smooth variation",
                                  .statistic = "share of variance",
+                                 .supports_bands = true,
                                  .min_detections = 10,
-                                 .options = {&ud_spacing_options, &ud_gls_options},
+                                 .options = {&ud_spacing_options, &gls_options},
                                  .default_grid = ud_grid_by_mean_nyquist,
-                                 .run_on_host = run,
-                                 .run_on_device = run_on_device,
+                                 .check = check,
+                                 .run_on_host = run_on_host,
+                                 .run_on_device = run,
+                                 .fewest_in_band = fewest_in_band,
+                                 .combine_bands = combine_bands,
+                                 .finish = offer_false_alarms,
                                  .extra = false_alarm};

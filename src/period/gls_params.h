@@ -2,9 +2,7 @@
 #ifndef UD_PERIOD_GLS_PARAMS_H
 #define UD_PERIOD_GLS_PARAMS_H
 
-#include "period/sums_params.h"
-
-/* The sums: of w at twice the frequency, of w r, and, where the mean is fitted, of w. */
+/* The sums: of w at twice the frequency, of w r, and, where means are fitted, of w in each band. */
 #define UD_GLS_TWICE 0
 #define UD_GLS_SIGNAL 1
 #define UD_GLS_WEIGHT 2
@@ -16,11 +14,7 @@
 #define UD_GLS_MAX_AMPLITUDE_SQUARED 16
 #define UD_GLS_MIN_EIGENVALUE_IN_ERRORS 100
 
-typedef struct ud_gls_params {
-    ud_sums_params sums; /* for gls_from_sums */
-    ud_scalar least_eigenvalue;
-    u32 points, trials; /* for gls_direct */
-    u32 fit_mean, unused;
-} ud_gls_params;
+/* Stands in for a band's weight that is too small to divide by. */
+#define UD_GLS_LEAST_BAND_WEIGHT 1e-30
 
 #endif

@@ -15,17 +15,17 @@ typedef struct moments {
     double c, s, yc, ys, cc, ss, cs;
 } moments;
 
-/* The weighted sums of the waves, once `mean` is taken off and they are turned back by `shift`. */
-static moments sum_waves(const ud_gls_problem *problem, double frequency, wave mean, double shift)
+/* A band's weighted sums of the waves, once `mean` is taken off and they are turned back. */
+static moments sum_waves(const ud_harmonic_curve *curve, const ud_harmonic_band *band,
+                         double frequency, wave mean, wave turn)
 {
-    wave turn = {cos(shift), sin(shift)};
     moments sum = {0};
-    for (size_t j = 0; j < problem->points; j++) {
-        double cycles = frequency * problem->time[j], angle = TWO_PI * (cycles - rint(cycles));
+    for (size_t j = band->first; j < band->first + band->count; j++) {
+        double cycles = frequency * curve->time[j], angle = TWO_PI * (cycles - rint(cycles));
         wave centred = {cos(angle) - mean.c, sin(angle) - mean.s};
         double c = centred.c * turn.c + centred.s * turn.s;
         double s = centred.s * turn.c - centred.c * turn.s;
-        double w = problem->weight[j], wr = problem->signal[j];
+        double w = curve->weight[j], wr = curve->signal[j];
         sum.c += w * c;
         sum.s += w * s;
         sum.yc += wr * c;
@@ -35,6 +35,29 @@ static moments sum_waves(const ud_gls_problem *problem, double frequency, wave m
         sum.cs += w * c * s;
     }
     return sum;
+}
+
+/* The same over all bands. Each band's `means` are taken off first, and then what is left of them.
+ * With `finding`, what is left is stored there. */
+static moments sum_bands(const ud_harmonic_problem *problem, double frequency, wave *means,
+                         bool finding, double shift)
+{
+    const ud_harmonic_curve *curve = &problem->curve;
+    moments total = {0};
+    for (size_t k = 0; k < curve->band_count; k++) {
+        const ud_harmonic_band *band = &curve->bands[k];
+        moments sum = sum_waves(curve, band, frequency, means[k], (wave){cos(shift), sin(shift)});
+        wave mean = {0, 0};
+        if (problem->table->fit_mean && band->weight > 0)
+            mean = (wave){sum.c / band->weight, sum.s / band->weight};
+        if (finding) means[k] = mean;
+        total.yc += sum.yc;
+        total.ys += sum.ys;
+        total.cc += sum.cc - sum.c * mean.c;
+        total.ss += sum.ss - sum.s * mean.s;
+        total.cs += sum.cs - sum.c * mean.s;
+    }
+    return total;
 }
 
 double ud_gls_explained(double yc, double ys, double cc, double ss, double cs, double noise_floor)
@@ -51,19 +74,12 @@ double ud_gls_explained(double yc, double ys, double cc, double ss, double cs, d
 
 double ud_gls_reference(const void *context, double frequency)
 {
-    const ud_gls_problem *problem = context;
-    wave mean = {0, 0};
-    moments sum = sum_waves(problem, frequency, mean, 0);
-    if (problem->fit_mean) {
-        mean = (wave){sum.c, sum.s};
-        sum = sum_waves(problem, frequency, mean, 0);
-    }
-    sum = sum_waves(problem, frequency, mean, atan2(2 * sum.cs, sum.cc - sum.ss) / 2);
-    if (problem->fit_mean) { /* what rounding left of the means */
-        sum.cc -= sum.c * sum.c;
-        sum.ss -= sum.s * sum.s;
-        sum.cs -= sum.c * sum.s;
-    }
+    const ud_harmonic_problem *problem = context;
+    wave means[UD_MOST_BANDS];
+    for (size_t k = 0; k < problem->curve.band_count; k++) means[k] = (wave){0, 0};
+    moments sum = sum_bands(problem, frequency, means, true, 0);
+    if (problem->table->fit_mean) sum = sum_bands(problem, frequency, means, false, 0);
+    sum = sum_bands(problem, frequency, means, false, atan2(2 * sum.cs, sum.cc - sum.ss) / 2);
     return ud_gls_explained(sum.yc, sum.ys, sum.cc, sum.ss, sum.cs,
-                            ud_gls_noise_floor(problem, frequency));
+                            ud_gls_noise_floor(&problem->curve, frequency));
 }

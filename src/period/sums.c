@@ -64,19 +64,19 @@ ud_sums_plan ud_sums_lay_out(const ud_sums_request *request, size_t length, size
     plan.compensated =
         DRIFT_PER_POINT * epsilon * (double)request->points > request->window.accuracy;
 
-    double per_point = 0, per_row = 0, per_transform = transform_cost(length, real_bytes);
+    double spreading = 0, per_row = 0, per_transform = transform_cost(length, real_bytes);
     for (size_t t = 0; t < request->term_count; t++) {
-        int harmonic = request->terms[t].harmonic;
-        size_t reach = ud_sums_reach(request, length * rows, harmonic);
+        const ud_sums_term *term = &request->terms[t];
+        size_t reach = ud_sums_reach(request, length * rows, term->harmonic);
         plan.reach = UD_MAX(plan.reach, reach);
-        bool shared = t > 0 && request->terms[t - 1].harmonic == harmonic;
-        per_point += COST_PER_POINT_AND_TERM + (shared ? 0 : COST_PER_POINT_AND_HARMONIC);
+        bool shared = t > 0 && ud_sums_terms_alike(term - 1, term);
+        spreading += (double)term->count * (COST_PER_POINT_AND_TERM + (shared ? 0 : COST_PER_POINT_AND_HARMONIC));
         per_row +=
             per_transform + COST_PER_TWIST * (double)reach + COST_PER_SUM * (double)plan.row_trials;
     }
     size_t turns = (plan.blocks - 1) / (size_t)plan.threads + 1;
     plan.nanoseconds =
-        (double)turns * (per_point * (double)request->points + per_row * (double)rows) +
+        (double)turns * (spreading + per_row * (double)rows) +
         (plan.threads > 1 ? COST_OF_THREADS : 0);
     size_t per_term = (plan.compensated ? 2 : 1) * plan.reach + plan.row_trials;
     plan.worker_bytes =

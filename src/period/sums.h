@@ -15,14 +15,21 @@
 typedef struct ud_sums_term {
     const double *strength;
     int harmonic;
+    size_t first, count; /* the points that it sums; `first` is a multiple of UD_POINT_PADDING */
 } ud_sums_term;
 
-/* Times and strengths are padded with zeros to a multiple of UD_POINT_PADDING. */
+/* Whether two terms put the same points in the same cells, and so can share work. */
+static inline bool ud_sums_terms_alike(const ud_sums_term *a, const ud_sums_term *b)
+{
+    return a->harmonic == b->harmonic && a->first == b->first && a->count == b->count;
+}
+
+/* Each term's times and strengths are padded with zeros to a multiple of UD_POINT_PADDING. */
 typedef struct ud_sums_request {
     const double *time; /* from 0 to `baseline` */
     size_t points;
     double baseline;
-    const ud_sums_term *terms; /* neighbours with the same harmonic share work */
+    const ud_sums_term *terms; /* neighbours that are alike share work */
     size_t term_count;
     const ud_grid *grid;
     ud_window window; /* sets the precision too */

@@ -134,26 +134,40 @@ static real *cells_of(const ud_sums_work *work, size_t term)
     return (real *)work->cells + parts_of(work) * term * work->plan->reach;
 }
 
+/* Spreads the terms from `first` to `end`, which are alike. */
+static void spread_terms(const ud_sums_work *work, size_t first, size_t end,
+                         double middle_frequency, footprint *tile)
+{
+    const ud_sums_term *terms = work->request->terms;
+    size_t pitch = work->plan->reach;
+    size_t stop = terms[first].first + ud_round_up(terms[first].count, UD_LANES);
+    for (size_t point = terms[first].first; point < stop; point += TILE) {
+        size_t count = UD_MIN(stop - point, (size_t)TILE);
+        place(work, work->request->time + point, count, terms[first].harmonic, middle_frequency,
+              tile);
+        for (size_t t = first; t < end; t++) {
+            if (work->plan->compensated)
+                deposit(tile, terms[t].strength + point, count, cells_of(work, t), pitch, true);
+            else
+                deposit(tile, terms[t].strength + point, count, cells_of(work, t), pitch, false);
+        }
+    }
+}
+
 static void spread(const ud_sums_work *work, double middle_frequency)
 {
     const ud_sums_request *request = work->request;
-    size_t pitch = work->plan->reach, points = ud_round_up(request->points, UD_LANES);
+    size_t pitch = work->plan->reach;
     for (size_t t = 0; t < request->term_count; t++)
         for (size_t part = 0; part < parts_of(work); part++)
             memset(cells_of(work, t) + part * pitch, 0, reach_of(work, t) * sizeof(real));
     footprint tile;
     memset(tile.weights, 0, sizeof tile.weights);
-    for (size_t first = 0; first < points; first += TILE) {
-        size_t count = UD_MIN(points - first, (size_t)TILE);
-        for (size_t t = 0; t < request->term_count; t++) {
-            const ud_sums_term *term = &request->terms[t];
-            if (t == 0 || term->harmonic != term[-1].harmonic)
-                place(work, request->time + first, count, term->harmonic, middle_frequency, &tile);
-            if (work->plan->compensated)
-                deposit(&tile, term->strength + first, count, cells_of(work, t), pitch, true);
-            else
-                deposit(&tile, term->strength + first, count, cells_of(work, t), pitch, false);
-        }
+    for (size_t first = 0, end = 0; first < request->term_count; first = end) {
+        while (end < request->term_count &&
+               ud_sums_terms_alike(&request->terms[first], &request->terms[end]))
+            end++;
+        spread_terms(work, first, end, middle_frequency, &tile);
     }
 }
 

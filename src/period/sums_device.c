@@ -1,209 +1,392 @@
+/* Curves whose rings have one size are uploaded in loads. A load is one curve, which may take many
+ * rounds, or as many curves as fit in one round. */
 #include "period/sums_device.h"
 
 #include <string.h>
 
 #include "base/memory.h"
-#include "period/phase.h"
+#include "base/threads.h"
+#include "period/sums_sites.h"
 
-#define FEWEST_CELLS ((size_t)1 << 12) /* a transform that fits in local memory */
-#define MOST_CELLS ((size_t)1 << 22)   /* a float holds a cell's number exactly */
-/* The cells of one term in a round: enough to fill a GPU, or to stay in a processor's cache. */
-#define ROUND_CELLS_GPU ((size_t)1 << 21)
-#define ROUND_CELLS_CPU ((size_t)1 << 14)
+extern const char ud_source_period_sums[];
+
+#define FEWEST_CELL_BITS 12 /* a transform that fits in local memory */
+#define MOST_CELL_BITS 22   /* a float holds a cell's number exactly */
+/* The cells or sites in a round: enough to fill a GPU, or to stay in a processor's cache. */
+#define ROUND_GPU ((size_t)1 << 23)
+#define ROUND_CPU ((size_t)1 << 17)
+#define MOST_SITES ((size_t)1 << 30) /* three laps of them are counted in 32 bits */
+#define MOST_RINGS 65535
+#define ITEMS_PER_THREAD 16384 /* sites to sort, or outputs to take */
+
+/* The same bytes on the host and on the device. Both grow as needed. */
+typedef struct mirror {
+    char *host;
+    ud_buffer *device;
+    size_t host_bytes, device_bytes;
+} mirror;
+
+enum { SITES, STARTS, TABLES, LAYOUTS, BLOCKS, TURNED, OUTPUTS, MIRRORS };
+
+typedef struct placed_term {
+    const ud_sums_request *request;
+    const ud_sums_term *term;
+    size_t first_site;
+} placed_term;
+
+typedef struct placed_block {
+    size_t tag, first_trial;
+} placed_block;
 
 typedef struct device_sums {
-    const ud_sums_request *request;
-    size_t real_bytes, group_size;
-    size_t cells, block_trials, blocks, round_blocks;
-    ud_kernel *turn, *gather;
+    ud_job *job;
+    const ud_sums_method *method;
+    ud_kernel *turn, *gather, *finish;
+    ud_buffer *window;
+    size_t real_bytes, round_size;
+    double trials_done, trials_in_all;
+    mirror mirrors[MIRRORS];
+
+    /* For one size of ring. */
+    ud_sums_params params;
+    size_t start_pitch, most_rings;
     ud_device_fft *fft;
-    ud_buffer *sites, *phases, *starts, *turned;
-    ud_sums_round round;
+    ud_buffer *rings;
+    placed_term *terms;   /* of the load */
+    placed_block *blocks; /* of the round */
+    size_t ring_count, block_count, turned_count, output_count, widest;
 } device_sums;
 
-/* One term's points in the order of their cells, as the kernels read them. */
-typedef struct sorted_term {
-    void *sites;
-    ud_block_phase *phases;
-    u32 *starts;
-    u32 *filled; /* per cell */
-} sorted_term;
-
-static double device_bytes(const device_sums *s)
+static size_t sites_of(const ud_sums_request *request)
 {
-    double points = (double)s->request->points, cells = (double)s->cells;
-    double real = (double)s->real_bytes;
-    double per_term = points * (4 * real + sizeof(ud_block_phase)) + cells * sizeof(u32);
-    double per_ring = points * 4 * real + cells * 4 * real; /* with the transform's own scratch */
-    return (double)s->request->term_count * (per_term + (double)s->round_blocks * per_ring) +
-           (double)s->round_blocks * cells * real;
+    size_t sites = 0;
+    for (size_t t = 0; t < request->term_count; t++) sites += request->terms[t].count;
+    return sites;
+}
+
+static size_t blocks_of(const device_sums *s, const ud_sums_request *request)
+{
+    return (request->grid->count - 1) / s->params.block_trials + 1;
+}
+
+/* With the outputs, the starts and the transform's own scratch. */
+static double ring_bytes(const device_sums *s, u32 cell_bits)
+{
+    return (double)((5 * s->real_bytes + sizeof(u32)) << cell_bits);
 }
 
 /* Every block spreads all the points again, so a ring has several cells for each. Sizes go up in
  * fours because a transform of a new shape takes long to build. */
-static void choose_shape(device_sums *s, const ud_device_traits *traits)
+static u32 choose_cell_bits(const device_sums *s, const ud_sums_request *request)
 {
-    const ud_sums_request *request = s->request;
-    double band = request->window.band, room = (double)traits->memory_bytes / 2;
-    s->cells = FEWEST_CELLS;
-    while (s->cells < MOST_CELLS && s->cells < 4 * request->points &&
-           band * (double)s->cells < (double)request->grid->count)
-        s->cells *= 4;
-    s->round_blocks = 1;
-    while (s->cells > FEWEST_CELLS && device_bytes(s) > room) s->cells /= 4;
-
-    s->block_trials = (size_t)(band * (double)s->cells) / 64 * 64;
-    s->blocks = (request->grid->count - 1) / s->block_trials + 1;
-    s->round_blocks = UD_MAX((traits->is_gpu ? ROUND_CELLS_GPU : ROUND_CELLS_CPU) / s->cells, 1);
-    while (s->round_blocks > 1 &&
-           ((traits->is_gpu && s->round_blocks / 2 >= s->blocks) || device_bytes(s) > room))
-        s->round_blocks /= 2;
+    double room = (double)ud_device_traits_of(s->job->device)->memory_bytes / 4;
+    u32 bits = FEWEST_CELL_BITS;
+    while (bits < MOST_CELL_BITS && (size_t)1 << bits < 4 * request->points &&
+           ldexp(request->window.band, (int)bits) < (double)request->grid->count &&
+           (double)request->term_count * ring_bytes(s, bits + 2) <= room)
+        bits += 2;
+    return bits;
 }
 
-/* Entry i counts the points before cell i - taps / 2, going on round the ring in both directions
- * and starting a lap early. Leaves in `filled` where each cell's points begin. */
-static void count_cells(const device_sums *s, double cells_per_day, const sorted_term *sorted)
+static undula_status make_device_room(device_sums *s, int which, size_t bytes)
 {
-    const ud_sums_request *request = s->request;
-    size_t mask = s->cells - 1, taps = (size_t)request->window.taps;
-    memset(sorted->filled, 0, s->cells * sizeof(u32));
-    for (size_t j = 0; j < request->points; j++)
-        sorted->filled[(size_t)(request->time[j] * cells_per_day) & mask]++;
-    for (u32 cell = 0, before = 0; cell < s->cells; cell++) {
-        u32 here = sorted->filled[cell];
-        sorted->filled[cell] = before;
-        before += here;
-    }
-    for (size_t i = 0; i < s->cells + taps; i++) {
-        size_t unwrapped = i + s->cells - taps / 2;
-        sorted->starts[i] =
-            sorted->filled[unwrapped & mask] + (u32)(unwrapped / s->cells * request->points);
+    mirror *m = &s->mirrors[which];
+    if (m->device && bytes <= m->device_bytes) return UNDULA_OK;
+    ud_buffer_destroy(m->device);
+    m->device = NULL;
+    return ud_buffer_create(s->job->device, m->device_bytes = bytes, &m->device);
+}
+
+static undula_status make_host_room(device_sums *s, int which, size_t bytes)
+{
+    return ud_grow(&s->mirrors[which].host, &s->mirrors[which].host_bytes, bytes, 1);
+}
+
+static undula_status send(device_sums *s, int which, size_t bytes)
+{
+    UD_TRY(make_device_room(s, which, bytes));
+    return ud_buffer_write(s->mirrors[which].device, 0, s->mirrors[which].host, bytes);
+}
+
+static void share_out(device_sums *s, size_t work, size_t tasks, ud_task_fn task)
+{
+    size_t threads = UD_MIN((size_t)s->job->threads, work / ITEMS_PER_THREAD + 1);
+    ud_parallel_for((int)UD_MIN(threads, tasks), tasks, task, s);
+}
+
+/* ---- A round ---- */
+
+static void take_block(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const device_sums *s = context;
+    const ud_sums_block *block = (const ud_sums_block *)s->mirrors[BLOCKS].host + index;
+    s->method->take(s->method->context, s->blocks[index].tag, s->blocks[index].first_trial,
+                    block->trials, s->mirrors[OUTPUTS].host + block->first_output * s->real_bytes);
+}
+
+static undula_status launch_round(device_sums *s)
+{
+    const mirror *m = s->mirrors;
+    size_t group = s->method->program.group_size;
+    ud_launch turn = {.groups = (s->widest - 1) / group + 1,
+                      .groups_y = s->ring_count,
+                      .params = &s->params,
+                      .params_bytes = sizeof s->params,
+                      .buffers = {m[LAYOUTS].device, m[SITES].device, m[TURNED].device}};
+    ud_launch gather = {
+        .groups = s->params.cells / group,
+        .groups_y = s->ring_count,
+        .local_bytes = (size_t)UD_CORRECTION_AT * s->real_bytes,
+        .params = &s->params,
+        .params_bytes = sizeof s->params,
+        .buffers = {m[LAYOUTS].device, m[TURNED].device, m[STARTS].device, s->window, s->rings}};
+    ud_launch finish = {
+        .groups = (s->params.block_trials - 1) / group + 1,
+        .groups_y = s->block_count,
+        .params = &s->params,
+        .params_bytes = sizeof s->params,
+        .buffers = {m[BLOCKS].device, s->rings, s->window, m[TABLES].device, m[OUTPUTS].device}};
+    UD_TRY(ud_kernel_launch(s->turn, &turn));
+    UD_TRY(ud_kernel_launch(s->gather, &gather));
+    UD_TRY(ud_device_fft_run(s->fft, s->rings, UD_FFT_BACKWARD));
+    return ud_kernel_launch(s->finish, &finish);
+}
+
+static undula_status run_round(device_sums *s)
+{
+    size_t output_bytes = s->output_count * s->real_bytes;
+    UD_TRY(send(s, LAYOUTS, s->ring_count * sizeof(ud_sums_ring)));
+    UD_TRY(send(s, BLOCKS, s->block_count * sizeof(ud_sums_block)));
+    UD_TRY(make_device_room(s, TURNED, s->turned_count * 4 * s->real_bytes));
+    UD_TRY(make_device_room(s, OUTPUTS, output_bytes));
+    UD_TRY(make_host_room(s, OUTPUTS, output_bytes));
+    UD_TRY(launch_round(s));
+    UD_TRY(ud_buffer_read(s->mirrors[OUTPUTS].device, 0, s->mirrors[OUTPUTS].host, output_bytes));
+    share_out(s, s->output_count, s->block_count, take_block);
+    s->trials_done += (double)s->output_count;
+    s->ring_count = s->block_count = s->turned_count = s->output_count = s->widest = 0;
+    return ud_progress(&s->job->monitor, s->trials_done / s->trials_in_all);
+}
+
+static void add_block(device_sums *s, const ud_sums_item *item, size_t first_trial,
+                      size_t first_term, size_t table_at)
+{
+    const ud_sums_request *request = item->request;
+    const ud_grid *grid = request->grid;
+    size_t trials = UD_MIN(s->params.block_trials, grid->count - first_trial);
+    size_t middle = first_trial + s->params.block_trials / 2;
+    s->blocks[s->block_count] = (placed_block){item->tag, first_trial};
+    ((ud_sums_block *)s->mirrors[BLOCKS].host)[s->block_count++] = (ud_sums_block){
+        (u32)s->ring_count, (u32)s->output_count, (u32)trials, (u32)(table_at / 16)};
+    s->output_count += trials;
+
+    ud_sums_ring ring = {.middle = ud_sums_rate(request, grid->first + (double)middle * grid->step),
+                         .step = ud_sums_rate(request, grid->step)};
+    for (size_t t = 0; t < request->term_count; t++) {
+        ring.harmonic = (u32)request->terms[t].harmonic;
+        ring.first_site = (u32)s->terms[first_term + t].first_site;
+        ring.points = (u32)request->terms[t].count;
+        ring.first_turned = (u32)s->turned_count;
+        ring.term = (u32)(first_term + t);
+        ((ud_sums_ring *)s->mirrors[LAYOUTS].host)[s->ring_count++] = ring;
+        s->turned_count += ring.points;
+        s->widest = UD_MAX(s->widest, ring.points);
     }
 }
 
-static void sort_term(const device_sums *s, const ud_sums_term *term, const sorted_term *sorted)
+/* ---- A load ---- */
+
+static bool fits_round(const device_sums *s, size_t rings, size_t sites)
 {
-    const ud_sums_request *request = s->request;
-    double step = term->harmonic * request->grid->step, cells_per_day = step * (double)s->cells;
-    double block_width = step * (double)s->block_trials;
-    double middle = term->harmonic * request->grid->first + block_width / 2;
-    count_cells(s, cells_per_day, sorted);
-    for (size_t j = 0; j < request->points; j++) {
-        double time = request->time[j], position = time * cells_per_day;
-        size_t whole = (size_t)position, cell = whole & (s->cells - 1), at = sorted->filled[cell]++;
-        const double site[4] = {term->strength[j], 0, 2 * (position - (double)whole) - 1,
-                                (double)cell};
-        for (size_t part = 0; part < 4; part++)
-            ud_real_put(sorted->sites, request->window.precision, 4 * at + part, site[part]);
-        sorted->phases[at] =
-            (ud_block_phase){ud_fixed_phase(time * middle), ud_fixed_phase(time * block_width)};
-    }
+    return rings <= s->most_rings && sites <= s->round_size;
 }
 
-static undula_status upload_terms(device_sums *s, ud_device *device)
+static size_t choose_load(const device_sums *s, const ud_sums_item *items, size_t count)
 {
-    const ud_sums_request *request = s->request;
-    size_t site_bytes = request->points * 4 * s->real_bytes;
-    size_t phase_bytes = request->points * sizeof(ud_block_phase);
-    size_t start_bytes = (s->cells + (size_t)request->window.taps) * sizeof(u32);
-    UD_TRY(ud_buffer_create(device, request->term_count * site_bytes, &s->sites));
-    UD_TRY(ud_buffer_create(device, request->term_count * phase_bytes, &s->phases));
-    UD_TRY(ud_buffer_create(device, request->term_count * start_bytes, &s->starts));
-
-    sorted_term sorted = {ud_alloc(site_bytes, 1), ud_alloc(phase_bytes, 1),
-                          ud_alloc(start_bytes, 1), ud_alloc(s->cells, sizeof(u32))};
-    undula_status status =
-        sorted.sites && sorted.phases && sorted.starts && sorted.filled ? UNDULA_OK : UNDULA_ENOMEM;
-    for (size_t t = 0; !status && t < request->term_count; t++) {
-        sort_term(s, &request->terms[t], &sorted);
-        status = ud_buffer_write(s->sites, t * site_bytes, sorted.sites, site_bytes);
-        if (!status)
-            status = ud_buffer_write(s->phases, t * phase_bytes, sorted.phases, phase_bytes);
-        if (!status)
-            status = ud_buffer_write(s->starts, t * start_bytes, sorted.starts, start_bytes);
+    size_t rings = 0, sites = 0, taken = 0;
+    for (; taken < count; taken++) {
+        const ud_sums_request *request = items[taken].request;
+        rings += blocks_of(s, request) * request->term_count;
+        sites += blocks_of(s, request) * sites_of(request);
+        if (!fits_round(s, rings, sites)) break;
     }
-    ud_free(sorted.sites);
-    ud_free(sorted.phases);
-    ud_free(sorted.starts);
-    ud_free(sorted.filled);
+    return UD_MAX(taken, 1);
+}
+
+static void sort_term(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const device_sums *s = context;
+    const placed_term *placed = &s->terms[index];
+    ud_sums_sort_sites(placed->request, placed->term, s->params.cell_bits,
+                       (ud_sums_site *)s->mirrors[SITES].host + placed->first_site,
+                       (u32 *)s->mirrors[STARTS].host + index * s->start_pitch);
+}
+
+static undula_status upload(device_sums *s, const ud_sums_item *items, size_t count)
+{
+    size_t terms = 0, sites = 0, table_bytes = 0;
+    for (const ud_sums_item *item = items; item < items + count; item++) {
+        for (size_t t = 0; t < item->request->term_count; t++) {
+            s->terms[terms++] = (placed_term){item->request, &item->request->terms[t], sites};
+            sites += item->request->terms[t].count;
+        }
+        UD_TRY(make_host_room(s, TABLES, table_bytes + item->table_bytes));
+        memcpy(s->mirrors[TABLES].host + table_bytes, item->table, item->table_bytes);
+        table_bytes += item->table_bytes;
+    }
+    if (sites > MOST_SITES)
+        return ud_fail(UNDULA_EUNSUPPORTED, "a device takes at most %zu points x sums", MOST_SITES);
+    size_t site_bytes = sites * sizeof(ud_sums_site);
+    size_t start_bytes = terms * s->start_pitch * sizeof(u32);
+    UD_TRY(ud_job_reserve(s->job, (double)(site_bytes + start_bytes),
+                          (double)(site_bytes + 4 * s->real_bytes * sites) +
+                              (double)s->most_rings * ring_bytes(s, s->params.cell_bits),
+                          "the non-uniform FFT", "bin the curve"));
+    UD_TRY(make_host_room(s, SITES, site_bytes));
+    UD_TRY(make_host_room(s, STARTS, start_bytes));
+    share_out(s, sites, terms, sort_term);
+    UD_TRY(send(s, SITES, site_bytes));
+    UD_TRY(send(s, STARTS, start_bytes));
+    return send(s, TABLES, table_bytes);
+}
+
+static undula_status run_load(device_sums *s, const ud_sums_item *items, size_t count)
+{
+    UD_TRY(upload(s, items, count));
+    size_t first_term = 0, table_at = 0;
+    for (const ud_sums_item *item = items; item < items + count; item++) {
+        const ud_sums_request *request = item->request;
+        size_t sites = sites_of(request);
+        for (size_t trial = 0; trial < request->grid->count; trial += s->params.block_trials) {
+            if (s->block_count &&
+                !fits_round(s, s->ring_count + request->term_count, s->turned_count + sites))
+                UD_TRY(run_round(s));
+            add_block(s, item, trial, first_term, table_at);
+        }
+        first_term += request->term_count;
+        table_at += item->table_bytes;
+    }
+    return run_round(s);
+}
+
+/* ---- Curves with one size of ring ---- */
+
+/* On a processor it does not depend on the job, so that few shapes of transform are built. */
+static size_t choose_most_rings(const device_sums *s, const ud_sums_item *items, size_t count)
+{
+    size_t rings = 1, needed = 0;
+    for (size_t i = 0; i < count; i++) {
+        rings = UD_MAX(rings, items[i].request->term_count);
+        needed += blocks_of(s, items[i].request) * items[i].request->term_count;
+    }
+    bool is_gpu = ud_device_traits_of(s->job->device)->is_gpu;
+    size_t most = s->round_size / s->params.cells / (is_gpu ? 1 : 2);
+    if (!is_gpu && rings <= most) return most;
+    while (2 * rings <= most && rings < needed) rings *= 2;
+    return rings;
+}
+
+static undula_status set_up_rings(device_sums *s, const ud_sums_item *items, size_t count,
+                                  u32 cell_bits)
+{
+    const ud_window *window = &items->request->window;
+    size_t cells = (size_t)1 << cell_bits;
+    s->params = (ud_sums_params){
+        .edge_scale = ud_scalar_of(window->precision, 2 / (window->band * (double)cells)),
+        .cells = (u32)cells,
+        .cell_bits = cell_bits,
+        .block_trials = (u32)(window->band * (double)cells) / 64 * 64};
+    s->start_pitch = cells + (size_t)window->taps;
+    size_t rings = s->most_rings = choose_most_rings(s, items, count);
+    if (rings > MOST_RINGS)
+        return ud_fail(UNDULA_EUNSUPPORTED, "a device takes at most %d sums", MOST_RINGS);
+    UD_TRY(ud_job_reserve(s->job, (double)(rings * cells * s->real_bytes),
+                          (double)rings * ring_bytes(s, cell_bits), "the non-uniform FFT",
+                          "bin the curve"));
+
+    ud_fft_shape shape = {
+        .precision = window->precision, .rank = 1, .size = {cells}, .batch = rings};
+    UD_TRY(ud_device_fft_create(s->job->device, &shape, &s->fft));
+    UD_TRY(ud_buffer_create(s->job->device, ud_fft_bytes(&shape), &s->rings));
+    /* A short round transforms more rings than it fills. */
+    UD_TRY(ud_buffer_clear(s->rings, 0, ud_fft_bytes(&shape)));
+    UD_TRY(make_host_room(s, LAYOUTS, rings * sizeof(ud_sums_ring)));
+    UD_TRY(make_host_room(s, BLOCKS, rings * sizeof(ud_sums_block)));
+    s->terms = ud_alloc(rings, sizeof *s->terms);
+    s->blocks = ud_alloc(rings, sizeof *s->blocks);
+    return s->terms && s->blocks ? UNDULA_OK : UNDULA_ENOMEM;
+}
+
+static undula_status run_size(device_sums *s, const ud_sums_item *items, size_t count,
+                              u32 cell_bits)
+{
+    undula_status status = set_up_rings(s, items, count, cell_bits);
+    size_t loads = 0;
+    for (size_t first = 0, taken; !status && first < count; first += taken, loads++) {
+        taken = choose_load(s, items + first, count - first);
+        status = run_load(s, items + first, taken);
+    }
+    ud_job_explain(s->job, "non-uniform FFT to %.0e: transforms of %u, for %zu curve(s) in %zu load(s)",
+                   items->request->window.accuracy, s->params.cells, count, loads);
+    ud_device_fft_destroy(s->fft);
+    ud_buffer_destroy(s->rings);
+    ud_free(s->terms);
+    ud_free(s->blocks);
+    s->fft = NULL;
+    s->rings = NULL;
+    s->terms = NULL;
+    s->blocks = NULL;
     return status;
 }
 
-static undula_status set_up(device_sums *s, ud_job *job, const ud_program_spec *program)
+/* Moves the items with this size of ring to the front, and counts them. */
+static size_t bring_forward(const device_sums *s, ud_sums_item *items, size_t count, u32 cell_bits)
 {
-    const ud_sums_request *request = s->request;
-    ud_device *device = job->device;
-    choose_shape(s, ud_device_traits_of(device));
-    double staged = (double)request->points * 48 + (double)s->cells * 2 * sizeof(u32);
-    UD_TRY(ud_job_reserve(job, staged, device_bytes(s), "the non-uniform FFT", "bin the curve"));
-
-    size_t rings = s->round_blocks * request->term_count;
-    ud_fft_shape shape = {
-        .precision = program->precision, .rank = 1, .size = {s->cells}, .batch = rings};
-    UD_TRY(ud_kernel_get(device, program, "sums_turn", &s->turn));
-    UD_TRY(ud_kernel_get(device, program, "sums_gather", &s->gather));
-    UD_TRY(ud_device_fft_create(device, &shape, &s->fft));
-    UD_TRY(ud_buffer_create(device, rings * request->points * 4 * s->real_bytes, &s->turned));
-    UD_TRY(ud_buffer_create(device, rings * s->cells * 2 * s->real_bytes, &s->round.rings));
-    UD_TRY(ud_buffer_create(device, s->round_blocks * s->block_trials * s->real_bytes,
-                            &s->round.power));
-    UD_TRY(ud_buffer_upload(device, &request->window.table, UD_WINDOW_REALS * s->real_bytes,
-                            &s->round.window));
-    /* A short last round transforms more rings than it fills. */
-    UD_TRY(ud_buffer_clear(s->round.rings, 0, rings * s->cells * 2 * s->real_bytes));
-    return upload_terms(s, device);
-}
-
-static undula_status queue_round(device_sums *s, size_t first_block)
-{
-    const ud_sums_request *request = s->request;
-    size_t blocks = UD_MIN(s->round_blocks, s->blocks - first_block);
-    s->round.first_trial = first_block * s->block_trials;
-    s->round.params = (ud_sums_params){
-        .edge_scale =
-            ud_scalar_of(request->window.precision, 2 / (request->window.band * (double)s->cells)),
-        .points = (u32)request->points,
-        .terms = (u32)request->term_count,
-        .cells = (u32)s->cells,
-        .block_trials = (u32)s->block_trials,
-        .first_block = (u32)first_block,
-        .trials =
-            (u32)UD_MIN(blocks * s->block_trials, request->grid->count - s->round.first_trial)};
-
-    ud_launch turn = {.groups = (request->points - 1) / s->group_size + 1,
-                      .groups_y = blocks * request->term_count,
-                      .params = &s->round.params,
-                      .params_bytes = sizeof s->round.params,
-                      .buffers = {s->sites, s->phases, s->turned}};
-    ud_launch gather = {.groups = s->cells / s->group_size,
-                        .groups_y = turn.groups_y,
-                        .local_bytes = (size_t)UD_CORRECTION_AT * s->real_bytes,
-                        .params = turn.params,
-                        .params_bytes = turn.params_bytes,
-                        .buffers = {s->turned, s->starts, s->round.window, s->round.rings}};
-    UD_TRY(ud_kernel_launch(s->turn, &turn));
-    UD_TRY(ud_kernel_launch(s->gather, &gather));
-    return ud_device_fft_run(s->fft, s->round.rings, UD_FFT_BACKWARD);
-}
-
-undula_status ud_sums_on_device(ud_job *job, const ud_sums_request *request,
-                                const ud_program_spec *program, ud_round_consumer consume,
-                                void *context)
-{
-    device_sums s = {.request = request,
-                     .real_bytes = ud_real_bytes(program->precision),
-                     .group_size = program->group_size};
-    undula_status status = set_up(&s, job, program);
-    for (size_t block = 0; !status && block < s.blocks; block += s.round_blocks) {
-        status = queue_round(&s, block);
-        if (!status) status = consume(context, &s.round);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (choose_cell_bits(s, items[i].request) != cell_bits) continue;
+        ud_sums_item item = items[i];
+        items[i] = items[found];
+        items[found++] = item;
     }
-    ud_job_explain(job, "non-uniform FFT to %.0e: %zu block(s), each %zu transforms of %zu",
-                   request->window.accuracy, s.blocks, request->term_count, s.cells);
+    return found;
+}
 
-    ud_buffer *buffers[] = {s.sites,       s.phases,      s.starts,      s.turned,
-                            s.round.rings, s.round.power, s.round.window};
-    for (size_t i = 0; i < UD_COUNT(buffers); i++) ud_buffer_destroy(buffers[i]);
-    ud_device_fft_destroy(s.fft);
+static undula_status run_all(device_sums *s, ud_sums_item *items, size_t count)
+{
+    ud_device *device = s->job->device;
+    const ud_program_spec *program = &s->method->program;
+    const ud_program_spec spreading = {ud_source_period_sums, program->precision,
+                                       program->group_size, NULL};
+    UD_TRY(ud_kernel_get(device, &spreading, "sums_turn", &s->turn));
+    UD_TRY(ud_kernel_get(device, &spreading, "sums_gather", &s->gather));
+    UD_TRY(ud_kernel_get(device, program, s->method->kernel, &s->finish));
+    UD_TRY(ud_buffer_upload(device, &items->request->window.table, UD_WINDOW_REALS * s->real_bytes,
+                            &s->window));
+    for (size_t i = 0; i < count; i++) s->trials_in_all += (double)items[i].request->grid->count;
+    for (size_t first = 0, found; first < count; first += found) {
+        u32 cell_bits = choose_cell_bits(s, items[first].request);
+        found = bring_forward(s, items + first, count - first, cell_bits);
+        UD_TRY(run_size(s, items + first, found, cell_bits));
+    }
+    return UNDULA_OK;
+}
+
+undula_status ud_sums_on_device(ud_job *job, const ud_sums_method *method, ud_sums_item *items,
+                                size_t count)
+{
+    const ud_device_traits *traits = ud_device_traits_of(job->device);
+    device_sums s = {
+        .job = job, .method = method, .real_bytes = ud_real_bytes(method->program.precision)};
+    uint64_t room = UD_MIN(traits->memory_bytes / 8, traits->max_buffer_bytes);
+    s.round_size = UD_MIN(traits->is_gpu ? ROUND_GPU : ROUND_CPU, room / (5 * s.real_bytes));
+    undula_status status = run_all(&s, items, count);
+    for (int which = 0; which < MIRRORS; which++) {
+        ud_free(s.mirrors[which].host);
+        ud_buffer_destroy(s.mirrors[which].device);
+    }
+    ud_buffer_destroy(s.window);
     return status;
 }

@@ -1,4 +1,4 @@
-/* Trigonometric sums on a device. */
+/* Trigonometric sums on a device, for one curve or many at once. */
 #ifndef UD_PERIOD_SUMS_DEVICE_H
 #define UD_PERIOD_SUMS_DEVICE_H
 
@@ -6,22 +6,30 @@
 #include "period/sums_params.h"
 #include "runtime/kernel.h"
 
-/* Three laps of the sorted points are counted in 32 bits. */
-#define UD_MOST_DEVICE_POINTS ((size_t)1 << 30)
+typedef struct ud_sums_item {
+    const ud_sums_request *request; /* all items have the same window */
+    const void *table;              /* what the method's kernel must know of the curve */
+    size_t table_bytes;             /* a multiple of 16 */
+    size_t tag;                     /* the method's own */
+} ud_sums_item;
 
-/* The transformed rings of one round, for a kernel that calls sums_locate. */
-typedef struct ud_sums_round {
-    ud_sums_params params;
-    size_t first_trial;
-    ud_buffer *rings, *window;
-    ud_buffer *power; /* room for one real per trial of the round */
-} ud_sums_round;
+/* The kernel has a thread for each trial of blocks[GROUP_ID_Y], and gives one real for each:
+ *
+ *     KERNEL name(PARAMS(ud_sums_params), CONST_BUF(ud_sums_block, blocks, 1),
+ *                 CONST_BUF(cplx, rings, 2), CONST_BUF(real, window, 3),
+ *                 CONST_BUF(u32x4, tables, 4), BUF(real, outputs, 5) IDS)
+ *
+ * sums_place.kernel finds the trial's sums in the rings. */
+typedef struct ud_sums_method {
+    ud_program_spec program;
+    const char *kernel;
+    /* Takes the outputs of `count` trials, from `first` in an item's grid. From any thread. */
+    void (*take)(void *context, size_t tag, size_t first, size_t count, const void *outputs);
+    void *context;
+} ud_sums_method;
 
-typedef undula_status (*ud_round_consumer)(void *context, const ud_sums_round *round);
-
-/* `program` must include sums.kernel. */
-undula_status ud_sums_on_device(ud_job *job, const ud_sums_request *request,
-                                const ud_program_spec *program, ud_round_consumer consume,
-                                void *context);
+/* Reorders the items. */
+undula_status ud_sums_on_device(ud_job *job, const ud_sums_method *method, ud_sums_item *items,
+                                size_t count);
 
 #endif

@@ -32,7 +32,7 @@ static void compare_row(const void *context, const ud_sums_row *row)
 static double worst_error(ud_job *job, const ud_window *window, double time, size_t rows)
 {
     const double times[UD_POINT_PADDING] = {time}, strengths[UD_POINT_PADDING] = {1};
-    const ud_sums_term terms[] = {{strengths, 1}, {strengths, 3}};
+    const ud_sums_term terms[] = {{strengths, 1, 0, 1}, {strengths, 3, 0, 1}};
     const ud_grid grid = {.count = 1999, .is_even = true, .first = 0.37, .step = 1.0 / 256};
     const ud_sums_request request = {times, 1, time, terms, UD_COUNT(terms), &grid, *window};
     ud_sums_plan plan = ud_sums_lay_out(&request, 1024, rows, 1);
