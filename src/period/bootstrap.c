@@ -57,7 +57,7 @@ static undula_status plan_sample(const resampler *r, size_t sample, undula_perio
     planned->method = r->result->method;
     planned->grid = r->result->grid;
     UD_TRY(redraw(r, sample, &planned->curve));
-    planned->info.curve = &planned->curve->info;
+    planned->info.curve = planned->curve;
     return UNDULA_OK;
 }
 

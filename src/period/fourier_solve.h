@@ -212,7 +212,8 @@ FUNCTION fit_outcome fit_series(fit_input input, GLOBAL const ud_fit_head *head)
     fit_real explained = fit_min(totals.explained, fit_fill(R(1.0))), rest = R(1.0) - explained;
     real ratio = SCALAR(head->freedom_ratio);
     fit_outcome outcome;
-    outcome.power = ratio > R(0.0) ? ratio * explained / rest : explained;
+    outcome.power = explained;
+    if (ratio > R(0.0)) outcome.power = ratio * explained / rest;
     outcome.margins[0] = totals.least_pivot;
     outcome.margins[1] = FIT_MOST_WEAKNESS - totals.probe_growth * matrix_error;
     outcome.margins[2] =
