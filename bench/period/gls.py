@@ -1,10 +1,11 @@
-"""GLS beside nifty-ls, both in double precision with transforms good to 1e-9 or better."""
+"""GLS beside the faster of nifty-ls and cuPeriod, all in double with transforms good to 1e-9."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
+import cuperiod
 import nifty_ls
 import numpy as np
 
@@ -25,8 +26,20 @@ def nifty(curve: Curve, trials: int, threads: int, **settings: object) -> Array:
     return np.asarray(result.power)
 
 
+def cu_period(curve: Curve, frequency: Array) -> Array:
+    """Told that the grid is even, so that it can use its transform, and spared the false alarms."""
+    result = cuperiod.periodogram(
+        curve,
+        "GLS",
+        backend="finufft",
+        grid=cuperiod.GridSpec("frequency", frequency, uniform=True),
+        settings=cuperiod.GLSSettings(fap_method="none"),
+    )
+    return np.asarray(result.power)
+
+
 def compare(name: str, curve: Curve, trials: int, cores: int, goal: float | None) -> Row:
-    """Our defaults on `cores` threads, against the peer's best settings on up to as many."""
+    """Our defaults on `cores` threads, against the peers' best settings on up to as many."""
     frequency = np.linspace(LOWEST, HIGHEST, trials)
     from_zero = (curve[0] - curve[0][0], *curve[1:])  # the peer loses phase on Julian dates
     planners = {"estimated": nifty_ls.finufft.FFTW_ESTIMATE}
@@ -37,6 +50,8 @@ def compare(name: str, curve: Curve, trials: int, cores: int, goal: float | None
         for threads in sorted({1, cores}):
             label = f"nifty-ls, {threads} thread(s), {planner} plan"
             calls[label] = partial(nifty, from_zero, trials, threads, fftw=flag)
+    if cores == harness.cores():  # it cannot be told to use fewer
+        calls["cuPeriod, finufft"] = partial(cu_period, curve, frequency)
 
     power = calls["undula"]()
     for label, call in calls.items():
@@ -52,8 +67,8 @@ def compare(name: str, curve: Curve, trials: int, cores: int, goal: float | None
 
 def rows(everything: bool) -> Iterator[Row]:
     cores = harness.cores()
-    yield compare("survey", survey(), 30_000, cores, goal=2)
-    yield compare("space", space(), 30_000, cores, goal=2)
+    yield compare("survey", survey(), 30_000, cores, goal=3)
+    yield compare("space", space(), 30_000, cores, goal=3)
     if everything:
         yield compare("survey", survey(), 30_000, 1, goal=None)
         yield compare("space", space(), 30_000, 1, goal=None)

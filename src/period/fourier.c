@@ -49,7 +49,8 @@ static void set_tolerances(ud_harmonic_problem *problem)
     const ud_fourier_series *series = problem->model->settings;
     ud_precision precision = problem->sums.window.precision;
     double columns = 2 * (double)problem->model->harmonics + 1;
-    double cycles = problem->curve.baseline * ud_grid_frequency(problem->grid, problem->grid->count - 1);
+    double cycles =
+        problem->curve.baseline * ud_grid_frequency(problem->grid, problem->grid->count - 1);
     double sum_error = problem->sums.window.accuracy;
     double matrix_error = sum_error + PI / 2 * DBL_EPSILON * (columns - 1) * cycles;
     double tolerance = series->gives_f ? SINGLE_RELATIVE : SINGLE_ABSOLUTE;

@@ -34,7 +34,8 @@ typedef struct {
 } fit_totals;
 
 /* Under a weak ridge, a band's own column and the base's copy of it are nearly dependent. Then the
- * band's unknown is the sum of the two coefficients instead, and the ridge pulls it to the base's. */
+ * band's unknown is the sum of the two coefficients instead, and the ridge pulls it to the base's.
+ */
 typedef struct {
     u32 first_term;
     real weight, root_weight, ridge;
@@ -85,7 +86,8 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
     for (u32 j = 0; j < FIT_BAND; j++) {
         UNROLL
         for (u32 i = j; i < FIT_BAND; i++)
-            matrix[FIT_AT(i, j)] = column_product(input, band, i, j) + (i == j ? band.ridge : R(0.0));
+            matrix[FIT_AT(i, j)] =
+                column_product(input, band, i, j) + (i == j ? band.ridge : R(0.0));
         UNROLL
         for (u32 i = 0; i < FIT_BASE; i++)
             matrix[FIT_AT(FIT_BAND + i, j)] =
@@ -192,7 +194,8 @@ typedef struct {
     fit_real margins[3]; /* the trial is sound if all are above zero */
 } fit_outcome;
 
-/* Errors e in the sums move the explained share by at most e (2 a + a^2), for a series of size a. */
+/* Errors e in the sums move the explained share by at most e (2 a + a^2), for a series of size a.
+ */
 FUNCTION fit_outcome fit_series(fit_input input, GLOBAL const ud_fit_head *head)
 {
     fit_real matrix[FIT_AT(FIT_MOST_COLUMNS + 2, 0)], unknowns[FIT_MOST_COLUMNS];

@@ -3,7 +3,7 @@
 #ifndef UD_PERIOD_FOURIER_TERMS_H
 #define UD_PERIOD_FOURIER_TERMS_H
 
-#define UD_WEIGHT_TERM(harmonic, M) ((harmonic) <= (M) ? 2 * (harmonic) - 2 : (M) + (harmonic) - 1)
-#define UD_SIGNAL_TERM(harmonic) (2 * (harmonic) - 1)
+#define UD_WEIGHT_TERM(harmonic, M) ((harmonic) <= (M) ? 2 * (harmonic)-2 : (M) + (harmonic)-1)
+#define UD_SIGNAL_TERM(harmonic) (2 * (harmonic)-1)
 
 #endif

@@ -18,7 +18,7 @@ typedef struct ud_harmonic_problem {
     const ud_grid *grid;
     double *power;
     ud_sums_request sums;
-    ud_fit_head *table; /* in the job's precision */
+    ud_fit_head *table;                           /* in the job's precision */
     double base_ridge, band_ridge, freedom_ratio; /* as in the table, but unrounded */
     bool by_transform;
     atomic_bool has_doubts, has_nonsense; /* in what a device gave */

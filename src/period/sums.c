@@ -70,14 +70,14 @@ ud_sums_plan ud_sums_lay_out(const ud_sums_request *request, size_t length, size
         size_t reach = ud_sums_reach(request, length * rows, term->harmonic);
         plan.reach = UD_MAX(plan.reach, reach);
         bool shared = t > 0 && ud_sums_terms_alike(term - 1, term);
-        spreading += (double)term->count * (COST_PER_POINT_AND_TERM + (shared ? 0 : COST_PER_POINT_AND_HARMONIC));
+        spreading += (double)term->count *
+                     (COST_PER_POINT_AND_TERM + (shared ? 0 : COST_PER_POINT_AND_HARMONIC));
         per_row +=
             per_transform + COST_PER_TWIST * (double)reach + COST_PER_SUM * (double)plan.row_trials;
     }
     size_t turns = (plan.blocks - 1) / (size_t)plan.threads + 1;
-    plan.nanoseconds =
-        (double)turns * (spreading + per_row * (double)rows) +
-        (plan.threads > 1 ? COST_OF_THREADS : 0);
+    plan.nanoseconds = (double)turns * (spreading + per_row * (double)rows) +
+                       (plan.threads > 1 ? COST_OF_THREADS : 0);
     size_t per_term = (plan.compensated ? 2 : 1) * plan.reach + plan.row_trials;
     plan.worker_bytes =
         real_bytes * (2 * request->term_count * per_term + 4 * length + plan.row_trials);

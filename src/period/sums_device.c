@@ -328,7 +328,8 @@ static undula_status run_size(device_sums *s, const ud_sums_item *items, size_t 
         taken = choose_load(s, items + first, count - first);
         status = run_load(s, items + first, taken);
     }
-    ud_job_explain(s->job, "non-uniform FFT to %.0e: transforms of %u, for %zu curve(s) in %zu load(s)",
+    ud_job_explain(s->job,
+                   "non-uniform FFT to %.0e: transforms of %u, for %zu curve(s) in %zu load(s)",
                    items->request->window.accuracy, s->params.cells, count, loads);
     ud_device_fft_destroy(s->fft);
     ud_buffer_destroy(s->rings);

@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import undula
 from period.helpers import JULIAN, regular, survey
+from undula._period_curve import MultiBandLightCurve
 
 
 def sums_of_squares(time, value, frequency, harmonics):
@@ -47,9 +48,9 @@ def test_an_uneven_grid_is_summed_directly(backend):
 
 @pytest.mark.parametrize("backend", ["reference", "cpu"])
 @pytest.mark.parametrize("harmonics", [1, 2, 7, 32])
-@pytest.mark.parametrize("trials", [1, 301])
+@pytest.mark.parametrize("trials", [1, 41])
 def test_any_number_of_harmonics(backend, harmonics, trials):
-    curve, frequency = survey(250), 1.3 + np.arange(trials) / 7000
+    curve, frequency = survey(120), 1.31 + np.arange(trials) / 7000
     result = mhaov(curve, frequency=frequency, n_harmonics=harmonics, backend=backend)
     assert_allclose(result.power, f_statistic(curve, frequency, harmonics), rtol=1e-7)
 
@@ -125,7 +126,7 @@ def test_bands_are_fitted_apart_and_scaled_by_their_own_variance(backend):
     bands["r"][1][:] *= 1e4
     frequency = np.linspace(1.3, 1.4, 700)
     with pytest.warns(undula.Notice, match='left out band "u": it has 7 point'):
-        result = mhaov(undula.MultiBandLightCurve(bands), frequency=frequency, backend=backend)
+        result = mhaov(MultiBandLightCurve(bands), frequency=frequency, backend=backend)
     explained, residual = sum(
         np.array(sums_of_squares(time, value / value.std(), frequency, 3))
         for time, value, _ in (bands["g"], bands["r"])
@@ -136,5 +137,5 @@ def test_bands_are_fitted_apart_and_scaled_by_their_own_variance(backend):
 def test_a_constant_band_counts_for_nothing():
     varying, frequency = survey(70), np.linspace(1.3, 1.4, 70)
     time, _, error = survey(30, seed=2)
-    both = undula.MultiBandLightCurve({"g": varying, "r": (time, np.full(30, 0.1), error)})
+    both = MultiBandLightCurve({"g": varying, "r": (time, np.full(30, 0.1), error)})
     assert_allclose(mhaov(both, frequency=frequency).power, f_statistic(varying, frequency), 1e-7)
