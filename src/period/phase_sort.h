@@ -26,7 +26,8 @@ typedef struct ud_placed_point {
 typedef struct ud_phase_sorter {
     const double *time; /* padded to a multiple of UD_POINT_PADDING */
     size_t points;
-    uint32_t *order; /* the answer: the points' indices, by rising phase */
+    uint32_t
+        *order; /* the indices by rising phase; after a sort, twice their padded room is free */
 
     int digit_bits;
     uint32_t *keys, *halfway, *counts;

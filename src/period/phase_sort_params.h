@@ -6,7 +6,7 @@
 
 /* Words of local memory for each thread, before the buckets. Outside the sort, a kernel may use
  * them as it likes. */
-#define UD_SORT_WORK_WORDS 4
+#define UD_SORT_WORK_WORDS 6
 
 typedef struct ud_sort_params {
     u32 most_points;     /* in a curve, rounded up to a multiple of 4 */
