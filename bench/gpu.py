@@ -1,4 +1,4 @@
-"""Time Undula on a GPU beside CuPy, and print a Markdown table.
+"""Time Undula on a GPU beside CuPy and cuPeriod, and print Markdown tables.
 
 Each row has a process of its own, so a crash, a hang or a broken context costs that row alone.
 """
@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 import undula
+from bench import gpu_methods
 from bench.gpu_circuit import circuit, one_gate_pass
 from bench.gpu_harness import Card, GpuRow, require_device, seconds_each
 from bench.gpu_period import gls
@@ -35,6 +36,7 @@ ROWS: dict[str, Callable[[Card], GpuRow]] = {
     "period-large": partial(gls, points=90_000, trials=1_000_000),
     **{f"circuit-{s}": partial(circuit, shape=s) for s in ("qv", "brick", "qft", "qaoa")},
 }
+METHOD_ROWS = {f"method-{method.lower()}": method for method in gpu_methods.BATCHES}
 HEADING = (
     "| Workload | Undula | Of copy | CuPy | Of copy | Ratio | Goal |\n|---|--:|--:|--:|--:|--:|--:|"
 )
@@ -117,36 +119,55 @@ def table_line(row: GpuRow, card: Card) -> tuple[str, bool]:
     return f"| {' | '.join(cells)} |", missed
 
 
+def failed_line(name: str, failure: Failure) -> tuple[str, bool]:
+    return f"| {name} FAILED: {' '.join(str(failure).split())} | | | | | | |", True
+
+
 def run_rows(names: list[str], card: Card, limit: float) -> bool:
     """Whether every row ran and met its goal."""
-    print(f"{card.name}\n\nA copy moves {card.bandwidth / 1e9:.0f} GB/s, read plus written.\n")
     print(HEADING, flush=True)
     good, notes = True, [""]
     for name in names:
         try:
             row = in_own_process(partial(ROWS[name], card), limit)
         except Failure as failure:
-            line, missed = f"| {name} FAILED: {' '.join(str(failure).split())} | | | | | | |", True
+            line, missed = failed_line(name, failure)
         else:
             line, missed = table_line(row, card)
             notes += [f"- {row.workload}: {row.note}"] if row.note else []
         print(line, flush=True)
         good &= not missed
-    print(*notes, sep="\n")
+    print(*notes, sep="\n", end="\n\n")
+    return good
+
+
+def run_method_rows(names: list[str], card: Card, limit: float) -> bool:
+    print(gpu_methods.HEADING, flush=True)
+    good = True
+    for name in names:
+        try:
+            rows = in_own_process(partial(gpu_methods.method_rows, card, METHOD_ROWS[name]), limit)
+            lines = [row.line() for row in rows]
+        except Failure as failure:
+            lines = [failed_line(name, failure)]
+        for line, missed in lines:
+            print(line, flush=True)
+            good &= not missed
     return good
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="./dev bench gpu", description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"names, or how they start: {', '.join(ROWS)}")
+    known = [*ROWS, *METHOD_ROWS]
+    parser.add_argument("rows", nargs="*", help=f"names, or how they start: {', '.join(known)}")
     parser.add_argument("--backend", default="gpu", help="Undula's backend; default: gpu")
     parser.add_argument("--tiny", action="store_true", help="sizes that only show that it runs")
     parser.add_argument("--limit", type=float, default=90, help="seconds a row; default: 90")
     arguments = parser.parse_args()
     for start in arguments.rows:
-        if not any(name.startswith(start) for name in ROWS):
+        if not any(name.startswith(start) for name in known):
             parser.error(f"there is no row {start}")
-    names = [name for name in ROWS if name.startswith(tuple(arguments.rows) or "")]
+    names = [name for name in known if name.startswith(tuple(arguments.rows) or "")]
 
     try:
         task = partial(measure_card, arguments.backend, arguments.tiny)
@@ -157,7 +178,12 @@ def main() -> int:
     if isinstance(card, str):
         print(f"The GPU benchmark is skipped: {card}")
         return 0
-    return 0 if run_rows(names, card, arguments.limit) else 1
+    print(f"{card.name}\n\nA copy moves {card.bandwidth / 1e9:.0f} GB/s, read plus written.\n")
+    good = True
+    for table, run in ((ROWS, run_rows), (METHOD_ROWS, run_method_rows)):
+        if chosen := [name for name in names if name in table]:
+            good &= run(chosen, card, arguments.limit)
+    return 0 if good else 1
 
 
 if __name__ == "__main__":

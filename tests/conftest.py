@@ -50,12 +50,13 @@ class Command:
 
     path = BUILD / "bin" / "undula"
 
-    def __call__(self, *arguments, stdin=None, env=None, status=0):
+    def __call__(self, *arguments, stdin=None, env=None, cwd=None, status=0):
         """Run it, check its exit status, and return the finished process with its text."""
         done = subprocess.run(
             [self.path, *map(str, arguments)],
             input=stdin or "",
             env=os.environ | (env or {}),
+            cwd=cwd,
             capture_output=True,
             encoding="utf-8",
             errors="surrogateescape",

@@ -25,7 +25,7 @@ __all__ = [
     "TLSSettings",
 ]
 
-# cuPeriod's fields that size its own buffers and files. No result depends on them.
+# cuPeriod's fields that size its own buffers and files: no result depends on them.
 _WITHOUT_EFFECT = {"batch_periods", "period_batch", "direct_freq_batch", "downsample_points"}
 
 
@@ -43,13 +43,13 @@ class GridSpec:
             raise errors.InputError(f'kind is {self.kind!r}; use "frequency" or "period"')
 
 
-def _option_name(name: str) -> str:
+def option_name(name: str) -> str:
     return own_name(lib.undula_period_options_create, name)
 
 
 def _is_foreign(option: str, methods: Iterable[str]) -> bool:
     """Whether only other methods have the option."""
-    owners = {method for method, names in own_options().items() if _option_name(option) in names}
+    owners = {method for method, names in own_options().items() if option_name(option) in names}
     return bool(owners) and owners.isdisjoint(methods)
 
 
@@ -134,8 +134,8 @@ def _settings_by_method(settings: object, methods: list[str]) -> dict[str, dict[
 
 
 def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
-    taken = set(map(_option_name, upper))
-    return {name: value for name, value in lower.items() if _option_name(name) not in taken} | {
+    taken = set(map(option_name, upper))
+    return {name: value for name, value in lower.items() if option_name(name) not in taken} | {
         **upper
     }
 

@@ -62,12 +62,13 @@ static fold fold_at(const undula_periodogram_info *info, const undula_peak *peak
 {
     const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
     bool is_refined = isfinite(peak->refined_period);
-    fold result = {is_refined ? peak->refined_period : peak->period, INFINITY, 0};
-    for (size_t j = 0; j < curve->count; j++) result.epoch = UD_MIN(result.epoch, curve->time[j]);
-    for (size_t e = 0; e < info->extra_count; e++)
-        if (strcmp(info->extra_names[e], "t0") == 0 && isfinite(peak->extras[e]))
-            result = (fold){peak->period, peak->extras[e], -0.5};
-    return result;
+    double period = is_refined ? peak->refined_period : peak->period, transit = peak->refined_t0;
+    for (size_t e = 0; !is_refined && e < info->extra_count; e++)
+        if (strcmp(info->extra_names[e], "t0") == 0) transit = peak->extras[e];
+    if (isfinite(transit)) return (fold){period, transit, -0.5};
+    double first_time = INFINITY;
+    for (size_t j = 0; j < curve->count; j++) first_time = UD_MIN(first_time, curve->time[j]);
+    return (fold){period, first_time, 0};
 }
 
 static void draw_band(cli_panel *panel, const undula_light_curve_info *curve, size_t band, fold at)

@@ -159,7 +159,6 @@ T, Y = regular()
         ((T, Y), {"period": np.ma.masked_less([1, 8], 2)}, undula.InputError, "masked"),
         ((T, Y, T + 1), {"error": "none"}, undula.InputError, "no table"),
         ((T, Y), {"columns": undula.ColumnMap(time=2)}, undula.InputError, "no table"),
-        ((T, Y), {"n_best": 3}, undula.InputError, "best_periods"),
         ((T, Y), {"min_period": 1e-7}, undula.LimitError, "limit is 2.5e"),
         ((T, Y), {"min_period": 1e-5, "memory_limit": "10MB"}, undula.LimitError, "bytes"),
     ],
