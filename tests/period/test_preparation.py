@@ -1,0 +1,1 @@
+"""What is done to a curve before the search: conversion to flux, masks and detrending."""
