@@ -2,10 +2,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "period/method.h"
-
-#define SIDEREAL_DAILY 1.0027379 /* cycles per day */
-#define YEARLY (1 / 365.25)
+#include "period/peak_review.h"
 
 typedef struct ud_peak_settings {
     int64_t n_best;
@@ -23,7 +20,7 @@ static const ud_option peak_table[] = {
     UD_OPTION(ud_peak_settings, alias_diverse, BOOL,
               .help = "Also skip the harmonics and the daily and yearly aliases of a better peak."),
     UD_OPTION(ud_peak_settings, harmonic_max, INTEGER, .initial = "8", .range = "[1, 100]",
-              .help = "The highest harmonic that alias_diverse skips."),
+              .help = "The highest harmonic that is flagged, or that alias_diverse skips."),
     UD_OPTION(ud_peak_settings, refine, BOOL, .initial = "true",
               .help = "Fit each peak for a refined period and its error, and flag doubtful ones."),
 };
@@ -33,77 +30,9 @@ const ud_option_group ud_peak_options = UD_OPTION_GROUP("Peaks", ud_peak_setting
 struct undula_peaks {
     undula_peak *list;
     double *extras;
+    ud_flag_words *words;
     size_t count;
 };
-
-typedef struct candidate {
-    double score;
-    size_t trial;
-} candidate;
-
-typedef struct candidates {
-    candidate *heap; /* the best at the top */
-    size_t count;
-} candidates;
-
-/* Larger is better. What is not finite, or lies off the grid, loses to anything. */
-static inline double score_of(const undula_periodogram *result, size_t trial)
-{
-    if (trial >= result->grid.count || !isfinite(result->power[trial])) return -INFINITY;
-    return result->method->smaller_is_better ? -result->power[trial] : result->power[trial];
-}
-
-static inline bool stands_out(double before, double score, double after)
-{
-    return (int)(score > before) & (int)(score >= after);
-}
-
-bool ud_periodogram_is_peak(const undula_periodogram *result, size_t trial)
-{
-    return !result->is_flat && ud_grid_frequency(&result->grid, trial) > 0 &&
-           stands_out(score_of(result, trial - 1), score_of(result, trial),
-                      score_of(result, trial + 1));
-}
-
-static bool is_better(candidate a, candidate b)
-{
-    return a.score > b.score || (a.score == b.score && a.trial < b.trial);
-}
-
-static void sift_down(candidates *c, size_t at)
-{
-    candidate sinking = c->heap[at];
-    for (size_t child; (child = 2 * at + 1) < c->count; at = child) {
-        if (child + 1 < c->count && is_better(c->heap[child + 1], c->heap[child])) child++;
-        if (!is_better(c->heap[child], sinking)) break;
-        c->heap[at] = c->heap[child];
-    }
-    c->heap[at] = sinking;
-}
-
-/* The heap needs room for half the trials and two more. */
-static void collect(const undula_periodogram *result, candidates *c)
-{
-    double before = -INFINITY, score = score_of(result, 0);
-    size_t count = 0;
-    for (size_t trial = 0; trial < result->grid.count; trial++) {
-        double after = score_of(result, trial + 1);
-        c->heap[count] = (candidate){score, trial};
-        count += stands_out(before, score, after);
-        before = score;
-        score = after;
-    }
-    c->count = count;
-    for (size_t at = count / 2; at-- > 0;) sift_down(c, at);
-}
-
-static size_t take_best(candidates *c)
-{
-    size_t trial = c->heap[0].trial;
-    c->heap[0] = c->heap[--c->count];
-    sift_down(c, 0);
-    return trial;
-}
 
 /* Whether `other` is a harmonic, a subharmonic or an alias of `frequency`. */
 static bool is_echo(double other, double frequency, double tolerance, int64_t harmonic_max)
@@ -113,7 +42,7 @@ static bool is_echo(double other, double frequency, double tolerance, int64_t ha
         if (fabs(other - frequency / m) <= tolerance) return true;
         if (fabs(other - frequency * m) <= tolerance * m) return true;
     }
-    static const double windows[] = {SIDEREAL_DAILY, 2 * SIDEREAL_DAILY, YEARLY};
+    static const double windows[] = {UD_SIDEREAL_DAILY, 2 * UD_SIDEREAL_DAILY, UD_YEARLY};
     for (size_t i = 0; i < UD_COUNT(windows); i++) {
         if (fabs(other - (frequency + windows[i])) <= tolerance) return true;
         if (fabs(other - fabs(frequency - windows[i])) <= tolerance) return true;
@@ -140,6 +69,8 @@ static void append(undula_peaks *peaks, const undula_periodogram *result, size_t
     double *extras = peaks->extras + peaks->count * result->info.extra_count;
     for (size_t extra = 0; extra < result->info.extra_count; extra++)
         extras[extra] = result->method->extra(result, extra, trial);
+    char *flags = peaks->words[peaks->count].text;
+    *flags = 0;
     peaks->list[peaks->count++] =
         (undula_peak){.trial = trial,
                       .frequency = ud_grid_frequency(&result->grid, trial),
@@ -148,37 +79,65 @@ static void append(undula_peaks *peaks, const undula_periodogram *result, size_t
                       .extras = extras,
                       .refined_period = NAN,
                       .period_error = NAN,
-                      .flags = "",
+                      .flags = flags,
                       .preferred_period = NAN,
                       .refined_t0 = NAN,
                       .refined_duration = NAN,
                       .refined_depth = NAN};
 }
 
-static undula_status rank(ud_job *job, const undula_periodogram *result, undula_peaks *peaks)
+typedef struct candidates {
+    ud_maximum *list; /* the best first */
+    size_t count, room;
+} candidates;
+
+static undula_status collect(const ud_job *job, const undula_periodogram *result, size_t room,
+                             candidates *c)
+{
+    c->room = UD_MIN(room, result->grid.count / 2 + 2);
+    UD_TRY(ud_job_reserve(job, (double)c->room * sizeof *c->list, 0, "ranking the peaks",
+                          "search a narrower range of periods"));
+    ud_free(c->list);
+    c->list = ud_alloc(c->room, sizeof *c->list);
+    if (!c->list) return UNDULA_ENOMEM;
+    c->count = ud_best_maxima(result, c->room, c->list);
+    return UNDULA_OK;
+}
+
+/* A few maxima for each peak wanted are nearly always enough. If not, it collects more. */
+static undula_status rank(ud_job *job, const undula_periodogram *result,
+                          const ud_peak_settings *settings, candidates *c, undula_peaks *peaks)
+{
+    size_t wanted = (size_t)settings->n_best;
+    double tolerance = settings->min_separation_rayleigh / result->info.baseline;
+    UD_TRY(collect(job, result, 3 * wanted + UD_RIVALS, c));
+    for (size_t next = 0; peaks->count < wanted; next++) {
+        if (next == c->room) UD_TRY(collect(job, result, 16 * c->room, c));
+        if (next == c->count) break;
+        size_t trial = c->list[next].trial;
+        if (is_new(peaks, ud_grid_frequency(&result->grid, trial), tolerance, settings))
+            append(peaks, result, trial);
+        UD_TRY(ud_progress(&job->monitor, 0));
+    }
+    return UNDULA_OK;
+}
+
+static undula_status find(ud_job *job, const undula_periodogram *result, undula_peaks *peaks)
 {
     const ud_peak_settings *settings = ud_options_values(job->options, &ud_peak_options);
-    size_t wanted = (size_t)settings->n_best, room = result->grid.count / 2 + 2;
+    size_t wanted = (size_t)settings->n_best;
     if (result->is_flat) return UNDULA_OK;
-    UD_TRY(ud_job_reserve(job, (double)room * sizeof(candidate), 0, "ranking the peaks",
-                          "search a narrower range of periods"));
     peaks->list = ud_alloc(wanted, sizeof *peaks->list);
     peaks->extras = ud_alloc(wanted * result->info.extra_count + 1, sizeof *peaks->extras);
-    if (!peaks->list || !peaks->extras) return UNDULA_ENOMEM;
-    candidates c = {.heap = ud_alloc(room, sizeof *c.heap)};
-    if (!c.heap) return UNDULA_ENOMEM;
-
-    collect(result, &c);
-    double tolerance = settings->min_separation_rayleigh / result->info.baseline;
-    undula_status status = UNDULA_OK;
-    while (!status && c.count && peaks->count < wanted) {
-        size_t trial = take_best(&c);
-        double frequency = ud_grid_frequency(&result->grid, trial);
-        if (frequency > 0 && is_new(peaks, frequency, tolerance, settings))
-            append(peaks, result, trial);
-        status = ud_progress(&job->monitor, (double)peaks->count / (double)wanted);
+    peaks->words = ud_alloc(wanted, sizeof *peaks->words);
+    if (!peaks->list || !peaks->extras || !peaks->words) return UNDULA_ENOMEM;
+    candidates c = {0};
+    undula_status status = rank(job, result, settings, &c, peaks);
+    if (!status && settings->refine && peaks->count) {
+        const ud_ranking ranking = {peaks->list, peaks->words, peaks->count, c.list, c.count};
+        status = ud_peaks_review(job, result, &ranking, (int)settings->harmonic_max);
     }
-    ud_free(c.heap);
+    ud_free(c.list);
     return status;
 }
 
@@ -192,7 +151,7 @@ undula_status undula_peaks_find(const undula_periodogram *periodogram,
 
     ud_job job;
     undula_status status = ud_period_job_begin(&job, options);
-    if (!status) status = rank(&job, periodogram, peaks);
+    if (!status) status = find(&job, periodogram, peaks);
     status = ud_job_end(&job, status, NULL);
     if (status)
         undula_peaks_destroy(peaks);
@@ -211,5 +170,6 @@ void undula_peaks_destroy(undula_peaks *peaks)
     if (!peaks) return;
     ud_free(peaks->list);
     ud_free(peaks->extras);
+    ud_free(peaks->words);
     ud_free(peaks);
 }
