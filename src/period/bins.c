@@ -1,11 +1,13 @@
 #include "period/bins.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "period/phase.h"
 
 /* With less weight than this away from one time, the other points have too few bits left. */
-#define LEAST_SPREAD 1e-13
+#define LEAST_SPREAD 1e-12
 #define LARGEST_POWER 1e290
 #define GOLDEN_SHARE 0.6180339887498949
 
@@ -82,9 +84,34 @@ undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_
                                      ud_flux_scale *scale)
 {
     size_t padded = ud_round_up(curve->info.count, UD_POINT_PADDING);
-    out->count = curve->info.count;
+    *out = (ud_binned_curve){.count = curve->info.count, .baseline = curve->info.baseline};
     out->points = ud_alloc_zeroed(padded, sizeof(ud_bin) + sizeof(double));
     if (!out->points) return UNDULA_ENOMEM;
     out->time = (double *)(out->points + padded);
+    for (size_t j = out->count; j < padded; j++) out->time[j] = GOLDEN_SHARE * out->baseline;
     return ud_bins_points(curve, out->time, out->points, scale);
+}
+
+undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *times,
+                           ud_bin *points, ud_flux_scale *scale)
+{
+    size_t count = curve->info.count;
+    double *days = ud_alloc(count, sizeof *days), unit = ud_fixed_unit(curve->info.baseline);
+    if (!days) return UNDULA_ENOMEM;
+    undula_status status = ud_bins_points(curve, days, points, scale);
+    if (!status && !as_fixed) memcpy(times, days, count * sizeof *days);
+    for (size_t j = 0; !status && as_fixed && j < count; j++)
+        times[j] = ud_fixed_time(days[j], unit);
+    ud_free(days);
+    return status;
+}
+
+void ud_bins_take(ud_precision precision, const ud_device_dip *outputs, size_t count, double *score,
+                  ud_dip *dips)
+{
+    for (size_t i = 0; i < count; i++) {
+        score[i] = ud_real_get(&outputs[i].score, precision, 0);
+        dips[i] = (ud_dip){ud_real_get(&outputs[i].depth, precision, 0), outputs[i].start,
+                           outputs[i].width};
+    }
 }

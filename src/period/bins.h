@@ -20,7 +20,8 @@ static inline void ud_bin_add(ud_bin *bin, ud_bin more)
     bin->signal += more.signal;
 }
 
-/* What turns a depth in r, and its signal-to-noise ratio at a total weight of 1, into the curve's. */
+/* What turns a depth in r, and its signal-to-noise ratio at a total weight of 1, into the curve's.
+ */
 typedef struct ud_flux_scale {
     double depth, snr;
 } ud_flux_scale;
@@ -39,9 +40,10 @@ undula_status ud_bins_check(const undula_light_curve *curve, int power);
 undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_bin *points,
                              ud_flux_scale *scale);
 
-/* The arrays are padded with zeros to a multiple of UD_POINT_PADDING. */
+/* The arrays are padded with points of no weight to a multiple of UD_POINT_PADDING. */
 typedef struct ud_binned_curve {
     size_t count;
+    double baseline;
     ud_bin *points; /* one allocation, with the times */
     double *time;
 } ud_binned_curve;
@@ -57,5 +59,19 @@ static inline size_t ud_bins_trials_per_block(double work)
 {
     return (size_t)(5e5 / work) + 1;
 }
+
+/* The CPU loops screen in single precision and confirm with the exact sums, whatever the job's
+ * precision, so only their single builds exist. Call through name[isa]. */
+#define UD_SCREEN_ROW(isa, type, name) &name##_##isa##_32,
+#define UD_SCREEN_TABLE(type, name)             \
+    UD_EACH_ISA(UD_VARIANT_DECLARE, type, name) \
+    static const type *const name[UD_ISA_COUNT] = {UD_EACH_ISA(UD_SCREEN_ROW, type, name)}
+
+/* For a sweep's `fill`: as ud_bins_points, with the times left as doubles or made fixed-point. */
+undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *times,
+                           ud_bin *points, ud_flux_scale *scale);
+/* For a sweep's `take`. */
+void ud_bins_take(ud_precision precision, const ud_device_dip *outputs, size_t count, double *score,
+                  ud_dip *dips);
 
 #endif

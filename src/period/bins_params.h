@@ -10,4 +10,13 @@
 /* A dip needs this weight inside it and outside: DBL_EPSILON of the whole. */
 #define UD_BIN_LEAST (UD_BIN_WHOLE >> 52)
 
+/* The limbs of 32 bits in one bin of a device's local memory. */
+#define UD_BIN_LIMBS 4
+
+/* A kernel's output for one trial. */
+typedef struct ud_device_dip {
+    ud_scalar score, depth;
+    u32 start, width;
+} ud_device_dip;
+
 #endif

@@ -5,6 +5,8 @@
 #include "period/transit_settings.h"
 #include "period/trials.h"
 
+UD_SCREEN_TABLE(ud_bls_loops, ud_bls_cpu);
+
 #define FEWEST_IN_BAND 3
 
 static const ud_option option_table[] = {
@@ -71,14 +73,13 @@ static void scores_to_powers(undula_periodogram *result)
     publish(result, snr);
 }
 
-static undula_status run_segment(ud_job *job, ud_bls_problem *problem, double *place)
+static undula_status run_segment(ud_job *job, const ud_bls_problem *problem)
 {
-    const ud_bls_loops *loops = &ud_bls_reference;
+    const ud_bls_loops *loops =
+        job->engine == UD_REFERENCE ? &ud_bls_reference : ud_bls_cpu[job->isa];
     const ud_bls_segment *segment = problem->segment;
-    const ud_binned_curve *curve = problem->curve;
-    for (size_t j = 0; j < curve->count; j++) place[j] = curve->time[j] / segment->bin_days;
-    problem->place = place;
-    double work = (double)curve->count + (double)segment->most_bins * (segment->width_count + 1) / 4;
+    double boxes = (double)segment->most_bins * (segment->width_count + 1);
+    double work = (double)problem->curve->count + boxes / 4;
     ud_trial_blocks blocks = {loops->work, problem, segment->count, ud_bins_trials_per_block(work),
                               loops->scratch_bytes(problem)};
     return ud_trial_blocks_run(job, &blocks);
@@ -88,8 +89,6 @@ static undula_status run_segments(ud_job *job, undula_periodogram *result,
                                   const ud_binned_curve *curve)
 {
     const ud_bls_state *state = result->state;
-    double *place = ud_alloc_zeroed(ud_round_up(curve->count, UD_POINT_PADDING), sizeof *place);
-    if (!place) return UNDULA_ENOMEM;
     ud_bls_problem problem = {state->scan, .curve = curve, .grid = &result->grid,
                               .score = result->power, .dips = state->dips};
     ud_progress_range whole = job->monitor.range;
@@ -99,10 +98,9 @@ static undula_status run_segments(ud_job *job, undula_periodogram *result,
         const ud_bls_segment *segment = problem.segment = &state->segments[i];
         job->monitor.range = (ud_progress_range){whole.start + per_trial * (double)segment->first,
                                                  per_trial * (double)segment->count};
-        status = run_segment(job, &problem, place);
+        status = run_segment(job, &problem);
     }
     ud_progress_restore(&job->monitor, whole);
-    ud_free(place);
     return status;
 }
 
@@ -122,7 +120,9 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
 static undula_status run_on_device(ud_job *job, undula_periodogram *const *results, size_t count)
 {
     for (size_t i = 0; i < count; i++) UD_TRY(ud_bls_plan(job, results[i], 0));
-    return ud_fail(UNDULA_EUNSUPPORTED, "BLS has no kernel");
+    UD_TRY(ud_bls_on_device(job, results, count));
+    for (size_t i = 0; i < count; i++) scores_to_powers(results[i]);
+    return UNDULA_OK;
 }
 
 static double depth_snr(const undula_periodogram *result, size_t trial)

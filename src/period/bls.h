@@ -76,6 +76,14 @@ static inline ud_bls_shape ud_bls_shape_at(ud_bls_scan scan, const ud_bls_segmen
     return (ud_bls_shape){bins, bins, bins - 1 + widest, widest};
 }
 
+typedef struct ud_bls_place {
+    u32 bin;
+    bool is_late; /* a cycle later it lies in entry K + bin, and not in the one before */
+} ud_bls_place;
+
+/* By astropy's own steps, so that rounding agrees. Not inline, lest they be fused. */
+ud_bls_place ud_bls_locate(double time, double period, double bin_days, u32 bins);
+
 /* The square of snr, or twice the likelihood, at a total weight of 1; 0 for what is no dip. */
 static inline double ud_bls_score(ud_bls_scan scan, ud_bin box)
 {
@@ -97,7 +105,6 @@ typedef struct ud_bls_problem {
     ud_bls_scan scan;
     const ud_bls_segment *segment;
     const ud_binned_curve *curve;
-    const double *place; /* each time over the segment's bin_days; padded */
     const ud_grid *grid;
     double *score;
     ud_dip *dips;

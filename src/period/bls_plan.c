@@ -10,7 +10,7 @@
 #define DEFAULT_MAX_FRAC 0.12
 #define DEFAULT_DURATIONS 8
 
-#define MOST_BINS ((double)(1 << 22))
+#define MOST_BINS 4e6              /* the device has 22 bits for a start */
 #define MOST_BOXES 5e8             /* at one period, so that a search can be stopped */
 #define MOST_BINS_IN_BASELINE 1e14 /* beyond which a double cannot tell a point's bin */
 
@@ -165,19 +165,20 @@ static undula_status fill_segment(const ud_job *job, const undula_light_curve *c
     double bin_days = shortest / (double)settings_of(job)->bins_per_duration;
     double period = ud_grid_period(w->grid, w->first), bins = ceil(period / bin_days);
     if (!(bins <= MOST_BINS && bins * (double)count <= MOST_BOXES))
-        return ud_fail(UNDULA_ELIMIT,
-                       "%sa period of %.6g d and a duration of %.6g d need %.3g bins, and the limit "
-                       "with %zu duration(s) is %.0f; try longer durations or lower "
-                       "bins_per_duration",
-                       curve->source.text, period, shortest, bins, count,
-                       UD_MIN(MOST_BINS, MOST_BOXES / (double)count));
+        return ud_fail(
+            UNDULA_ELIMIT,
+            "%sa period of %.6g d and a duration of %.6g d need %.3g bins, and the limit "
+            "with %zu duration(s) is %.0f; try longer durations or lower "
+            "bins_per_duration",
+            curve->source.text, period, shortest, bins, count,
+            UD_MIN(MOST_BINS, MOST_BOXES / (double)count));
     if (!(curve->info.baseline / bin_days <= MOST_BINS_IN_BASELINE))
         return ud_fail(UNDULA_EINVAL,
                        "%sa duration of %.6g d is lost in the baseline of %.6g d; try longer ones",
                        curve->source.text, shortest, curve->info.baseline);
 
-    *segment = (ud_bls_segment){w->first, w->end - w->first, bin_days, widths,
-                                .most_bins = (u32)bins};
+    *segment =
+        (ud_bls_segment){w->first, w->end - w->first, bin_days, widths, .most_bins = (u32)bins};
     for (size_t i = 0; i < count; i++) {
         double width = round(days[i] / bin_days);
         if (width > bins || (segment->width_count && width == widths[segment->width_count - 1]))

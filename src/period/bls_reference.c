@@ -3,24 +3,25 @@
 
 #include "period/bls.h"
 
+ud_bls_place ud_bls_locate(double time, double period, double bin_days, u32 bins)
+{
+    double days = time - period * floor(time / period), place = UD_MAX(days, 0) / bin_days;
+    u32 bin = UD_MIN((u32)place, bins - 1);
+    return (ud_bls_place){bin, place + period / bin_days >= bins + bin};
+}
+
 static void fold(const ud_bls_problem *problem, double period, ud_bls_shape shape, ud_bin *entries)
 {
     const ud_binned_curve *curve = problem->curve;
-    double bin_days = problem->segment->bin_days;
-    u32 last = shape.bins - 1;
+    u32 last = shape.bins - 1, repeated = problem->scan.repeated;
     memset(entries, 0, shape.length * sizeof *entries);
     for (size_t j = 0; j < curve->count; j++) {
-        double days = curve->time[j] - period * floor(curve->time[j] / period);
-        double place = UD_MAX(days, 0) / bin_days;
-        u32 bin = UD_MIN((u32)place, last);
-        if (problem->scan.repeated) {
-            if (bin < last) ud_bin_add(&entries[bin], curve->points[j]);
-            if (bin < problem->scan.repeated) ud_bin_add(&entries[last + bin], curve->points[j]);
-        } else {
-            u32 again = (u32)(place + period / bin_days);
-            ud_bin_add(&entries[bin], curve->points[j]);
-            if (again < shape.length) ud_bin_add(&entries[again], curve->points[j]);
-        }
+        ud_bls_place at =
+            ud_bls_locate(curve->time[j], period, problem->segment->bin_days, shape.bins);
+        u32 again = last + at.bin + (!repeated && at.is_late);
+        if (!repeated || at.bin < last) ud_bin_add(&entries[at.bin], curve->points[j]);
+        if (repeated ? at.bin < repeated : again < shape.length)
+            ud_bin_add(&entries[again], curve->points[j]);
     }
 }
 

@@ -1,0 +1,279 @@
+/* The CPU loop of BLS. It bounds every box's score from the bins' high words, with no division,
+ * and scores exactly only the few boxes whose bounds come near the best. */
+#include "period/bls.h"
+
+#if UD_REAL_BITS == 32
+#include "period/bins_simd.h"
+
+#define HIGHEST_BAR R(1e20)
+#define SPARE_ENTRIES (4 * UD_LANES)
+
+/* The highest bound among the boxes that begin at one vector of starts. */
+typedef struct lead {
+    u32 start;
+    real bound;
+} lead;
+
+typedef struct scanner {
+    ud_bls_scan scan;
+    ud_bls_shape shape;
+    u32 *widths, width_count; /* those that fit the period */
+    ud_bin *entries;
+    ud_bin *before;       /* the sum of the entries before every fourth */
+    u32 *weight, *signal; /* the sums of the high words before each */
+    lead *leads;
+    real whole; /* the whole weight, less all that a box's can be short of the truth */
+} scanner;
+
+typedef struct choice {
+    double score;
+    ud_bin box;
+    u32 place, start; /* its width's, in the list */
+} choice;
+
+static size_t capacity_of(const ud_bls_segment *segment)
+{
+    return ud_round_up(segment->most_bins + segment->widest + SPARE_ENTRIES, 64);
+}
+
+static size_t scratch_bytes(const ud_bls_problem *problem)
+{
+    size_t per_entry = sizeof(ud_bin) + sizeof(ud_bin) / 4 + 2 * sizeof(u32) + sizeof(lead) / 4;
+    return capacity_of(problem->segment) * per_entry + problem->segment->width_count * sizeof(u32);
+}
+
+static scanner scanner_in(const ud_bls_problem *problem, void *scratch)
+{
+    size_t capacity = capacity_of(problem->segment);
+    scanner s = {problem->scan, .entries = scratch};
+    s.before = s.entries + capacity;
+    s.weight = (u32 *)(s.before + capacity / 4);
+    s.signal = s.weight + capacity;
+    s.leads = (lead *)(s.signal + capacity);
+    s.widths = (u32 *)(s.leads + capacity / 4);
+    return s;
+}
+
+/* ---- Folding ---- */
+
+typedef struct trial_bins {
+    double period, bin_days;
+    u32 bins, split;
+} trial_bins;
+
+/* When it comes round again, bin n straddles entries K - 1 + n and K + n. Among the first `split`
+ * bins, the late points go to the second of those alone, and `unsplit` adds what is missing. */
+static u32 exact_bin(const void *context, double time)
+{
+    const trial_bins *t = context;
+    ud_bls_place at = ud_bls_locate(time, t->period, t->bin_days, t->bins);
+    return at.bin < t->split && at.is_late ? at.bin + t->bins : at.bin;
+}
+
+static void unsplit(bin_pair *entries, ud_bls_shape shape)
+{
+    bin_pair *again = entries + shape.bins - 1, late = again[0];
+    for (u32 n = 0; n < shape.widest; n++) {
+        bin_pair early = entries[n];
+        again[n] = late + early;
+        late = again[n + 1];
+        entries[n] = early + late;
+    }
+}
+
+static void fold(const ud_bls_problem *problem, double period, const scanner *s)
+{
+    ud_bls_shape shape = s->shape;
+    double bin_days = problem->segment->bin_days, cycle = period / bin_days;
+    trial_bins t = {period, bin_days, shape.bins, s->scan.repeated ? 0 : shape.widest};
+    folding f = {period, 1 / bin_days, cycle, t.split, t.bins, cycle - (t.bins - 1), exact_bin, &t};
+    memset(s->entries, 0, (shape.length + 4) * sizeof *s->entries);
+    if (s->scan.repeated) {
+        fold_points(problem->curve, &f, false, s->entries);
+        memcpy(s->entries + shape.bins - 1, s->entries, s->scan.repeated * sizeof *s->entries);
+        s->entries[shape.length - 1] = (ud_bin){0};
+    } else {
+        fold_points(problem->curve, &f, true, s->entries);
+        unsplit((bin_pair *)s->entries, shape);
+    }
+}
+
+static void accumulate(const scanner *s)
+{
+    const bin_pair *entries = (const bin_pair *)s->entries;
+    bin_pair *before = (bin_pair *)s->before, exact = {0};
+    u32 *weight = s->weight, *signal = s->signal;
+    bin_words running = {0};
+    size_t n = 0, length = s->shape.length;
+    for (; n <= length; n += 4) {
+        bin_words sums[4], weights, signals;
+        before[n / 4] = exact;
+        UD_UNROLL
+        for (size_t k = 0; k < 4; k++) {
+            bin_pair entry = entries[n + k];
+            sums[k] = running;
+            running += (bin_words)entry;
+            exact += entry;
+        }
+        split_high_words(sums, &weights, &signals);
+        memcpy(weight + n, &weights, sizeof weights);
+        memcpy(signal + n, &signals, sizeof signals);
+    }
+    /* Vectors of boxes reach past the end, where these keep them from looking like dips. */
+    for (size_t end = s->shape.starts + s->shape.widest + UD_LANES; n < end; n++) {
+        weight[n] = weight[length];
+        signal[n] = signal[length];
+    }
+}
+
+/* ---- Scanning ---- */
+
+UD_INLINE word_vec load_sums(const u32 *from)
+{
+    word_vec value;
+    memcpy(&value, from, sizeof value);
+    return value;
+}
+
+UD_INLINE ivec box_sums(const u32 *before, size_t start, size_t width)
+{
+    return (ivec)(load_sums(before + start + width) - load_sums(before + start));
+}
+
+/* 0 for boxes that are no dips, or not in the scan. */
+UD_INLINE vec bounds_of(const scanner *s, u32 start, u32 width)
+{
+    ivec sum = box_sums(s->signal, start, width);
+    vec signal = __builtin_convertvector(sum, vec);
+    vec inside = __builtin_convertvector(box_sums(s->weight, start, width), vec);
+    vec outside = vec_max(s->whole - inside, vec_fill(0)), below = inside * outside;
+    if (s->scan.by_likelihood) below *= outside / HIGH_WHOLE;
+    int32_t end = (int32_t)UD_MIN(s->shape.starts, s->shape.length - width + 1) - (int32_t)start;
+    ivec counts = (sum < 0) & ((ivec){UD_EACH_LANE(UD_LANE_PLUS, 0)} < end);
+    return (vec)(counts & (ivec)(signal * signal / below));
+}
+
+UD_INLINE u32 skip_to_dip(const scanner *s, u32 start, real bar, bool by_likelihood)
+{
+    const u32 *widths = s->widths, count = s->width_count, starts = s->shape.starts;
+    vec whole = vec_fill(s->whole), times = vec_fill(by_likelihood ? bar / HIGH_WHOLE : bar);
+    vec times_whole = times * whole;
+    for (; start < starts; start += UD_LANES) {
+        const u32 *weights = s->weight + start, *signals = s->signal + start;
+        word_vec first_weight = load_sums(weights), first_signal = load_sums(signals);
+        ivec passed = {0};
+#pragma GCC unroll 4
+        for (u32 i = 0; i < count; i++) {
+            ivec sum = (ivec)(load_sums(signals + widths[i]) - first_signal);
+            vec signal = __builtin_convertvector(sum, vec);
+            vec inside =
+                __builtin_convertvector((ivec)(load_sums(weights + widths[i]) - first_weight), vec);
+            vec needed = inside * (times_whole - times * inside);
+            if (by_likelihood) needed *= vec_max(whole - inside, vec_fill(0));
+            passed |= sum & (ivec)(needed - signal * signal);
+        }
+        if (sign_bits(passed)) break;
+    }
+    return start;
+}
+
+/* The next vector of starts, from this one, at which a box may score over `bar`. */
+static u32 next_dip(const scanner *s, u32 start, real bar)
+{
+    return s->scan.by_likelihood ? skip_to_dip(s, start, bar, true)
+                                 : skip_to_dip(s, start, bar, false);
+}
+
+UD_INLINE bin_pair sum_before(const scanner *s, u32 n)
+{
+    const bin_pair *entries = (const bin_pair *)s->entries + (n - n % 4);
+    bin_pair sum = ((const bin_pair *)s->before)[n / 4];
+    UD_UNROLL
+    for (u32 k = 0; k < 3; k++) sum += entries[k] & -(uint64_t)(k < n % 4);
+    return sum;
+}
+
+static void confirm(const scanner *s, u32 first, real bar, choice *best)
+{
+    for (u32 place = 0; place < s->width_count; place++) {
+        u32 width = s->widths[place];
+        unsigned lanes = sign_bits((ivec)(bounds_of(s, first, width) > bar));
+        for (; lanes; lanes &= lanes - 1) {
+            u32 start = first + (u32)__builtin_ctz(lanes);
+            bin_pair sum = sum_before(s, start + width) - sum_before(s, start);
+            ud_bin box = {(int64_t)sum[0], (int64_t)sum[1]};
+            double score = ud_bls_score(s->scan, box);
+            if (score > best->score || (score == best->score && place < best->place))
+                *best = (choice){score, box, place, start};
+        }
+    }
+}
+
+/* Lists where the bounds set a record or come near one, and raises `bar` to just below the last. */
+static size_t find_leads(const scanner *s, real *bar)
+{
+    size_t count = 0;
+    for (u32 start = 0; (start = next_dip(s, start, *bar)) < s->shape.starts; start += UD_LANES) {
+        vec highest = vec_fill(0);
+        for (u32 i = 0; i < s->width_count; i++)
+            highest = vec_max(highest, bounds_of(s, start, s->widths[i]));
+        real bound = largest_lane(highest);
+        s->leads[count++] = (lead){start, bound};
+        *bar = UD_MAX(*bar, UD_MIN(bound * (1 - MARGIN), HIGHEST_BAR));
+    }
+    return count;
+}
+
+static choice best_box(const scanner *s)
+{
+    choice best = {0};
+    real bar = 0;
+    size_t count = find_leads(s, &bar);
+    for (size_t i = 0; i < count; i++)
+        if (s->leads[i].bound > bar) confirm(s, s->leads[i].start, bar, &best);
+    if (best.score >= bar * (1 + ROUNDING)) return best;
+
+    /* A bound was loose, as for a box of very light points. Only exact scores raise the bar now. */
+    bar = (real)(best.score * (1 - ROUNDING));
+    best = (choice){0};
+    for (u32 start = 0; (start = next_dip(s, start, bar)) < s->shape.starts; start += UD_LANES) {
+        confirm(s, start, bar, &best);
+        bar = UD_MAX(bar, (real)(best.score * (1 - ROUNDING)));
+    }
+    return best;
+}
+
+static void set_period(scanner *s, const ud_bls_segment *segment, double period)
+{
+    u32 widest = s->shape.widest;
+    s->shape = ud_bls_shape_at(s->scan, segment, period);
+    if (s->shape.widest == widest) return;
+    s->width_count = 0;
+    for (u32 i = 0; i < segment->width_count; i++)
+        if (segment->widths[i] <= s->shape.widest) s->widths[s->width_count++] = segment->widths[i];
+    s->whole = HIGH_WHOLE * (1 - 4 * FLT_EPSILON) - (real)s->shape.widest;
+}
+
+static void work(const void *context, size_t first, size_t count, void *scratch)
+{
+    const ud_bls_problem *problem = context;
+    scanner s = scanner_in(problem, scratch);
+    first += problem->segment->first;
+    for (size_t trial = first; trial < first + count; trial++) {
+        double period = ud_grid_period(problem->grid, trial);
+        set_period(&s, problem->segment, period);
+        choice best = {0};
+        if (s.width_count) {
+            fold(problem, period, &s);
+            accumulate(&s);
+            best = best_box(&s);
+        }
+        problem->score[trial] = best.score;
+        problem->dips[trial] =
+            best.score > 0 ? (ud_dip){ud_bls_depth(best.box), best.start, s.widths[best.place]}
+                           : (ud_dip){0};
+    }
+}
+
+const ud_bls_loops UD_VARIANT(ud_bls_cpu) = {work, scratch_bytes};
+#endif
