@@ -92,6 +92,11 @@ undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_
     return ud_bins_points(curve, out->time, out->points, scale);
 }
 
+double ud_bins_period(const ud_grid *grid, size_t trial)
+{
+    return ud_grid_period(grid, trial);
+}
+
 undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *times,
                            ud_bin *points, ud_flux_scale *scale)
 {

@@ -54,6 +54,9 @@ typedef struct ud_binned_curve {
 undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_curve *out,
                                      ud_flux_scale *scale);
 
+/* ud_grid_period for a *_cpu.c file, where it would be fused and so round otherwise. */
+double ud_bins_period(const ud_grid *grid, size_t trial);
+
 /* For ud_trial_blocks, given the work in one trial. */
 static inline size_t ud_bins_trials_per_block(double work)
 {

@@ -260,7 +260,7 @@ static void work(const void *context, size_t first, size_t count, void *scratch)
     scanner s = scanner_in(problem, scratch);
     first += problem->segment->first;
     for (size_t trial = first; trial < first + count; trial++) {
-        double period = ud_grid_period(problem->grid, trial);
+        double period = ud_bins_period(problem->grid, trial);
         set_period(&s, problem->segment, period);
         choice best = {0};
         if (s.width_count) {

@@ -179,7 +179,7 @@ static void work(const void *context, size_t first, size_t count, void *scratch)
     const ud_tls_problem *problem = context;
     matcher m = matcher_in(problem->templates, scratch);
     for (size_t trial = first; trial < first + count; trial++) {
-        fold(problem->curve, ud_grid_period(problem->grid, trial), &m);
+        fold(problem->curve, ud_bins_period(problem->grid, trial), &m);
         take_high_words(&m);
         ud_tls_fit best = best_fit(&m);
         problem->score[trial] = best.score;

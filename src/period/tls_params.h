@@ -11,9 +11,9 @@
  * and then the earliest wins. */
 #define UD_TLS_TIE_IN_ROUNDINGS 64
 
-/* The kernel's table has the widths, as reals, and then the templates. */
+/* A curve's table has reals: the widths, the templates and, in double precision, the periods. */
 typedef struct ud_tls_params {
-    u32 bins, template_count;
+    u32 bins, template_count, first_period, unused;
 } ud_tls_params;
 
 #endif
