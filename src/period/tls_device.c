@@ -9,7 +9,8 @@ static undula_status fill(void *context, const ud_span *span, u64 *times, void *
 {
     const ud_job *job = context;
     ud_tls_state *state = span->result->state;
-    return ud_bins_fill(span->result->curve, job->precision == UD_SINGLE, times, records, &state->scale);
+    return ud_bins_fill(span->result->curve, job->precision == UD_SINGLE, times, records,
+                        &state->scale);
 }
 
 static void take(void *context, const ud_span *span, size_t first, size_t count,
@@ -78,7 +79,8 @@ undula_status ud_tls_on_device(ud_job *job, const ud_tls_templates *templates,
         return ud_fail(UNDULA_EUNSUPPORTED,
                        "%u bins need %zu bytes of local memory, and it has %zu; lower n_phase_bins",
                        templates->bins, bytes, traits->local_bytes);
-    ud_tls_params params = {templates->bins, templates->count, .first_period = templates->count + templates->total_width};
+    ud_tls_params params = {templates->bins, templates->count,
+                            .first_period = templates->count + templates->total_width};
     ud_sweep sweep = {.program = {ud_source_period_tls, job->precision, group_size, NULL},
                       .kernel = "tls_match",
                       .params = &params,
