@@ -1,6 +1,7 @@
 /* The binned TLS: its options, grid and templates, and what is made of the scores. */
 #include "period/tls.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -140,10 +141,15 @@ static undula_status reserve(const ud_job *job, const ud_tls_templates *template
     return UNDULA_OK;
 }
 
-static void scores_to_powers(undula_periodogram *result)
+static void scores_to_powers(const ud_job *job, undula_periodogram *result)
 {
     ud_tls_state *state = result->state;
-    ud_spread spread = state->spread = ud_spread_of(result->power, result->grid.count);
+    ud_spread spread = ud_spread_of(result->power, result->grid.count);
+    /* Scores that differ by rounding alone must not be blown up into peaks. */
+    bool in_single = job->engine == UD_DEVICE && job->precision == UD_SINGLE;
+    double tie = UD_TLS_TIE_IN_ROUNDINGS * (in_single ? FLT_EPSILON : DBL_EPSILON);
+    if (spread.deviation <= tie * spread.mean) spread.deviation = 0;
+    state->spread = spread;
     for (size_t i = 0; i < result->grid.count; i++)
         result->power[i] = ud_standard_score(spread, result->power[i]);
     result->info.extra_names = extra_names;
@@ -185,7 +191,7 @@ static undula_status run(ud_job *job, undula_periodogram *const *results, size_t
                                ? score_on_device(job, &templates, results, count)
                                : score_on_host(job, &templates, results[0]);
     ud_free(templates.taps);
-    for (size_t i = 0; i < count && !status; i++) scores_to_powers(results[i]);
+    for (size_t i = 0; i < count && !status; i++) scores_to_powers(job, results[i]);
     return status;
 }
 
