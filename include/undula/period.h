@@ -4,6 +4,7 @@
 #ifndef UNDULA_PERIOD_H
 #define UNDULA_PERIOD_H
 
+#include "undula/period_batch.h"
 #include "undula/period_curve.h"
 #include "undula/period_peaks.h"
 #include "undula/period_search.h"

@@ -1,6 +1,7 @@
 """Periods in light curves, nonlinear Schrödinger waves, and quantum circuits."""
 
 from undula import _core
+from undula._period_batch import *  # noqa: F403
 from undula._period_curve import *  # noqa: F403
 from undula._period_fap import *  # noqa: F403
 from undula._period_methods import *  # noqa: F403

@@ -126,24 +126,30 @@ static void *serve(void *subject)
     return NULL;
 }
 
-/* If the system refuses a thread, the loop makes do with fewer. */
-static void hire(pool *own, int wanted)
+bool ud_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *subject)
 {
     pthread_attr_t attributes;
-    if (own->worker_count >= wanted || pthread_attr_init(&attributes)) return;
-    pthread_attr_setstacksize(&attributes, UD_WORKER_STACK_BYTES);
+    if (pthread_attr_init(&attributes)) return false;
+    pthread_attr_setstacksize(&attributes, stack_bytes);
     sigset_t blocked, before; /* the program's signals are for its own threads */
     sigfillset(&blocked);
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF};
     for (size_t i = 0; i < UD_COUNT(faults); i++) sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool is_started = pthread_create(thread, &attributes, run, subject) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return is_started;
+}
+
+/* If the system refuses a thread, the loop makes do with fewer. */
+static void hire(pool *own, int wanted)
+{
     for (; own->worker_count < wanted; own->worker_count++) {
         worker *fresh = &own->workers[own->worker_count];
         *fresh = (worker){.pool = own, .number = own->worker_count + 1};
-        if (pthread_create(&fresh->thread, &attributes, serve, fresh)) break;
+        if (!ud_thread_start(&fresh->thread, UD_WORKER_STACK_BYTES, serve, fresh)) break;
     }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
 }
 
 static void close_pool(void *subject)

@@ -2,6 +2,8 @@
 #ifndef UD_BASE_THREADS_H
 #define UD_BASE_THREADS_H
 
+#include <pthread.h>
+
 #include "base/status.h"
 
 #define UD_MAX_THREADS 1024
@@ -18,6 +20,9 @@ int ud_threads_that_fit(int wanted);
  * `context` for the caller to word. A loop inside a task runs on that task's thread alone. */
 typedef void (*ud_task_fn)(void *context, size_t index, int worker);
 void ud_parallel_for(int threads, size_t count, ud_task_fn task, void *context);
+
+/* Starts a thread that takes none of the program's signals; false if the system refuses. */
+bool ud_thread_start(pthread_t *thread, size_t stack_bytes, void *(*run)(void *), void *subject);
 
 /* Where part `part` of `parts` even shares of `count` begins. */
 static inline size_t ud_share_begin(size_t count, size_t part, size_t parts)

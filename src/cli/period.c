@@ -1,108 +1,218 @@
-/* undula period: searches each file, and prints its peaks. */
+/* undula period: searches light curves, and prints their peaks. */
 #include "undula/period.h"
 
-#include <string.h>
-
+#include "base/option_value.h"
+#include "cli/period_plot.h"
 #include "cli/period_print.h"
+#include "period/batch.h"
+#include "period/batch_records.h"
+#include "period/batch_text.h"
 
 typedef struct period_flags {
-    const char *save_periodogram;
+    const char *save_periodogram, *plot;
 } period_flags;
 
 static const ud_option flag_table[] = {
     UD_OPTION(period_flags, save_periodogram, TEXT,
-              .help = "A CSV file for the frequency, period and power of every trial."),
+              .help = "A CSV file for the frequency, period, power and extras of every trial."),
+    UD_OPTION(period_flags, plot, TEXT,
+              .help = "An SVG file for the spectrum and the folded curve of each method."),
 };
 
-static const ud_option_group flags = UD_OPTION_GROUP("Files", period_flags, flag_table);
+static const ud_option_group flags =
+    UD_OPTION_GROUP("Files of one curve", period_flags, flag_table);
 
-typedef struct outputs {
-    ud_output peaks, spectrum; /* zeroed if not asked for */
-    bool has_header;
-} outputs;
+typedef struct invocation {
+    cli_call call; /* first, so that an invocation is a context for period_print.h */
+    const period_flags *given;
+    bool is_lone; /* one file with one curve */
+    size_t method_count;
+    ud_output spectrum, plot; /* zeroed if not asked for */
 
-static undula_status report(const cli_call *call, const cli_search *search, outputs *to)
+    /* Of a lone curve. */
+    undula_periodogram *periodograms[UD_METHOD_COUNT];
+    undula_peaks *peaks[UD_METHOD_COUNT];
+    size_t result_count;
+
+    /* The last failure waits, since it is the command's own if there is nothing else. */
+    undula_status failure;
+    ud_text message;
+} invocation;
+
+static undula_status create_options(undula_options **out)
 {
-    if (to->spectrum.stream) UD_TRY(cli_period_write_spectrum(to->spectrum.stream, search));
-    if (to->peaks.stream) cli_period_write_peaks(to->peaks.stream, search, !to->has_header);
-    to->has_header = true;
-    return cli_period_print(call, search);
+    UD_TRY(undula_period_options_create(out));
+    return ud_options_attach(*out, &ud_batch_options);
 }
 
-static undula_status search_file(const cli_call *call, const char *path, outputs *to)
+static undula_status recall_failure(invocation *own)
 {
-    undula_light_curve *curve = NULL;
-    undula_periodogram *periodogram = NULL;
-    undula_peaks *peaks = NULL;
-    undula_status status = undula_light_curve_read(path, call->options, &curve);
-    if (!status) status = undula_periodogram_compute(curve, call->options, &periodogram);
-    if (!status) status = undula_peaks_find(periodogram, call->options, &peaks);
-    if (!status) status = report(call, &(cli_search){path, periodogram, peaks}, to);
-    undula_peaks_destroy(peaks);
-    undula_periodogram_destroy(periodogram);
-    undula_light_curve_destroy(curve);
+    undula_status status = own->failure;
+    own->failure = UNDULA_OK;
+    return status ? ud_fail(status, "%s", ud_text_string(&own->message)) : UNDULA_OK;
+}
+
+static undula_status take_row(void *context, const undula_batch_row *row, ud_batch_task *task)
+{
+    invocation *own = context;
+    if (recall_failure(own)) cli_print_error();
+    if (row->status) {
+        bool names_curve = own->is_lone || strstr(row->error, row->key);
+        ud_batch_clear(&own->message);
+        ud_text_add(&own->message, "%s%s", names_curve ? "" : ud_curve_source(row->key).text,
+                    row->error);
+        own->failure = row->status;
+        return UNDULA_OK;
+    }
+    FILE *stream = cli_results(&own->call);
+    if (own->result_count && !own->call.json) fputc('\n', stream);
+    fputs(row->json, stream);
+    if (!own->is_lone) return UNDULA_OK;
+    own->periodograms[own->result_count] = task->periodogram;
+    own->peaks[own->result_count++] = task->peaks;
+    const undula_report *report = task->periodogram->info.report;
+    task->periodogram = NULL;
+    task->peaks = NULL;
+    return own->call.json ? UNDULA_OK : cli_print_result(&own->call, NULL, report);
+}
+
+static undula_status check_extra_files(const invocation *own)
+{
+    const char *spectrum = own->given->save_periodogram, *plot = own->given->plot;
+    if (spectrum && (!own->is_lone || own->method_count > 1 || strcmp(spectrum, "-") == 0))
+        return ud_fail(UNDULA_EINVAL, "--save-periodogram takes one light curve, one method and "
+                                      "the name of a file; for more, see --store-raw");
+    if (plot && (!own->is_lone || strcmp(plot, "-") == 0))
+        return ud_fail(UNDULA_EINVAL, "--plot takes one light curve and the name of a file");
+    const char *dot = plot ? strrchr(plot, '.') : NULL;
+    if (dot && ud_find_word("png|pdf|jpg|jpeg|eps|ps|gif", dot + 1) >= 0)
+        return ud_fail(UNDULA_EINVAL,
+                       "--plot writes SVG, and %s is named as something else; end it in .svg",
+                       plot);
+    const ud_batch_settings *settings = ud_options_values(own->call.options, &ud_batch_options);
+    if (settings->store_raw && !own->call.json && !own->call.output)
+        return ud_fail(UNDULA_EINVAL,
+                       "--store-raw needs --json, or an --output that ends in .jsonl");
+    return UNDULA_OK;
+}
+
+static undula_status refuse_overwriting(const invocation *own)
+{
+    static const char *const names[] = {"--output", "--save-periodogram", "--plot"};
+    const cli_call *call = &own->call;
+    const char *outputs[] = {call->output, own->given->save_periodogram, own->given->plot};
+    for (size_t k = 0; k < UD_COUNT(outputs); k++) {
+        for (size_t earlier = 0; earlier < k; earlier++)
+            if (ud_same_file(outputs[earlier], outputs[k]))
+                return ud_fail(UNDULA_EINVAL, "%s and %s both name %s; give each its own file",
+                               names[earlier], names[k], outputs[k]);
+        /* On a rerun, the shell's *.csv takes in the results, and the batch passes over them. */
+        for (int i = 0; i < call->operand_count; i++)
+            if (ud_same_file(call->operands[i], outputs[k]) &&
+                (own->is_lone || !ud_records_are_ours(outputs[k])))
+                return ud_fail(UNDULA_EINVAL,
+                               "%s is both a light curve and an output; write the results to "
+                               "another file",
+                               call->operands[i]);
+    }
+    return UNDULA_OK;
+}
+
+static undula_status prepare(invocation *own)
+{
+    const cli_call *call = &own->call;
+    if (call->operand_count == 0)
+        return ud_fail(UNDULA_EINVAL, "give a light curve's file, or - for standard input");
+    const ud_curve_settings *columns = ud_options_values(call->options, &ud_curve_options);
+    const ud_search_settings *search = ud_options_values(call->options, &ud_search_options);
+    const ud_method *methods[UD_METHOD_COUNT];
+    UD_TRY(ud_methods_find(call->options, search->method, methods, &own->method_count));
+    own->is_lone =
+        call->operand_count == 1 && !columns->id_column && ud_batch_is_one_file(call->operands[0]);
+    UD_TRY(check_extra_files(own));
+    UD_TRY(refuse_overwriting(own));
+    if (own->given->plot) UD_TRY(ud_output_open(own->given->plot, &own->plot));
+    const char *spectrum = own->given->save_periodogram;
+    return spectrum ? ud_output_open(spectrum, &own->spectrum) : UNDULA_OK;
+}
+
+static undula_status search(invocation *own, undula_batch_summary *summary)
+{
+    const cli_call *call = &own->call;
+    ud_text key = {0};
+    ud_batch_key_of(call->operands[0], &key);
+    const ud_batch_client client = {.output = call->output,
+                                    .expected = (size_t)call->operand_count,
+                                    .lone_key = own->is_lone ? ud_text_string(&key) : NULL,
+                                    .describe = call->json     ? cli_period_as_json
+                                                : own->is_lone ? cli_period_as_table
+                                                               : cli_period_as_line,
+                                    .take = take_row,
+                                    .context = own};
+    const undula_options *options = call->options;
+    undula_batch *batch;
+    undula_status status =
+        ud_batch_open(&options, 1, ud_options_values(options, &ud_batch_options), &client, &batch);
+    for (int i = 0; i < call->operand_count && !status; i++)
+        status = undula_batch_add_path(batch, NULL, call->operands[i]);
+    if (!status) status = undula_batch_finish(batch);
+    if (!status) *summary = batch->summary;
+    if (!status && summary->n_skipped)
+        ud_notice(&batch->job.monitor, "%s held %zu result(s) already, and gained %zu",
+                  call->output, summary->n_skipped, summary->n_done);
+    undula_batch_destroy(batch);
+    ud_text_free(&key);
     return status;
 }
 
-/* Among several files, one that is bad or too large is reported and passed over. */
-static undula_status search_files(const cli_call *call, outputs *to, int *failures)
+static undula_status write_extra_files(invocation *own)
 {
-    for (int i = 0; i < call->operand_count; i++) {
-        undula_status status = search_file(call, call->operands[i], to);
-        bool of_the_file = (status == UNDULA_EINVAL || status == UNDULA_ELIMIT) &&
-                           strcmp(undula_last_error_cause(), "method") != 0;
-        if (status && (call->operand_count == 1 || !of_the_file)) return status;
-        if (status) cli_print_error();
-        *failures += status != UNDULA_OK;
-    }
-    return UNDULA_OK;
+    if (own->spectrum.stream)
+        UD_TRY(cli_period_write_spectrum(own->spectrum.stream, own->periodograms[0]));
+    if (own->plot.stream)
+        UD_TRY(cli_period_plot(own->plot.stream, ud_input_name(own->call.operands[0]),
+                               (const undula_periodogram *const *)own->periodograms,
+                               (const undula_peaks *const *)own->peaks, own->result_count));
+    UD_TRY(ud_output_close(&own->spectrum, UNDULA_OK));
+    return ud_output_close(&own->plot, UNDULA_OK);
 }
 
-static undula_status refuse_overwriting(const cli_call *call, const char *spectrum)
+static undula_status conclude(invocation *own, const undula_batch_summary *summary)
 {
-    if (ud_same_file(call->output, spectrum))
-        return ud_fail(UNDULA_EINVAL,
-                       "--output and --save-periodogram both name %s; give each its own file",
-                       spectrum);
-    for (int i = 0; i < call->operand_count; i++) {
-        const char *path = call->operands[i];
-        if (ud_same_file(path, call->output) || ud_same_file(path, spectrum))
-            return ud_fail(
-                UNDULA_EINVAL,
-                "%s is both a light curve and an output; write the results to another file", path);
-    }
-    return UNDULA_OK;
+    size_t good = summary->n_done + summary->n_skipped, bad = summary->n_failed;
+    if (!good && (bad == 1 || own->is_lone)) return recall_failure(own);
+    if (recall_failure(own)) cli_print_error();
+    if (!bad) return UNDULA_OK;
+    if (!good)
+        return ud_fail(UNDULA_EINVAL, "none of the %zu curve(s) could be searched",
+                       summary->n_inputs);
+    return ud_fail(UNDULA_EFAILED, "%zu of %zu searches failed", bad, good + bad);
 }
 
 static undula_status run(const cli_call *call)
 {
-    const period_flags *given = ud_options_values(call->options, &flags);
-    const char *spectrum = given->save_periodogram;
-    if (call->operand_count == 0)
-        return ud_fail(UNDULA_EINVAL, "give a light curve's file, or - for standard input");
-    if (spectrum && (call->operand_count > 1 || strcmp(spectrum, "-") == 0))
-        return ud_fail(UNDULA_EINVAL,
-                       "--save-periodogram takes one light curve and the name of a file");
-    UD_TRY(refuse_overwriting(call, spectrum));
-
-    outputs to = {0};
-    int failures = 0;
-    undula_status status = call->output ? ud_output_open(call->output, &to.peaks) : UNDULA_OK;
-    if (!status && spectrum) status = ud_output_open(spectrum, &to.spectrum);
-    if (!status) status = search_files(call, &to, &failures);
-    status = ud_output_close(&to.spectrum, status);
-    if (!status && failures == call->operand_count)
-        status = ud_fail(UNDULA_EINVAL, "none of the %d files could be searched", failures);
-    UD_TRY(ud_output_close(&to.peaks, status));
-    if (!failures) return UNDULA_OK;
-    return ud_fail(UNDULA_EFAILED, "%d of %d files could not be searched", failures,
-                   call->operand_count);
+    invocation own = {.call = *call, .given = ud_options_values(call->options, &flags)};
+    undula_batch_summary summary = {0};
+    undula_status status = prepare(&own);
+    if (!status) status = search(&own, &summary);
+    if (!status && own.result_count) status = write_extra_files(&own);
+    if (!status) status = conclude(&own, &summary);
+    ud_output_close(&own.spectrum, UNDULA_ECANCELLED);
+    ud_output_close(&own.plot, UNDULA_ECANCELLED);
+    for (size_t i = 0; i < own.result_count; i++) {
+        undula_peaks_destroy(own.peaks[i]);
+        undula_periodogram_destroy(own.periodograms[i]);
+    }
+    ud_text_free(&own.message);
+    return status;
 }
 
-const cli_command cli_period_command = {.name = "period",
-                                        .summary = "Find the periods in light curves.",
-                                        .usage = "FILE... [OPTIONS]",
-                                        .output_help = "Write the peaks to this CSV file.",
-                                        .create_options = undula_period_options_create,
-                                        .flags = &flags,
-                                        .run = run};
+const cli_command cli_period_command = {
+    .name = "period",
+    .summary = "Find the periods in light curves.",
+    .usage = "(FILE | FOLDER | PATTERN)... [OPTIONS]",
+    .output_help = "Write the peaks to this file: JSON Lines if it ends in .jsonl, and otherwise "
+                   "CSV. A rerun goes on from where it stopped.",
+    .create_options = create_options,
+    .flags = &flags,
+    .run = run};

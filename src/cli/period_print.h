@@ -1,20 +1,19 @@
-/* The result of a period search, as text, JSON or CSV. */
+/* The result of a period search, for a reader. Each of the first three fits ud_batch_client's
+ * `describe`, with the cli_call as its context. */
 #ifndef UD_CLI_PERIOD_PRINT_H
 #define UD_CLI_PERIOD_PRINT_H
 
 #include "cli/command.h"
-#include "undula/period.h"
+#include "period/batch_rows.h"
 
-typedef struct cli_search {
-    const char *path;
-    const undula_periodogram *periodogram;
-    const undula_peaks *peaks;
-} cli_search;
-
-undula_status cli_period_print(const cli_call *call, const cli_search *search);
+void cli_period_as_table(void *call, const ud_batch_layout *layout, const ud_batch_result *result,
+                         ud_text *out);
+void cli_period_as_line(void *call, const ud_batch_layout *layout, const ud_batch_result *result,
+                        ud_text *out);
+void cli_period_as_json(void *call, const ud_batch_layout *layout, const ud_batch_result *result,
+                        ud_text *out);
 
 /* Errors stay on the stream, for ud_output_close to report. */
-void cli_period_write_peaks(FILE *stream, const cli_search *search, bool with_header);
-undula_status cli_period_write_spectrum(FILE *stream, const cli_search *search);
+undula_status cli_period_write_spectrum(FILE *stream, const undula_periodogram *periodogram);
 
 #endif

@@ -191,7 +191,7 @@ def test_json_text_and_csv_agree_with_python(cli, tmp_path):
     rows = csv.DictReader((tmp_path / "peaks.csv").read_text().splitlines())
     assert [(r["file"], float(r["period"])) for r in rows] == [(str(path), p.period) for p in peaks]
     spectrum = np.loadtxt(tmp_path / "all.csv", delimiter=",", skiprows=1, unpack=True)
-    assert_array_equal(spectrum, [expected.frequency, expected.period, expected.power])
+    assert_array_equal(spectrum[:3], [expected.frequency, expected.period, expected.power])
     text = cli("period", "-", *flags, stdin=path.read_text()).stdout
     assert f"best period: {peaks[0].period:.9g} d" in text
 

@@ -1,0 +1,43 @@
+/* Where a batch's rows go, so that a run killed at any moment can be resumed.
+ *
+ * Rows are appended to a locked journal beside the output. It starts as a copy of what is resumed,
+ * made whole or not at all, and is renamed to the output at the end. So a journal that is not empty
+ * always holds every row so far, and only its end can be torn. Pipes are written directly. */
+#ifndef UD_PERIOD_BATCH_SINK_H
+#define UD_PERIOD_BATCH_SINK_H
+
+#include "base/file.h"
+#include "period/batch_ledger.h"
+#include "period/batch_rows.h"
+
+#define UD_JOURNAL_SUFFIX ".undula-journal"
+
+typedef struct ud_sink_request {
+    const char *path;
+    const ud_batch_settings *settings;
+    const ud_batch_searches *searches;
+    const ud_monitor *monitor;
+    /* Or NULL. The key of the only curve: an output that holds no other curve is replaced. */
+    const char *lone_key;
+} ud_sink_request;
+
+typedef struct ud_sink {
+    bool is_json;
+    ud_batch_layout layout;
+    ud_ledger ledger; /* of the rows that were there already */
+    ud_output pipe;
+    ud_text path, journal; /* empty for a pipe */
+    FILE *stream;          /* of the journal, and holding its lock */
+    bool is_ahead;         /* the journal has rows that the output lacks */
+    bool replaces_unasked;
+} ud_sink;
+
+/* Close it after a failure too. */
+undula_status ud_sink_open(const ud_sink_request *request, ud_sink *sink);
+/* The text of one result, which any thread may make. */
+void ud_sink_render(const ud_sink *sink, const ud_batch_result *result, ud_text *out);
+undula_status ud_sink_write(ud_sink *sink, const ud_text *rows);
+undula_status ud_sink_publish(ud_sink *sink, const ud_monitor *monitor);
+void ud_sink_close(ud_sink *sink); /* accepts a zeroed sink */
+
+#endif
