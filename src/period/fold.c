@@ -6,7 +6,7 @@
 
 UD_VARIANT_TABLE(ud_fold_loops, ud_fold_cpu);
 
-#define WORK_PER_BLOCK 32768 /* points and cells, for each of UD_FOLD_TRIALS */
+#define WORK_PER_BLOCK 16384 /* points and cells, for each of UD_FOLD_TRIALS */
 
 typedef struct fold_run {
     const ud_fold *fold;

@@ -8,7 +8,7 @@
 #include "period/method.h"
 #include "runtime/kernel_types.h"
 
-#define UD_FOLD_TRIALS 8 /* folded together */
+#define UD_FOLD_TRIALS 16 /* folded together */
 #define UD_FOLD_MOST_CELLS ((size_t)1 << 20)
 #define UD_FOLD_MOST_POINTS ((size_t)1 << 25) /* with more, 64 bits hold too little of a sum */
 

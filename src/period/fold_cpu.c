@@ -7,22 +7,30 @@
 
 #define TRIALS UD_FOLD_TRIALS
 #define VECTORS (TRIALS / UD_WIDE_LANES)
+#define PAIRS (TRIALS / 2)
 #define STRETCH 32 /* points whose cells are found before any is added */
+#define WORD_VECTOR_BYTES (UD_VECTOR_BYTES < 32 ? UD_VECTOR_BYTES : 32)
 
 /* Adding this to fewer than FEW_CYCLES leaves their fraction in a double's lower half. */
 #define FRACTION_SHIFT 0x1.8p20
 #define FEW_CYCLES 5e5
 
-#define LOWER (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
-#define UPPER (1 - LOWER)
-
 typedef u32 u32_vec __attribute__((vector_size(UD_VECTOR_BYTES)));
+typedef u64 word_vec __attribute__((vector_size(WORD_VECTOR_BYTES), may_alias, aligned(8)));
 
-/* The upper half is a cell times TRIALS. The lower is small if the point may be on an edge. */
+/* A point's cells, times TRIALS. Pair i has trial i in its lower half, and trial i + PAIRS above.
+ */
 typedef union places {
-    u64_vec vectors[VECTORS];
-    u32 halves[TRIALS][2];
+    u64_vec vectors[VECTORS / 2];
+    u64 pairs[PAIRS];
 } places;
+
+typedef struct phaser {
+    f64_vec frequency[VECTORS];
+    u64_vec factor; /* cells x TRIALS */
+    double shift;
+    u32 doubt;
+} phaser;
 
 UD_INLINE u64_vec multiply_lower_halves(u64_vec a, u64_vec b)
 {
@@ -50,37 +58,46 @@ UD_INLINE u32_vec lesser(u32_vec a, u32_vec b)
 #endif
 }
 
-/* Returns whether any lower half is `doubt` or less. */
-UD_INLINE bool find_places(const ud_fold_point *points, size_t count, const double *frequency,
-                           double shift, u64 cells, u32 doubt, bool many_cycles, places *out)
+/* The upper half over TRIALS is the cell. If the point may be on an edge, the lower half is no more
+ * than the phaser's `doubt`. */
+UD_INLINE u64_vec scaled_phase(const phaser *by, double time, int vector, bool many_cycles)
 {
-    f64_vec frequencies[VECTORS];
-    memcpy(frequencies, frequency, sizeof frequencies);
-    const u64_vec zero = {0}, factor = zero + cells * TRIALS;
-    u32_vec least = ~(u32_vec)zero;
-    _Pragma("GCC unroll 2") for (size_t j = 0; j < count; j++)
-    {
-        double time = points[j].time;
-        UD_UNROLL
-        for (int v = 0; v < VECTORS; v++) {
-            f64_vec cycles = time * frequencies[v];
-            if (many_cycles) cycles -= (cycles + 0x1.8p52) - 0x1.8p52;
-            u64_vec place = multiply_lower_halves((u64_vec)(cycles + shift), factor);
-            least = lesser(least, (u32_vec)place);
-            out[j].vectors[v] = place & ~((u64)(TRIALS - 1) << 32);
-        }
-    }
-    return vec_any((ivec)((u64_vec)(least <= doubt) & UINT32_MAX));
+    f64_vec cycles = time * by->frequency[vector];
+    if (many_cycles) cycles -= (cycles + 0x1.8p52) - 0x1.8p52;
+    return multiply_lower_halves((u64_vec)(cycles + by->shift), by->factor);
 }
 
-static void settle_doubts(const ud_fold_shape *shape, const ud_fold_point *points, size_t count,
-                          const ud_fold_trials *trials, u32 doubt, places *found)
+/* Returns whether any is in doubt. */
+UD_INLINE bool find_places(const phaser *given, const ud_fold_point *points, size_t count,
+                           bool many_cycles, places *out)
 {
-    for (size_t j = 0; j < count; j++)
-        for (int i = 0; i < TRIALS; i++)
-            if (found[j].halves[i][LOWER] <= doubt)
-                found[j].halves[i][UPPER] =
-                    TRIALS * (u32)ud_fold_cell(shape, points[j].time, trials->period[i]);
+    const phaser by = *given;
+    const u64 whole_cells = (u32)-TRIALS;
+    u32_vec least = ~(u32_vec){0};
+    for (size_t j = 0; j < count; j++) {
+        double time = points[j].time;
+        UD_UNROLL
+        for (int v = 0; v < VECTORS / 2; v++) {
+            u64_vec lower = scaled_phase(&by, time, v, many_cycles);
+            u64_vec upper = scaled_phase(&by, time, v + VECTORS / 2, many_cycles);
+            least = lesser(least, lesser((u32_vec)lower, (u32_vec)upper));
+            out[j].vectors[v] = ((lower >> 32) & whole_cells) | (upper & (whole_cells << 32));
+        }
+    }
+    return vec_any((ivec)((u64_vec)(least <= by.doubt) & UINT32_MAX));
+}
+
+static void settle_doubts(const phaser *by, const ud_fold_shape *shape, const double *period,
+                          const ud_fold_point *point, places *found)
+{
+    u64 place[TRIALS];
+    for (int v = 0; v < VECTORS; v++) {
+        u64_vec scaled = scaled_phase(by, point->time, v, true);
+        for (int lane = 0, i = v * UD_WIDE_LANES; lane < UD_WIDE_LANES; lane++, i++)
+            place[i] = (u32)scaled[lane] <= by->doubt ? ud_fold_cell(shape, point->time, period[i])
+                                                      : (scaled[lane] >> 32) / TRIALS;
+    }
+    for (int i = 0; i < PAIRS; i++) found->pairs[i] = (place[i] | place[i + PAIRS] << 32) * TRIALS;
 }
 
 UD_INLINE void add_points(const ud_fold_point *points, size_t count, const places *found,
@@ -88,9 +105,25 @@ UD_INLINE void add_points(const ud_fold_point *points, size_t count, const place
 {
     for (size_t j = 0; j < count; j++) {
         u64 *sums = table + points[j].word * word_pitch, amount = points[j].amount;
+        __asm__("" : "+r"(sums)); /* or the compiler adds the word's offset to every place */
         UD_UNROLL
-        for (size_t i = 0; i < TRIALS; i++) (sums + i)[found[j].halves[i][UPPER]] += amount;
+        for (size_t i = 0; i < PAIRS; i++) {
+            u64 pair = found[j].pairs[i];
+            (sums + i)[(u32)pair] += amount;
+            (sums + i + PAIRS)[pair >> 32] += amount;
+        }
     }
+}
+
+/* Phases move on by more than their error, so that a point on an edge ends up just past it. */
+static phaser phaser_for(const ud_fold_trials *trials, size_t cells)
+{
+    double error = (double)(i64)(2 + 0x1p32 * 4 * DBL_EPSILON * trials->most_cycles);
+    phaser by = {.factor = (u64_vec){0} + cells * TRIALS,
+                 .shift = FRACTION_SHIFT + error * 0x1p-32,
+                 .doubt = (u32)UD_MIN(2 * error * (double)(cells * TRIALS), (double)UINT32_MAX)};
+    memcpy(by.frequency, trials->frequency, sizeof by.frequency);
+    return by;
 }
 
 static void by_points(const ud_fold *fold, const ud_fold_trials *trials, u64 *table)
@@ -101,16 +134,15 @@ static void by_points(const ud_fold *fold, const ud_fold_trials *trials, u64 *ta
     for (; points->time == 0; points++) /* always on an edge, and never in doubt */
         for (size_t i = 0; i < TRIALS; i++) table[points->word * word_pitch + i] += points->amount;
 
-    /* Phases move on by more than their error, so a point on an edge ends up just past it. */
-    double error = (double)(i64)(2 + 0x1p32 * 4 * DBL_EPSILON * trials->most_cycles);
-    double shift = FRACTION_SHIFT + error * 0x1p-32;
-    u32 doubt = (u32)UD_MIN(2 * error * (double)word_pitch, (double)UINT32_MAX);
+    const phaser by = phaser_for(trials, cells);
     _Alignas(64) places found[STRETCH];
     for (size_t count; (count = UD_MIN((size_t)(end - points), STRETCH)); points += count) {
-        if (trials->most_cycles < FEW_CYCLES
-                ? find_places(points, count, trials->frequency, shift, cells, doubt, false, found)
-                : find_places(points, count, trials->frequency, shift, cells, doubt, true, found))
-            settle_doubts(&fold->shape, points, count, trials, doubt, found);
+        bool in_doubt = trials->most_cycles < FEW_CYCLES
+                            ? find_places(&by, points, count, false, found)
+                            : find_places(&by, points, count, true, found);
+        for (size_t j = 0; in_doubt && j < count; j++)
+            if (find_places(&by, &points[j], 1, true, &found[j]))
+                settle_doubts(&by, &fold->shape, trials->period, &points[j], &found[j]);
         add_points(points, count, found, word_pitch, table);
     }
 }
@@ -127,11 +159,11 @@ typedef struct edge_walk {
 
 UD_INLINE void add_words(u64 *restrict to, const u64 *restrict from, size_t pitch)
 {
-    if (pitch == 1) *to += *from;
-    for (size_t word = 0; word + UD_EDGE_WORDS <= pitch; word += UD_EDGE_WORDS) {
-        UD_UNROLL
-        for (size_t k = 0; k < UD_EDGE_WORDS; k++) to[word + k] += from[word + k];
-    }
+    if (pitch == 1)
+        *to += *from;
+    else
+        for (size_t word = 0; word < pitch; word += sizeof(word_vec) / sizeof *to)
+            *(word_vec *)(to + word) += *(const word_vec *)(from + word);
 }
 
 /* For some of the trials, adds the running sum at each edge to the cell that the edge begins. */
@@ -167,6 +199,8 @@ static void take_differences(const edge_walk *walk, const u64 *work, u64 *table)
 {
     const size_t cells = walk->fold->shape.cells, pitch = walk->index->pitch;
     const u64 *total = walk->index->running + walk->fold->count * pitch;
+    size_t last_cell[TRIALS];
+    for (size_t i = 0; i < TRIALS; i++) last_cell[i] = walk->last[i] % cells;
     for (size_t word = 0; word < walk->fold->words; word++, table += cells * TRIALS) {
         for (size_t cell = 0; cell < cells; cell++) {
             const u64 *begins = work + cell * TRIALS * pitch + word;
@@ -174,8 +208,7 @@ static void take_differences(const edge_walk *walk, const u64 *work, u64 *table)
             for (size_t i = 0; i < TRIALS; i++)
                 table[cell * TRIALS + i] = ends[i * pitch] - begins[i * pitch];
         }
-        for (size_t i = 0; i < TRIALS; i++)
-            table[walk->last[i] % cells * TRIALS + i] += total[word];
+        for (size_t i = 0; i < TRIALS; i++) table[last_cell[i] * TRIALS + i] += total[word];
     }
 }
 

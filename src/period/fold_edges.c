@@ -15,9 +15,12 @@
 /* Costs, where folding one point at one trial is 1. */
 #define EDGE_COST 1.7
 #define EDGE_WORD_COST 0.3
-#define SEARCH_COST 20.0
+#define SEARCH_COST 30.0
 #define SEARCH_STEP_COST 10.0
-#define TRIALS_TO_REPAY 128 /* of those that save half their cost */
+#define BEYOND_CACHE_FACTOR 1.5
+/* The trials, each saving half its cost, that repay making an index, and sorting for it. */
+#define TRIALS_TO_INDEX 128
+#define TRIALS_TO_SORT 1024
 
 static int by_time(const void *a, const void *b)
 {
@@ -25,12 +28,11 @@ static int by_time(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void sort_points(const ud_fold *fold)
+static bool is_sorted(const ud_fold *fold)
 {
-    size_t sorted = 1;
-    while (sorted < fold->count && fold->points[sorted - 1].time <= fold->points[sorted].time)
-        sorted++;
-    if (sorted < fold->count) qsort(fold->points, fold->count, sizeof *fold->points, by_time);
+    for (size_t j = 1; j < fold->count; j++)
+        if (fold->points[j].time < fold->points[j - 1].time) return false;
+    return true;
 }
 
 /* So many that most points have one to themselves. */
@@ -92,13 +94,20 @@ static void fill_running_sums(const ud_fold *fold, ud_edge_index *index)
     }
 }
 
-/* The frequency whose edges cost as much as the points. It has fewer edges than there are points.
- */
-static double break_even(const ud_fold *fold, size_t pitch, double baseline, double search_cost)
+/* The frequency whose edges cost as much as the points, and so are fewer. `entries` may be 0. */
+static double break_even(const ud_fold *fold, size_t pitch, size_t entries, double search_cost,
+                         double baseline)
 {
     double cells = (double)fold->shape.cells;
     double cost = EDGE_COST + EDGE_WORD_COST * (double)pitch + search_cost;
+    if ((entries + fold->count * pitch) * sizeof(u64) > ud_cache_bytes(2))
+        cost *= BEYOND_CACHE_FACTOR;
     return ((double)fold->count - 2 * cells * (double)pitch) / (cost * cells * baseline);
+}
+
+static bool repays(const ud_grid *grid, size_t trials, double highest)
+{
+    return grid->count > trials && 2 * ud_grid_frequency(grid, trials) < highest;
 }
 
 undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
@@ -107,14 +116,14 @@ undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
     double baseline = result->curve->info.baseline;
     size_t pitch = fold->words == 1 ? 1 : ud_round_up(fold->words, UD_EDGE_WORDS);
     *index = (ud_edge_index){.pitch = pitch};
-    if (pitch > MOST_WORDS || result->grid.count <= TRIALS_TO_REPAY ||
-        2 * ud_grid_frequency(&result->grid, TRIALS_TO_REPAY) >
-            break_even(fold, pitch, baseline, 0))
+    bool sorted = is_sorted(fold);
+    if (pitch > MOST_WORDS || !repays(&result->grid, sorted ? TRIALS_TO_INDEX : TRIALS_TO_SORT,
+                                      break_even(fold, pitch, 0, 0, baseline)))
         return UNDULA_OK;
 
     UD_TRY(ud_job_reserve(job, 8.0 * (double)(fold->count * (pitch + MOST_BUCKETS_PER_POINT)), 0,
                           "an index of the times", "bin the curve"));
-    sort_points(fold);
+    if (!sorted) qsort(fold->points, fold->count, sizeof *fold->points, by_time);
     double buckets;
     UD_TRY(count_buckets(fold, baseline, &buckets));
     index->scale = buckets * (double)BUCKET / baseline;
@@ -129,7 +138,8 @@ undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
     index->running = ud_alloc(fold->count + 1, pitch * sizeof(u64));
     if (!index->entries || !index->running) return UNDULA_ENOMEM;
     fill_running_sums(fold, index);
-    index->highest = break_even(fold, pitch, baseline, fill_entries(fold, index, entries));
+    double search_cost = fill_entries(fold, index, entries);
+    index->highest = break_even(fold, pitch, entries, search_cost, baseline);
     return UNDULA_OK;
 }
 

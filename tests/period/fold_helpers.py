@@ -42,7 +42,7 @@ def sawtooth(days, period=1.2345, seed=2):
 
 
 def dense(kind, points=3000):
-    """Many points in each cycle, in no order."""
+    """Many points in each cycle."""
     random = np.random.default_rng(3)
     days = {
         "even": np.arange(points) / 256,
@@ -50,4 +50,4 @@ def dense(kind, points=3000):
         "nights": random.integers(0, 12, points) + 0.3 * random.random(points),
         "repeated": random.integers(0, 6000, points) / 512,
     }[kind]
-    return sawtooth(random.permutation(days))
+    return sawtooth(np.sort(days))

@@ -94,13 +94,21 @@ def test_folding_by_edges_changes_nothing(method, kind, simd, monkeypatch):
     assert_array_equal(by_points.power, result.power[:100])
 
 
+def test_folding_by_edges_sorts_the_points(method):
+    time, value = dense("repeated")
+    order, frequency = np.random.default_rng(1).permutation(time.size), np.arange(1100) / 1200
+    result = search((time[order], value[order]), method, frequency=frequency)
+    assert BY_EDGES in result.explain()
+    assert_allclose(result.power, search((time, value), method, frequency=frequency).power, 1e-12)
+
+
 def test_more_points_than_sixteen_bits_count(method, fast_backend):
     time, value = dense("random", 70_000)
     value[0] = 100  # leaves all the others in one level
     frequency = np.r_[0, np.linspace(0.01, 1, 150), 2000.1]
     for curve in (time, value), (time[1:], value[1:]):
         result = search(curve, method, frequency=frequency, backend=fast_backend)
-        expected = defined_power(method, curve, result.period[::30].tolist() + [1 / 2000.1])
+        expected = defined_power(method, curve, [*result.period[::30], 1 / 2000.1])
         assert_allclose(np.r_[result.power[::30], result.power[-1]], expected, rtol=1e-9)
 
 
@@ -163,6 +171,15 @@ def test_the_default_grid_finds_a_sawtooth(method):
     result = undula.periodogram(sawtooth(days), method)
     assert result.frequency[-1] == pytest.approx(2.5 / np.median(np.diff(np.sort(days))), rel=1e-3)
     assert result.best_period() == pytest.approx(1.2345, rel=0.003)
+
+
+def test_the_last_point_is_on_an_edge_all_along_the_default_grid(method, backend):
+    """The host rounds it as the definition does. A device puts it past the edge."""
+    time, value, _ = survey(40, baseline=20.0)
+    result = undula.periodogram((time, value), method, backend=backend)
+    if backend == "opencl":
+        time[time.argmax()] += 1e-9
+    assert_as_defined((time, value), result)
 
 
 def test_bands_are_averaged(method, backend):
