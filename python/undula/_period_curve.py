@@ -352,7 +352,7 @@ class MultiBandLightCurve(_Curve):
 
     def stacked(self) -> tuple[NDArray[np.float64], NDArray[np.float64], Any, NDArray[np.str_]]:
         """Every point's time, value, error and band."""
-        index = array_from(self._info.band, self.n, np.uint32, self._handle) if self.n else []
+        index = array_from(self._info.band, self.n, np.uint32, self._handle)
         return self.time, self.value, self.error, np.array(self.band_names, str)[index]
 
     def _table(self) -> dict[str, Any]:

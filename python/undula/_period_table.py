@@ -11,9 +11,18 @@ from numpy.typing import NDArray
 
 from undula import errors
 from undula._core import encode, ffi, lib
-from undula._period_table_values import Mask, in_days, unit_of, unmasked
+from undula._period_table_values import Mask, in_days, numbers, unit_of, unmasked
 
-_LIGHTKURVE_NAMES = ("time", "flux", "flux_err")
+_CHOOSING_OPTIONS = {
+    "time",
+    "value",
+    "error",
+    "band",
+    "band_column",
+    "bands",
+    "quality",
+    "id_column",
+}
 
 
 def is_parquet(data: object) -> bool:
@@ -60,6 +69,21 @@ def _of_dataframe(frame: Any) -> list[tuple[Any, Any]]:
     return named
 
 
+def _of_lightkurve(curve: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
+    """Its `flux` is what the user has worked on, and its flags have been applied already, so the
+    mission's own columns are offered only on request."""
+    named = {"time": curve.time, "flux": curve.flux}
+    error = getattr(curve, "flux_err", None)
+    if error is not None and np.isfinite(numbers(error, "flux_err")).any():
+        named["flux_err"] = error
+    if hasattr(curve, "keys") and _CHOOSING_OPTIONS.intersection(given):
+        for name in curve.keys():  # noqa: SIM118
+            option = "value" if name.endswith("flux") else "quality" if "quality" in name else None
+            if name not in ("time", "flux", "flux_err") and option in (None, *given):
+                named[name] = curve[name]
+    return list(named.items())
+
+
 def _named_columns(table: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
     if isinstance(table, np.ndarray):
         return [(name, table[name]) for name in table.dtype.names or ()]
@@ -71,24 +95,19 @@ def _named_columns(table: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
         return list(zip(table.column_names, table.columns, strict=True))
     if hasattr(table, "get_columns"):
         return [(column.name, column) for column in table.get_columns()]
-    # Lightkurve keeps the mission's columns beside `flux`, which is the one that the user has
-    # worked on, and it has applied the flags already.
-    is_lightkurve = hasattr(table, "time") and hasattr(table, "flux")
-    if is_lightkurve and not (hasattr(table, "keys") and {"value", "quality"} & set(given)):
-        found = [(name, getattr(table, name, None)) for name in _LIGHTKURVE_NAMES]
-        if found[2][1] is None or not np.isfinite(np.asarray(found[2][1])).any():
-            del found[2]
-        used = {"time", "error", "band", "band_column", "bands", "id_column"} & set(given)
-        names = table.keys() if used and hasattr(table, "keys") else ()
-        others = [n for n in names if n not in _LIGHTKURVE_NAMES and not n.endswith("flux")]
-        return found + [(name, table[name]) for name in others]
+    if hasattr(table, "time") and hasattr(table, "flux"):
+        return _of_lightkurve(table, given)
     return [(name, table[name]) for name in table.keys()]  # noqa: SIM118
 
 
 def _word(entry: object) -> bytes:
     if isinstance(entry, bytes):
         return entry
-    if entry is None or str(entry) in ("<NA>", "NaT") or (isinstance(entry, float) and entry != entry):
+    if (
+        entry is None
+        or str(entry) in ("<NA>", "NaT")
+        or (isinstance(entry, float) and entry != entry)
+    ):
         return b""
     return str(entry).encode("utf-8", "replace")
 
@@ -125,7 +144,7 @@ class TableColumns:
         return pointer
 
     def _share(self, array: NDArray[Any], dtype: Any) -> Any:
-        return self._keep(ffi.from_buffer("uint8_t[]", np.require(array, dtype, "CA")))
+        return self._keep(ffi.from_buffer("uint8_t[]", np.require(array, dtype, ["C", "A"])))
 
     def _fill(self, column: Any, array: NDArray[Any], mask: Mask) -> None:
         kind = array.dtype.kind

@@ -27,10 +27,11 @@ typedef struct ud_table_layout {
     bool *single;       /* NULL, or whether a column is stored as float32 */
     bool names_guessed; /* they come from a comment, which may be mere prose */
     bool decimal_comma;
-    size_t titles;        /* rows above the data that are neither comments nor the header */
-    size_t title_line;    /* the last of them */
-    ud_label telescope;   /* what a FITS header says, or "" */
-    ud_label time_system; /* likewise, as "BJD - 2457000 (TDB)" */
+    size_t titles;         /* rows above the data that are neither comments nor the header */
+    size_t title_line;     /* the last of them */
+    bool title_is_suspect; /* one of them may be a damaged header or row */
+    ud_label telescope;    /* what a FITS header says, or "" */
+    ud_label time_system;  /* likewise, as "BJD - 2457000 (TDB)" */
 } ud_table_layout;
 
 /* What each format provides. Its own struct starts with a ud_table. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/table_numbers.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define MINUS_SIGN "\xe2\x88\x92"
@@ -12,6 +13,12 @@
 static bool is_blank(char c)
 {
     return c == ' ' || c == '\t';
+}
+
+/* Neither a space of any kind nor a quote or a mark of a comment. */
+static bool is_ordinary(char c)
+{
+    return (unsigned char)c > '%' && (unsigned char)c < 0x80 && c != '\\';
 }
 
 static bool starts_with(ud_cell cell, const char *prefix)
@@ -48,6 +55,7 @@ static bool starts_with_spreadsheet_error(ud_cell cell)
 
 bool ud_line_is_comment(ud_cell line)
 {
+    if (line.length && is_ordinary(*line.text)) return false;
     line = ud_cell_trim(line);
     if (!line.length) return false;
     if (*line.text == '#') return !starts_with_spreadsheet_error(line);
@@ -67,13 +75,13 @@ static const char *closing_quote(const char *at, const char *end)
 
 static const char *cell_end(const char *at, const char *end, char delimiter)
 {
-    if (delimiter != ' ') {
-        const char *found = memchr(at, delimiter, (size_t)(end - at));
-        return found ? found : end;
+    if (delimiter != ' ') return ud_find_either(at, end, delimiter, delimiter);
+    for (;; at++) {
+        at = ud_find_either(at, end, ' ', '\t');
+        /* A unit in brackets belongs to the name before it, unless that is a unit too. */
+        if (end - at < 2 || (at[1] != '(' && at[1] != '[') || at[-1] == ')' || at[-1] == ']')
+            return at;
     }
-    /* A unit in brackets belongs to the name before it. */
-    while (at < end && (!is_blank(*at) || (at + 1 < end && (at[1] == '(' || at[1] == '[')))) at++;
-    return at;
 }
 
 /* Reads the cell that starts at `at`, and returns where it ends. */
@@ -81,7 +89,8 @@ static const char *take_cell(ud_row *row, const char *at, const char *end, char 
 {
     const char *quote = at < end && *at == '"' ? closing_quote(at + 1, end) : NULL;
     const char *stop = cell_end(quote ? quote : at, end, delimiter);
-    ud_cell cell = ud_cell_trim((ud_cell){at, (size_t)(stop - at)});
+    ud_cell cell = {at, (size_t)(stop - at)};
+    if (cell.length && !(is_ordinary(*at) && is_ordinary(stop[-1]))) cell = ud_cell_trim(cell);
     if (quote == end) row->open_quote = true;
     if (quote && cell.text + cell.length - 1 == quote)
         cell = ud_cell_trim((ud_cell){cell.text + 1, cell.length - 2});
@@ -106,11 +115,6 @@ undula_status ud_row_split(ud_row *row, ud_cell line, char delimiter)
     return UNDULA_OK;
 }
 
-static bool read_plain(const char *text, size_t length, double *value)
-{
-    return length && ud_scan_real(text, text + length, value) == text + length;
-}
-
 /* Takes a decimal comma, a typographic minus sign and Fortran's exponent. */
 static bool read_respelled(ud_cell cell, bool decimal_comma, double *value)
 {
@@ -123,13 +127,14 @@ static bool read_respelled(ud_cell cell, bool decimal_comma, double *value)
     }
     for (; at < cell.length; at++) {
         char c = cell.text[at];
-        bool signed_next = at + 1 < cell.length && strchr("+-", cell.text[at + 1]);
+        bool signed_next =
+            at + 1 < cell.length && (cell.text[at + 1] == '+' || cell.text[at + 1] == '-');
         if (decimal_comma && c == '.') return false;
         if (decimal_comma && c == ',') c = '.';
         if ((c == 'D' || c == 'd') && signed_next) c = 'e';
         plain[length++] = c;
     }
-    return read_plain(plain, length, value);
+    return ud_cell_is_number((ud_cell){plain, length}, value);
 }
 
 /* Such as ">17.2", which is no measurement. */
@@ -144,9 +149,10 @@ static bool is_limit(ud_cell cell, bool decimal_comma)
 
 ud_cell_kind ud_cell_read(ud_cell cell, bool decimal_comma, double *value)
 {
-    if (!decimal_comma && read_plain(cell.text, cell.length, value)) return UD_CELL_NUMBER;
+    if (!decimal_comma && ud_cell_is_number(cell, value)) return UD_CELL_NUMBER;
     if (read_respelled(cell, decimal_comma, value)) return UD_CELL_NUMBER;
     *value = NAN;
+    if (cell.length && !strchr("-.nNiI<>#", *cell.text)) return UD_CELL_TEXT;
     static const char *const missing[] = {"",    "-",    "--",   "...",  "na",
                                           "n/a", "null", "none", "indef"};
     for (size_t i = 0; i < UD_COUNT(missing); i++)

@@ -2,6 +2,8 @@
 #ifndef UD_FORMATS_TABLE_CELLS_H
 #define UD_FORMATS_TABLE_CELLS_H
 
+#include <string.h>
+
 #include "formats/table.h"
 
 /* Start it as {0}, and release `cells` with ud_free. */
@@ -11,6 +13,22 @@ typedef struct ud_row {
     size_t filled;   /* the count up to the last cell that is not empty */
     bool open_quote; /* the line ended inside quotes */
 } ud_row;
+
+/* The first of two bytes in [at, end), or `end`. It tests eight at a time, as cells and lines are
+ * too short to repay a call of memchr. */
+static inline const char *ud_find_either(const char *at, const char *end, char one, char other)
+{
+    const uint64_t ones = 0x0101010101010101U;
+    for (; __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8; at += 8) {
+        uint64_t bytes;
+        memcpy(&bytes, at, sizeof bytes);
+        uint64_t a = bytes ^ ones * (uint8_t)one, b = bytes ^ ones * (uint8_t)other;
+        uint64_t zeros = (((a - ones) & ~a) | ((b - ones) & ~b)) & ones << 7;
+        if (zeros) return at + __builtin_ctzll(zeros) / 8;
+    }
+    while (at < end && *at != one && *at != other) at++;
+    return at;
+}
 
 ud_cell ud_cell_trim(ud_cell cell);
 bool ud_line_is_comment(ud_cell line);

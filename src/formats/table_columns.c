@@ -80,7 +80,12 @@ undula_status ud_entry_cell(const ud_entry *entry, ud_label *room, ud_cell *cell
     } else {
         double value;
         UD_TRY(ud_entry_real(entry, &value));
-        if (value == floor(value) && fabs(value) < 0x1p53) {
+        if (fabs(value) >= (column->type == UNDULA_COLUMN_FLOAT32 ? 0x1p24 : 0x1p53))
+            return ud_fail_because(UNDULA_EINVAL, "columns",
+                                   "column \"%s\" holds %.17g in floating point, which may have "
+                                   "rounded it into another; store ids as integers or text",
+                                   ud_excerpt(column->name, strlen(column->name)).text, value);
+        if (value == floor(value)) {
             *cell = whole_number((uint64_t)fabs(value), value < 0, room);
         } else if (!isnan(value)) {
             *room = ud_real_label(value);

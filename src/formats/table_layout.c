@@ -3,144 +3,15 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/table_cells.h"
+#include "formats/table_sample.h"
+#include "formats/units.h"
 
-#define SAMPLE_ROWS 256
-#define SAMPLE_BYTES ((size_t)16 << 20)
 #define NO_LINE SIZE_MAX
 
-typedef struct sampled_line {
-    size_t at, length, number;
-    bool is_comment;
-    /* With the delimiter last tried. */
-    size_t cells, filled, numbers, words;
-} sampled_line;
-
-/* The lines at the top of the file that are not blank. */
-typedef struct sample {
-    ud_lines *source;
-    sampled_line *lines;
-    size_t count, capacity;
-    char delimiter;
-    size_t width;      /* the commonest count of cells in a row with numbers */
-    size_t first_data; /* at first, the first row that is plainly data */
-    ud_row row;
-} sample;
-
-static ud_cell text_of(const sample *s, size_t line)
-{
-    return (ud_cell){s->source->buffer + s->lines[line].at, s->lines[line].length};
-}
-
-static undula_status take_sample(sample *s)
-{
-    for (size_t rows = 0; rows < SAMPLE_ROWS && s->source->next < SAMPLE_BYTES;) {
-        size_t at = s->source->next;
-        ud_cell line;
-        UD_TRY(ud_lines_next(s->source, &line));
-        if (!line.text) break;
-        if (!ud_cell_trim(line).length) continue;
-        UD_TRY(ud_grow((void *)&s->lines, &s->capacity, s->count + 1, sizeof *s->lines));
-        bool is_comment = ud_line_is_comment(line);
-        s->lines[s->count++] = (sampled_line){
-            .at = at, .length = line.length, .number = s->source->number, .is_comment = is_comment};
-        rows += !is_comment;
-    }
-    return UNDULA_OK;
-}
-
-static ud_cell_kind kind_of(ud_cell cell, bool decimal_comma)
-{
-    double value;
-    return ud_cell_read(cell, decimal_comma, &value);
-}
-
-/* Counts what the row last split holds, with either decimal mark. */
-static void tally(const ud_row *row, sampled_line *line)
-{
-    line->cells = row->count;
-    line->filled = row->filled;
-    line->numbers = line->words = 0;
-    for (size_t c = 0; c < row->count; c++) {
-        ud_cell_kind kind = kind_of(row->cells[c], false);
-        if (kind == UD_CELL_TEXT) kind = kind_of(row->cells[c], true);
-        line->numbers += kind == UD_CELL_NUMBER;
-        line->words += kind == UD_CELL_TEXT;
-    }
-}
-
-/* More numbers make a better reading; between equals, fewer words do. */
-static undula_status try_delimiter(sample *s, char delimiter, double *score)
-{
-    s->delimiter = delimiter;
-    *score = 0;
-    for (size_t i = 0; i < s->count; i++) {
-        sampled_line *line = &s->lines[i];
-        if (line->is_comment) continue;
-        UD_TRY(ud_row_split(&s->row, text_of(s, i), delimiter));
-        tally(&s->row, line);
-        if (line->numbers) *score += (double)line->numbers - 1e-6 * (double)line->words;
-    }
-    return UNDULA_OK;
-}
-
-static bool is_data(const sampled_line *line)
-{
-    return !line->is_comment && line->numbers > 0;
-}
-
-/* Sets the width, and says whether all the rows with numbers have it. */
-static bool find_width(sample *s)
-{
-    size_t widths[SAMPLE_ROWS], rows = 0, most = 0;
-    for (size_t i = 0; i < s->count; i++)
-        if (is_data(&s->lines[i])) widths[rows++] = s->lines[i].cells;
-    s->width = 0;
-    for (size_t i = 0; i < rows && 2 * most <= rows; i++) {
-        size_t alike = 0;
-        for (size_t j = 0; j < rows; j++) alike += widths[j] == widths[i];
-        if (alike <= most) continue;
-        most = alike;
-        s->width = widths[i];
-    }
-    return most == rows;
-}
-
-static undula_status choose_delimiter(sample *s)
-{
-    char best = ',';
-    double best_score = 0, score;
-    for (const char *delimiter = "\t;,| "; *delimiter; delimiter++) {
-        if (*delimiter != ' ' && !memchr(s->source->buffer, *delimiter, s->source->next)) continue;
-        UD_TRY(try_delimiter(s, *delimiter, &score));
-        /* Tabs that only line up the columns leave rows of different lengths. */
-        if (!find_width(s)) score *= 0.999;
-        if (score <= best_score) continue;
-        best = *delimiter;
-        best_score = score;
-    }
-    if (best != s->delimiter) UD_TRY(try_delimiter(s, best, &score));
-    find_width(s);
-    if (s->width) return UNDULA_OK;
-    return ud_fail(UNDULA_EINVAL, "%s %s; expected a table of numbers", s->source->stream.source,
-                   s->count ? "has no row with a number in it" : "is empty");
-}
-
-/* A title may hold a number too, but seldom two and as many cells as the data. */
-static void find_first_data(sample *s)
-{
-    for (size_t least = 2; least > 0; least--) {
-        for (s->first_data = 0; s->first_data < s->count; s->first_data++) {
-            const sampled_line *line = &s->lines[s->first_data];
-            if (is_data(line) && line->cells == s->width && line->numbers >= least) return;
-        }
-    }
-}
-
 /* Splits a possible header into s->row, less the marks of a comment or of an IPAC table. */
-static undula_status split_header(sample *s, size_t line)
+static undula_status split_header(ud_sample *s, size_t line)
 {
-    ud_cell text = text_of(s, line), trimmed = ud_cell_trim(text);
+    ud_cell text = ud_sample_text(s, line), trimmed = ud_cell_trim(text);
     if (s->delimiter == ' ' && trimmed.length > 1 && *trimmed.text == '|')
         return ud_row_split(&s->row, (ud_cell){trimmed.text + 1, trimmed.length - 2}, '|');
     if (!s->lines[line].is_comment) return ud_row_split(&s->row, text, s->delimiter);
@@ -157,15 +28,15 @@ static undula_status split_header(sample *s, size_t line)
 
 /* How well the row just split would serve as the header: its count of different names, or 0. Rows
  * of units, types or dashes repeat themselves or bracket their words, and so count for less. */
-static size_t count_names(const sample *s)
+static size_t count_names(const ud_sample *s)
 {
     const ud_row *row = &s->row;
-    sampled_line line;
-    tally(row, &line);
+    ud_sampled_line line;
+    ud_row_tally(row, &line);
     if (line.numbers || row->filled > s->width) return 0;
     if (row->count < s->width && row->count < s->lines[s->first_data].filled) return 0;
     size_t names = 0;
-    for (size_t c = 0; c < UD_MIN(row->count, SAMPLE_ROWS); c++) {
+    for (size_t c = 0; c < UD_MIN(row->count, UD_SAMPLE_ROWS); c++) {
         ud_cell cell = row->cells[c];
         bool counts = cell.length && !strchr("([-=", *cell.text);
         for (size_t other = 0; counts && other < c; other++)
@@ -176,15 +47,32 @@ static size_t count_names(const sample *s)
     return names < UD_MIN(s->width, 2) ? 0 : names;
 }
 
+/* Whether the row just split gives units, and not just names that are also units, as "MJD mag". */
+static bool is_units(const ud_sample *s)
+{
+    size_t filled = 0, units = 0, plain = 0;
+    for (size_t c = 0; c < s->row.count; c++) {
+        ud_cell cell = s->row.cells[c];
+        if (!cell.length) continue;
+        ud_unit unit = ud_unit_read(cell);
+        bool is_bracketed = *cell.text == '(' || *cell.text == '[';
+        filled++;
+        units += is_bracketed || unit.kind != UD_UNIT_UNKNOWN;
+        plain += is_bracketed || (unit.kind != UD_UNIT_UNKNOWN && !unit.names_column);
+    }
+    if (s->row.filled > s->width) return false;
+    return count_names(s) == filled ? plain && 2 * units >= filled : units != 0;
+}
+
 /* Of the rows or of the comments above the data, the last with the most names. */
-static undula_status find_header(sample *s, bool in_comments, size_t *header)
+static undula_status find_header(ud_sample *s, bool in_comments, size_t *header)
 {
     size_t most = 1;
     for (size_t i = 0; i < s->first_data; i++) {
         if (s->lines[i].is_comment != in_comments) continue;
         UD_TRY(split_header(s, i));
         size_t names = count_names(s);
-        if (names < most) continue;
+        if (names < most || (*header + 1 == i && i && is_units(s))) continue;
         most = names;
         *header = i;
     }
@@ -192,15 +80,15 @@ static undula_status find_header(sample *s, bool in_comments, size_t *header)
 }
 
 /* A delimiter that ends every row starts no column. */
-static size_t count_filled_columns(const sample *s)
+static size_t count_filled_columns(const ud_sample *s)
 {
     size_t filled = 0;
     for (size_t i = s->first_data; i < s->count; i++)
-        if (is_data(&s->lines[i])) filled = UD_MAX(filled, s->lines[i].filled);
+        if (ud_is_data(&s->lines[i])) filled = UD_MAX(filled, s->lines[i].filled);
     return UD_MIN(filled, s->width);
 }
 
-static undula_status keep_names(sample *s, size_t header, ud_table_layout *layout)
+static undula_status keep_names(ud_sample *s, size_t header, ud_table_layout *layout)
 {
     UD_TRY(split_header(s, header));
     layout->columns = UD_MIN(s->row.count, UD_MAX(layout->columns, s->row.filled));
@@ -240,14 +128,14 @@ static ud_cell ecsv_unit(ud_cell line, size_t *columns_seen)
     return (ud_cell){length ? line.text : NULL, length};
 }
 
-static undula_status keep_units(const sample *s, size_t header, ud_table_layout *layout)
+static undula_status keep_ecsv_units(const ud_sample *s, size_t header, ud_table_layout *layout)
 {
-    ud_cell first = text_of(s, 0);
+    ud_cell first = ud_sample_text(s, 0);
     if (!skip(&first, "# %ECSV")) return UNDULA_OK;
     layout->units = ud_alloc_zeroed(layout->columns, sizeof *layout->units);
     if (!layout->units) return UNDULA_ENOMEM;
     for (size_t i = 0, seen = 0; i < header; i++) {
-        ud_cell line = text_of(s, i), unit = ecsv_unit(line, &seen);
+        ud_cell line = ud_sample_text(s, i), unit = ecsv_unit(line, &seen);
         if (skip(&line, "# meta:")) break;
         if (!unit.text || !seen || seen > layout->columns || layout->units[seen - 1]) continue;
         layout->units[seen - 1] = ud_copy_string(unit.text, unit.length);
@@ -256,49 +144,82 @@ static undula_status keep_units(const sample *s, size_t header, ud_table_layout 
     return UNDULA_OK;
 }
 
+/* From the line below the header, or in an IPAC table the one below that. Sets *line if it is. */
+static undula_status keep_row_of_units(ud_sample *s, size_t header, ud_table_layout *layout,
+                                       size_t *line)
+{
+    size_t below = header + 1 + (s->delimiter == ' ' && *ud_sample_text(s, header).text == '|');
+    if (layout->units || below >= s->first_data || ud_is_data(&s->lines[below])) return UNDULA_OK;
+    UD_TRY(split_header(s, below));
+    if (s->row.count < layout->columns || !is_units(s)) return UNDULA_OK;
+    *line = below;
+    layout->units = ud_alloc_zeroed(layout->columns, sizeof *layout->units);
+    if (!layout->units) return UNDULA_ENOMEM;
+    for (size_t c = 0; c < layout->columns; c++) {
+        layout->units[c] = ud_copy_string(s->row.cells[c].text, s->row.cells[c].length);
+        if (!layout->units[c]) return UNDULA_ENOMEM;
+    }
+    return UNDULA_OK;
+}
+
+/* Such as the dashes under a header. */
+static bool is_rule(ud_cell line, char delimiter)
+{
+    size_t strokes = 0;
+    for (size_t i = 0; i < line.length; i++) {
+        if (line.text[i] != delimiter && !strchr("-=+| \t", line.text[i])) return false;
+        strokes += line.text[i] == '-' || line.text[i] == '=';
+    }
+    return strokes != 0;
+}
+
 /* The data start at the first row with a number below the header, so that a damaged first row is
  * reported and not taken for a title. Without a header, that row must have no words. */
-static size_t find_start(const sample *s, size_t header, ud_table_layout *layout)
+static size_t find_start(const ud_sample *s, size_t header, size_t units, ud_table_layout *layout)
 {
     for (size_t i = 0; i < s->first_data; i++) {
-        const sampled_line *line = &s->lines[i];
-        if (line->is_comment || i == header || !line->filled) continue;
+        const ud_sampled_line *line = &s->lines[i];
+        if (line->is_comment || i == header || i == units || !line->filled) continue;
+        if (is_rule(ud_sample_text(s, i), s->delimiter)) continue;
         bool below_header = header != NO_LINE && i > header;
         if (below_header ? line->numbers || !line->words : !line->words) return i;
-        if (below_header && s->delimiter == ' ' && *text_of(s, i).text == '|') continue;
+        if (below_header && s->delimiter == ' ' && *ud_sample_text(s, i).text == '|') continue;
         layout->titles++;
         layout->title_line = line->number;
+        bool touches_data = line->number + 1 == s->lines[s->first_data].number;
+        layout->title_is_suspect |=
+            (touches_data && line->filled > 1) || (line->numbers && line->cells == s->width);
     }
     return s->first_data;
 }
 
 /* Commas are decimal marks if more cells need that than need a point. */
-static undula_status find_decimal_mark(sample *s, ud_table_layout *layout)
+static undula_status find_decimal_mark(ud_sample *s, ud_table_layout *layout)
 {
     long lead = 0;
     if (!memchr(s->source->buffer, ',', s->source->next)) return UNDULA_OK;
     for (size_t i = s->first_data; i < s->count; i++) {
-        if (!is_data(&s->lines[i])) continue;
-        UD_TRY(ud_row_split(&s->row, text_of(s, i), s->delimiter));
+        if (!ud_is_data(&s->lines[i])) continue;
+        UD_TRY(ud_row_split(&s->row, ud_sample_text(s, i), s->delimiter));
         for (size_t c = 0; c < s->row.count; c++)
-            lead += (kind_of(s->row.cells[c], true) == UD_CELL_NUMBER) -
-                    (kind_of(s->row.cells[c], false) == UD_CELL_NUMBER);
+            lead += (ud_cell_kind_of(s->row.cells[c], true) == UD_CELL_NUMBER) -
+                    (ud_cell_kind_of(s->row.cells[c], false) == UD_CELL_NUMBER);
     }
     layout->decimal_comma = lead > 0;
     return UNDULA_OK;
 }
 
-static undula_status find_numeric_columns(sample *s, ud_table_layout *layout)
+static undula_status find_numeric_columns(ud_sample *s, ud_table_layout *layout)
 {
     layout->numeric = ud_alloc(layout->columns, sizeof *layout->numeric);
     int *lead = layout->numeric ? ud_alloc_zeroed(layout->columns, sizeof *lead) : NULL;
     if (!lead) return UNDULA_ENOMEM;
     undula_status status = UNDULA_OK;
     for (size_t i = s->first_data; !status && i < s->count; i++) {
-        if (!is_data(&s->lines[i])) continue;
-        status = ud_row_split(&s->row, text_of(s, i), s->delimiter);
+        if (!ud_is_data(&s->lines[i])) continue;
+        status = ud_row_split(&s->row, ud_sample_text(s, i), s->delimiter);
         for (size_t c = 0; c < UD_MIN(s->row.count, layout->columns); c++) {
-            ud_cell_kind kind = kind_of(s->row.cells[c], layout->decimal_comma);
+            ud_cell_kind kind = ud_cell_kind_of(s->row.cells[c], layout->decimal_comma);
             lead[c] += (kind == UD_CELL_NUMBER) - (kind == UD_CELL_TEXT);
         }
     }
@@ -307,23 +228,22 @@ static undula_status find_numeric_columns(sample *s, ud_table_layout *layout)
     return status;
 }
 
-static undula_status examine(sample *s, ud_table_layout *layout)
+static undula_status examine(ud_sample *s, ud_table_layout *layout)
 {
-    UD_TRY(take_sample(s));
-    UD_TRY(choose_delimiter(s));
-    find_first_data(s);
+    UD_TRY(ud_sample_take(s));
     layout->columns = count_filled_columns(s);
 
-    size_t header = NO_LINE;
+    size_t header = NO_LINE, units = NO_LINE;
     UD_TRY(find_header(s, false, &header));
     if (header == NO_LINE) UD_TRY(find_header(s, true, &header));
     if (header != NO_LINE) UD_TRY(keep_names(s, header, layout));
-    if (header != NO_LINE) UD_TRY(keep_units(s, header, layout));
-    s->first_data = find_start(s, header, layout);
+    if (header != NO_LINE) UD_TRY(keep_ecsv_units(s, header, layout));
+    if (header != NO_LINE) UD_TRY(keep_row_of_units(s, header, layout, &units));
+    s->first_data = find_start(s, header, units, layout);
     UD_TRY(find_decimal_mark(s, layout));
     UD_TRY(find_numeric_columns(s, layout));
 
-    const sampled_line *start = &s->lines[s->first_data];
+    const ud_sampled_line *start = &s->lines[s->first_data];
     s->source->next = start->at;
     s->source->number = start->number - 1;
     s->source->keeping = false;
@@ -332,7 +252,7 @@ static undula_status examine(sample *s, ud_table_layout *layout)
 
 undula_status ud_layout_find(ud_lines *lines, ud_table_layout *layout, char *delimiter)
 {
-    sample s = {.source = lines};
+    ud_sample s = {.source = lines};
     layout->source = lines->stream.source;
     undula_status status = examine(&s, layout);
     *delimiter = s.delimiter;

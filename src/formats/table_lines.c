@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "formats/table_cells.h"
 
 #define CHUNK_BYTES ((size_t)1 << 16)
 #define MAX_LINE_BYTES ((size_t)1 << 20)
@@ -44,7 +45,7 @@ undula_status ud_lines_next(ud_lines *lines, ud_cell *line)
     for (size_t length = 0;;) {
         const char *start = lines->buffer + lines->next;
         size_t left = lines->filled - lines->next;
-        while (length < left && start[length] != '\n' && start[length] != '\r') length++;
+        length = (size_t)(ud_find_either(start + length, start + left, '\n', '\r') - start);
         if (length > MAX_LINE_BYTES)
             return ud_fail(UNDULA_ELIMIT,
                            "%s, line %zu is longer than 1 MiB, the limit for a table's row",

@@ -54,7 +54,7 @@ ud_unit ud_unit_read(ud_cell text)
     text = ud_cell_trim(text);
     if (text.length > 2 && (*text.text == '(' || *text.text == '['))
         text = ud_cell_trim((ud_cell){text.text + 1, text.length - 2});
-    if (!text.length) return (ud_unit){UD_UNIT_UNKNOWN};
+    if (!text.length) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
 
     double factor = 1;
     const char *end = text.text + text.length, *rest = ud_scan_real(text.text, end, &factor);
@@ -70,6 +70,6 @@ ud_unit ud_unit_read(ud_cell text)
         return (ud_unit){known->kind, ud_excerpt(known->base, strlen(known->base)),
                          known->per_base / factor, known->names_column};
     }
-    if (!has_factor) return (ud_unit){UD_UNIT_UNKNOWN};
+    if (!has_factor) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
     return (ud_unit){UD_UNIT_FLUX, ud_excerpt(text.text, text.length), 1 / factor, false};
 }

@@ -11,6 +11,7 @@
 /* A point that stands for a row that could not be read. Its time and value say where in `faults`
  * the message starts and how long it is; those after a curve's first have no message. */
 #define FAULT (UD_POINT_OTHER_BAND + 1)
+#define HAS_FAULT ((uint64_t)1 << 63) /* in a curve's count */
 
 struct ud_catalogue {
     ud_reading reading;
@@ -23,8 +24,6 @@ struct ud_catalogue {
 typedef struct gathering {
     ud_catalogue *catalogue;
     ud_table *table;
-    bool *has_fault;
-    size_t capacity;
     bool is_scattered;
     uint32_t last_curve;
     ud_point waiting[POINTS_AT_ONCE];
@@ -43,9 +42,7 @@ static undula_status find_curve(gathering *g, uint32_t *curve)
     if (*curve == known) {
         UD_TRY(ud_grow((void *)&catalogue->starts, &catalogue->capacity, known + 2,
                        sizeof *catalogue->starts));
-        UD_TRY(ud_grow((void *)&g->has_fault, &g->capacity, known + 1, sizeof *g->has_fault));
         catalogue->starts[known] = 0;
-        g->has_fault[known] = false;
     }
     g->is_scattered |= *curve < g->last_curve;
     g->last_curve = *curve;
@@ -56,9 +53,9 @@ static undula_status find_curve(gathering *g, uint32_t *curve)
 static undula_status keep_fault(gathering *g, uint32_t curve, ud_point *point)
 {
     ud_spool *faults = &g->catalogue->faults;
-    size_t length = g->has_fault[curve] ? 0 : strlen(undula_last_error());
+    size_t length = g->catalogue->starts[curve] & HAS_FAULT ? 0 : strlen(undula_last_error());
     *point = (ud_point){.time = (double)faults->size, .value = (double)length, .kind = FAULT};
-    g->has_fault[curve] = true;
+    g->catalogue->starts[curve] |= HAS_FAULT;
     return ud_spool_write(faults, faults->size, undula_last_error(), length);
 }
 
@@ -103,7 +100,7 @@ static undula_status index_points(ud_catalogue *catalogue, ud_job *job, bool is_
     if (!curves) return UNDULA_OK;
     uint64_t total = 0;
     for (size_t k = 0; k < curves; k++) {
-        uint64_t count = catalogue->starts[k];
+        uint64_t count = catalogue->starts[k] & ~HAS_FAULT;
         catalogue->starts[k] = total;
         total += count;
     }
@@ -122,7 +119,6 @@ static undula_status read_table(ud_job *job, ud_table *table, ud_catalogue **out
     if (!status) status = ud_reading_start(&catalogue->reading, job, table, true);
     if (!status) status = gather(&g, job);
     ud_table_close(table);
-    ud_free(g.has_fault);
     if (!status) status = index_points(catalogue, job, g.is_scattered);
     if (status) ud_catalogue_close(catalogue);
     *out = status ? NULL : catalogue;
@@ -203,12 +199,13 @@ undula_status ud_catalogue_curve(const ud_catalogue *catalogue, const ud_job *jo
 {
     const char *key = ud_catalogue_key(catalogue, index);
     *out = NULL;
-    if (!*key)
-        return ud_fail(UNDULA_EINVAL, "%zu row(s) have no id; give each the id of its curve",
-                       ud_catalogue_rows(catalogue, index));
-    ud_label source;
-    ud_format(source.text, sizeof source.text, "%.100s: ", ud_excerpt(key, strlen(key)).text);
+    ud_label source = {""};
+    if (*key)
+        ud_format(source.text, sizeof source.text, "%.100s: ", ud_excerpt(key, strlen(key)).text);
     ud_curve_draft draft = ud_reading_draft(&catalogue->reading, source);
     undula_status status = add_points(catalogue, job, index, &draft);
+    if (!status && !*key)
+        status = ud_fail(UNDULA_EINVAL, "%zu row(s) have no id; give each the id of its curve",
+                         ud_catalogue_rows(catalogue, index));
     return ud_reading_finish(&catalogue->reading, &draft, job, status, out);
 }

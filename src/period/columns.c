@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Matching errors to values takes a time that grows as the cube of the columns. */
+#define MOST_COMPARED 64
+
 /* In order of preference. */
 static const char *const value_names[] = {
     [UD_MAGNITUDE] = "mag magnitude vmag gmag rmag bmag imag psfmag magpsf phot_mag mag_0 m",
@@ -99,16 +102,20 @@ static bool may_be_times(const ud_table_layout *layout, size_t column)
                                        ud_column_name_holds(layout, column, "jd"));
 }
 
-/* Its name or unit is that of a magnitude or flux, and it is not an error or a limit. */
+static bool is_measurement(const ud_table_layout *layout, size_t column)
+{
+    static const char *const errors[] = {"err", "sigm", "msig"};
+    for (size_t i = 0; i < UD_COUNT(errors); i++)
+        if (ud_column_name_holds(layout, column, errors[i])) return false;
+    for (size_t c = 0; layout->columns <= MOST_COMPARED && c < layout->columns; c++)
+        if (find_own_error(layout, c) == column) return false;
+    return layout->numeric[column];
+}
+
 static bool may_be_values(const ud_table_layout *layout, size_t column)
 {
-    static const char *const others[] = {"err", "sig", "lim", "image", "zp"};
-    if (!layout->numeric[column] || domain_of(layout, column) == UD_DOMAIN_UNKNOWN) return false;
-    for (size_t i = 0; i < UD_COUNT(others); i++)
-        if (ud_column_name_holds(layout, column, others[i])) return false;
-    for (size_t c = 0; c < UD_MIN(layout->columns, 64); c++)
-        if (find_own_error(layout, c) == column) return false;
-    return true;
+    return domain_of(layout, column) != UD_DOMAIN_UNKNOWN && is_measurement(layout, column) &&
+           !ud_column_name_holds(layout, column, "lim");
 }
 
 /* How many columns with no role yet pass the test, and the first of them. */
@@ -148,9 +155,14 @@ static undula_status choose_value(const ud_table_layout *layout, ud_columns *col
     if (spare > 1)
         return ud_column_refuse(layout, "several columns could be the magnitudes or fluxes",
                                 "value", may_be_values);
-    if (!spare && count_spare(layout, columns, is_numeric, &column) != 1)
+    bool has_own_error = spare && find_own_error(layout, column) != UD_NO_COLUMN;
+    if (!has_own_error && count_spare(layout, columns, is_measurement, &column) != 1)
         return ud_column_refuse(layout, "no column has a usual name for magnitudes or fluxes",
                                 "value", is_numeric);
+    ud_domain own = domain_of(layout, column);
+    if (columns->domain != UD_DOMAIN_UNKNOWN && own != UD_DOMAIN_UNKNOWN && own != columns->domain)
+        return ud_column_refuse(layout, "no column has a name that fits the domain given", "value",
+                                is_numeric);
     columns->value = column;
     return UNDULA_OK;
 }
@@ -198,11 +210,11 @@ static undula_status choose_by_position(const ud_job *job, const ud_table_layout
     return UNDULA_OK;
 }
 
-/* A comment counts as a header if it names the times, and the values too if the table is of the
- * plain kind that positions would serve. */
+/* A comment counts as a header if units follow it, or if it names the times, and the values too if
+ * the table is of the plain kind that positions would serve. */
 static bool has_names(const ud_table_layout *layout, const ud_columns *given)
 {
-    if (!layout->names || !layout->names_guessed) return layout->names != NULL;
+    if (!layout->names || !layout->names_guessed || layout->units) return layout->names != NULL;
     size_t time = ud_column_find(layout, UD_TIME_NAMES, true);
     bool names_values = find_value(layout, UD_DOMAIN_UNKNOWN, true) != UD_NO_COLUMN;
     if (time == UD_NO_COLUMN)

@@ -6,7 +6,7 @@
 
 static char stem_letter(char letter)
 {
-    return letter == ' ' || letter == '-' ? '_' : ud_lower(letter);
+    return (char)(letter == ' ' || letter == '-' ? '_' : ud_lower(letter));
 }
 
 ud_label ud_column_stem(const char *name)
@@ -90,7 +90,7 @@ undula_status ud_column_take(const ud_table_layout *layout, const char *wanted, 
 ud_unit ud_column_unit_in_name(const ud_table_layout *layout, size_t column)
 {
     const char *bracket = layout->names ? strpbrk(layout->names[column], "([") : NULL;
-    if (!bracket) return (ud_unit){UD_UNIT_UNKNOWN};
+    if (!bracket) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
     return ud_unit_read((ud_cell){bracket + 1, strcspn(bracket + 1, ")]")});
 }
 
@@ -98,7 +98,8 @@ ud_unit ud_column_unit(const ud_table_layout *layout, size_t column)
 {
     const char *stated = layout->units ? layout->units[column] : NULL;
     if (stated && *stated) return ud_unit_read((ud_cell){stated, strlen(stated)});
-    return layout->source ? ud_column_unit_in_name(layout, column) : (ud_unit){UD_UNIT_UNKNOWN};
+    return layout->source ? ud_column_unit_in_name(layout, column)
+                          : (ud_unit){.kind = UD_UNIT_UNKNOWN};
 }
 
 ud_label ud_column_label(const ud_table_layout *layout, size_t column)

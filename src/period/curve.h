@@ -50,7 +50,8 @@ typedef struct ud_curve_draft {
     const char **band_names; /* owned, unlike the names themselves */
     size_t band_count;       /* the curve has no bands while this is 0 */
     size_t not_finite, bad_errors, placeholders, flagged, other_bands; /* rows left out */
-    size_t doubtful; /* rows kept in spite of a flag */
+    size_t with_time, with_value; /* rows with a time, and with a value too */
+    size_t doubtful;              /* rows kept in spite of a flag */
 } ud_curve_draft;
 
 undula_status ud_curve_reserve(ud_curve_draft *draft, const ud_job *job, size_t capacity);

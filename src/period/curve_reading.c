@@ -9,7 +9,7 @@
 static undula_status check_layout(const ud_job *job, const ud_table_layout *layout)
 {
     ud_label source = ud_curve_source(layout->source);
-    if (layout->titles && !layout->names && !ud_options_given(job->options, "value"))
+    if (layout->title_is_suspect && !layout->names && !ud_options_given(job->options, "value"))
         return ud_fail_because(UNDULA_EINVAL, "columns",
                                "%s, line %zu is not data, and does not name the %zu columns below "
                                "it; mend it, or start it with # to skip it",
@@ -44,7 +44,7 @@ static undula_status scale_values(ud_reading *reading, const ud_job *job,
                                   const ud_table_layout *layout)
 {
     const ud_columns *columns = &reading->columns;
-    ud_unit value = ud_column_unit(layout, columns->value), error = {UD_UNIT_UNKNOWN};
+    ud_unit value = ud_column_unit(layout, columns->value), error = {.kind = UD_UNIT_UNKNOWN};
     if (columns->error != UD_NO_COLUMN) error = ud_column_unit(layout, columns->error);
     if (value.kind == UD_UNIT_UNKNOWN && columns->domain == UD_MAGNITUDE &&
         error.kind == UD_UNIT_MAGNITUDE)
@@ -137,12 +137,26 @@ undula_status ud_reading_add(ud_curve_draft *draft, const ud_job *job, const ud_
     draft->doubtful += point->kind == UD_POINT_DOUBTFUL;
     draft->other_bands += point->kind == UD_POINT_OTHER_BAND;
     if (point->kind == UD_POINT_FLAGGED || point->kind == UD_POINT_OTHER_BAND) return UNDULA_OK;
+    draft->with_time += isfinite(point->time) != 0;
+    draft->with_value += isfinite(point->time) && isfinite(point->value);
     return ud_curve_add(draft, job, point->time, point->value, point->error, point->band);
+}
+
+static undula_status refuse_empty_column(const ud_curve_draft *draft)
+{
+    const char *problem = !draft->with_time    ? "none has a time; check the option \"time\""
+                          : !draft->with_value ? "none has a value; check the option \"value\""
+                                               : "none has an error above zero; set the option "
+                                                 "\"error\" to none for equal weights";
+    return ud_fail_because(UNDULA_EINVAL, "samples", "%sno row is usable, as %s (%s)",
+                           draft->source.text, problem, draft->origin.text);
 }
 
 undula_status ud_reading_finish(const ud_reading *reading, ud_curve_draft *draft, const ud_job *job,
                                 undula_status status, undula_light_curve **out)
 {
+    if (!status && !draft->count && draft->not_finite + draft->bad_errors)
+        status = refuse_empty_column(draft);
     if (!status) ud_curve_drop_placeholders(draft);
     if (!status && draft->doubtful)
         ud_notice(&job->monitor,

@@ -1,4 +1,6 @@
-#include "formats/table.h"
+#include <stdlib.h>
+
+#include "formats/table_numbers.h"
 #include "support/testing.h"
 
 static undula_status open_text(const char *text, ud_table **table)
@@ -140,12 +142,50 @@ static void a_row_over_a_mebibyte_is_refused(void **state)
     ud_text_free(&text);
 }
 
+static void assert_reads_as_strtod(const char *text)
+{
+    double value, expected = strtod(text, NULL);
+    assert_true(ud_cell_is_number((ud_cell){text, strlen(text)}, &value));
+    if (value != expected || signbit(value) != signbit(expected)) fail_test("misread %s", text);
+}
+
+static void numbers_round_as_the_c_library_rounds_them(void **state)
+{
+    (void)state;
+    static const char *const edges[] = {"9007199254740993",
+                                        "9007199254740995",
+                                        "4503599627370497.5",
+                                        "4503599627370496.5",
+                                        "9999999999999999999",
+                                        "9223372036854776832",
+                                        "18446744073709551616",
+                                        "-0.0",
+                                        "0.000e+00",
+                                        ".5",
+                                        "5.",
+                                        "0.000000000000000000000000001"};
+    for (size_t i = 0; i < UD_COUNT(edges); i++) assert_reads_as_strtod(edges[i]);
+    uint64_t bits = 1;
+    for (int i = 0; i < 100000; i++) {
+        bits = bits * 6364136223846793005U + 1442695040888963407U;
+        double value = ldexp((double)(int64_t)bits, -(int)(bits >> 20 & 127));
+        char text[80];
+        ud_format(text, sizeof text, i % 2 ? "%.*e" : "%.*f", i % 21, value);
+        assert_reads_as_strtod(text);
+    }
+    static const char *const words[] = {"-", ".", "1e+", "1.2.3", "--1", "1e+0x", "0.0 "};
+    double value;
+    for (size_t i = 0; i < UD_COUNT(words); i++)
+        assert_false(ud_cell_is_number((ud_cell){words[i], strlen(words[i])}, &value));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_layout_gives_the_same_numbers),
         cmocka_unit_test(missing_cells_are_nan_and_words_are_not_numeric),
         cmocka_unit_test(faults_are_named_with_their_line),
+        cmocka_unit_test(numbers_round_as_the_c_library_rounds_them),
         cmocka_unit_test(lines_are_counted_across_reads),
         cmocka_unit_test(a_row_over_a_mebibyte_is_refused),
     };

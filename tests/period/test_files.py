@@ -101,7 +101,7 @@ def test_values_that_are_text_are_not_replaced_by_another_column(tmp_path):
             write(tmp_path / "star", "hjd,mag,airmass", "{t},{y}V,{e}"), error="none"
         )
     table = {"hjd": CURVE[0], "mag": [f"{y}V" for y in CURVE[1]], "airmass": CURVE[2]}
-    with pytest.raises(undula.InputError, match='row 1: .* "mag" is not a number'):
+    with pytest.raises(undula.InputError, match=r'row 1: .* "mag" is not a number'):
         undula.periodogram(table, error="none")
 
 
@@ -250,34 +250,21 @@ def test_its_whole_spectrum_is_astropys(linear_on_julian_dates, fast_backend):
     assert_allclose(result.power, expected, rtol=0, atol=1e-9)
 
 
-def one_band(path, condition, scratch):
-    """A copy of the file with only the rows that meet a condition such as "band==r"."""
-    lines = [line for line in path.read_text().splitlines() if not line.startswith("#")]
-    delimiter = "," if "," in lines[0] else " "
-    header, *rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    name, band = condition.split("==")
-    kept = [
-        line for line, row in zip(lines[1:], rows, strict=True) if row[header.index(name)] == band
-    ]
-    scratch.write_text("\n".join([lines[0], *kept]))
-    return scratch
-
-
 @pytest.mark.filterwarnings("ignore::undula.Notice")
-def test_published_files_give_astropys_peaks(shared_data, fast_backend, tmp_path):
+def test_published_files_give_astropys_peaks(shared_data, fast_backend):
     folder = shared_data / "period/data"
     cases = csv.DictReader((folder / "expected.tsv").read_text().splitlines(), delimiter="\t")
-    cases = [c for c in cases if c["method"] == "GLS" and not c["file"].endswith(".fits")]
-    assert len(cases) == 17
+    cases = [c for c in cases if c["method"] == "GLS"]
+    assert len(cases) == 18
     for case in cases:
         path, condition = folder / case["file"], case["preparation"].split(";")[0]
-        if "==" in condition:
-            path = one_band(path, condition, tmp_path / "band")
         result = undula.periodogram(
             path,
             columns=undula.ColumnMap(
                 case["time"], case["value"], case["error"].replace("-", "none")
             ),
+            bands=condition.partition("==")[2] or None,
+            quality="none",
             min_period=float(case["period_min"]),
             max_period=float(case["period_max"]),
             backend=fast_backend,
@@ -290,13 +277,19 @@ def test_published_files_give_astropys_peaks(shared_data, fast_backend, tmp_path
 
 
 @pytest.mark.filterwarnings("ignore::undula.Notice")
-def test_published_files_load_unaided_unless_they_hold_two_bands_side_by_side(shared_data):
-    refused = []
+def test_published_files_load_unaided_unless_they_hold_several_curves(shared_data):
+    candidates = {}
     for path in sorted((shared_data / "period/data").iterdir()):
-        if path.suffix in (".fits", ".md") or path.name == "expected.tsv":
+        if path.name in ("SOURCES.md", "expected.tsv"):
             continue
         try:
             assert len(undula.LightCurve.from_file(path)) >= 13
-        except undula.ColumnResolutionError:
-            refused.append(path.name)
-    assert refused == ["ASASSN-21qj_2013-2021.tbl", "lm0010n22323.time"]
+        except undula.ColumnResolutionError as error:
+            names = candidates[path.name[:10]] = str(error).partition("one of: ")[2].split(", ")
+            for name in names[:2]:
+                assert len(undula.LightCurve.from_file(path, value=name)) > 300
+    assert list(candidates) == ["ASASSN-21q", "hlsp_cdips", "lm0010n223"]
+    assert candidates["ASASSN-21q"][:2] == ["w1mpro", "w2mpro"]
+    assert {"TFA1", "IRM1"} <= set(candidates["hlsp_cdips"])
+    assert "IRE1" not in candidates["hlsp_cdips"]
+    assert candidates["lm0010n223"] == ["MagR", "MagB"]
