@@ -1,7 +1,6 @@
 /* The binned TLS: its options, grid and templates, and what is made of the scores. */
 #include "period/tls.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -16,6 +15,10 @@ UD_SCREEN_TABLE(ud_tls_loops, ud_tls_cpu);
 #define DEFAULT_DURATIONS 5
 #define DEFAULT_BINS 256
 #define MOST_PRODUCTS 4e8 /* at one period, so that a search can be stopped */
+/* Scores that scatter by less than this share of their mean differ by rounding alone, which must
+ * not be blown up into peaks. */
+#define LEAST_SCATTER 1e-9
+#define LEAST_SCATTER_SINGLE 1e-5
 
 typedef struct limb_settings {
     double limb_dark_u1, limb_dark_u2;
@@ -145,10 +148,9 @@ static void scores_to_powers(const ud_job *job, undula_periodogram *result)
 {
     ud_tls_state *state = result->state;
     ud_spread spread = ud_spread_of(result->power, result->grid.count);
-    /* Scores that differ by rounding alone must not be blown up into peaks. */
     bool in_single = job->engine == UD_DEVICE && job->precision == UD_SINGLE;
-    double tie = UD_TLS_TIE_IN_ROUNDINGS * (in_single ? FLT_EPSILON : DBL_EPSILON);
-    if (spread.deviation <= tie * spread.mean) spread.deviation = 0;
+    if (spread.deviation <= (in_single ? LEAST_SCATTER_SINGLE : LEAST_SCATTER) * spread.mean)
+        spread.deviation = 0;
     state->spread = spread;
     for (size_t i = 0; i < result->grid.count; i++)
         result->power[i] = ud_standard_score(spread, result->power[i]);
