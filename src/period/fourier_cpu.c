@@ -6,46 +6,16 @@
 #define TILE_NUMBERS 2304 /* in the careful loop's tile, which stays in the first cache */
 #define MOST_TERMS (3 * (UD_FOURIER_MOST_COLUMNS / 2))
 
-typedef vec fit_real;
-
-typedef struct fit_input {
-    const ud_sums_row *row;
-    size_t at;
-    u32 base_size, band_size;
-} fit_input;
-
-#define FUNCTION UD_INLINE
-#define UNROLL
-#define GLOBAL
-#define PRIVATE
-#define FIT_BASE input.base_size
-#define FIT_BAND input.band_size
+#define FIT_UNROLLED 0
 #define FIT_MOST_COLUMNS UD_FOURIER_MOST_COLUMNS
-#define FIT_FIRST(j) (j)
-#define fit_sum(input, term, part) sums_at((input).row, term, part, (input).at)
-#define fit_fill vec_fill
-#define fit_abs vec_abs
-#define fit_min vec_min
-#define fit_root UD_BY_PRECISION(sqrtf, sqrt)
-
-UD_INLINE vec fit_copy_sign(real size, vec sign)
-{
-    return (vec)((ivec)vec_fill(size) | ((ivec)sign & (ivec)vec_fill(R(-0.0))));
-}
-
-#include "period/fourier_solve.h"
+#include "period/fourier_simd.h"
 
 static void from_sums(const void *context, const ud_sums_row *row)
 {
     const ud_harmonic_problem *problem = context;
     const ud_fourier_series *series = problem->model->settings;
-    for (size_t at = 0; at < row->count; at += UD_LANES) {
-        fit_input input = {row, at, series->base_size, series->band_size};
-        fit_outcome fit = fit_series(input, problem->table);
-        ivec sound =
-            (ivec)(fit.margins[0] > 0) & (ivec)(fit.margins[1] > 0) & (ivec)(fit.margins[2] > 0);
-        store_powers(problem->power, row, at, vec_select(sound, fit.power, vec_fill(NAN)));
-    }
+    if (!UD_VARIANT(ud_fourier_fit_unrolled)(problem, row))
+        fit_row(problem, row, series->base_size, series->band_size);
 }
 
 /* ---- Direct sums ---- */

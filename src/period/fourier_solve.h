@@ -5,7 +5,7 @@
  *     fit_input, fit_sum(input, term, part)
  *     FIT_BASE, FIT_BAND            the series' sizes, which may depend on `input`
  *     FIT_MOST_COLUMNS              at least their sum
- *     FIT_FIRST(j)                  j, or 0 where a loop's bounds must be constants to unroll
+ *     FIT_UNROLLED                  1 if the sizes are constants, and otherwise 0
  *     fit_fill, fit_abs, fit_min, fit_copy_sign, fit_root (of a real)
  *     the dialect's FUNCTION, UNROLL, SCALAR and spaces
  *
@@ -16,6 +16,10 @@
 
 #include "period/fourier_terms.h"
 #include "period/harmonic_table.h"
+
+/* A loop that unrolls must have constant bounds, and tests its index instead. */
+#define FIT_FIRST(j) (FIT_UNROLLED ? 0 : (j))
+#define FIT_LAST(i) (FIT_UNROLLED ? FIT_COLUMNS - 1 : (i))
 
 #define FIT_COLUMNS (FIT_BAND + FIT_BASE)
 #define FIT_HARMONICS ((FIT_BAND > FIT_BASE ? FIT_BAND : FIT_BASE) / 2)
@@ -85,7 +89,8 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
     UNROLL
     for (u32 j = 0; j < FIT_BAND; j++) {
         UNROLL
-        for (u32 i = j; i < FIT_BAND; i++)
+        for (u32 i = FIT_FIRST(j); i < FIT_BAND; i++)
+            if (i >= j)
             matrix[FIT_AT(i, j)] =
                 column_product(input, band, i, j) + (i == j ? band.ridge : R(0.0));
         UNROLL
@@ -100,7 +105,8 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
     for (u32 j = 0; j < FIT_BASE; j++) {
         real share = j < FIT_BAND ? band.keep : R(1.0);
         UNROLL
-        for (u32 i = j; i < FIT_BASE; i++)
+        for (u32 i = FIT_FIRST(j); i < FIT_BASE; i++)
+            if (i >= j)
             matrix[FIT_AT(FIT_BAND + i, FIT_BAND + j)] += column_product(input, band, i, j) * share;
         if (j < FIT_BAND) matrix[FIT_AT(FIT_BAND + j, FIT_BAND + j)] += band.pull;
         matrix[FIT_AT(FIT_VALUES, FIT_BAND + j)] += value_product(input, band, j) * share;
@@ -123,8 +129,8 @@ FUNCTION void eliminate(fit_input input, u32 j, real nudge, PRIVATE fit_real *ma
         if (i <= j) continue;
         fit_real factor = matrix[FIT_AT(i, j)] * inverse;
         UNROLL
-        for (u32 k = FIT_FIRST(j) + 1; k < FIT_COLUMNS && k <= i; k++)
-            if (k > j) matrix[FIT_AT(i, k)] -= factor * matrix[FIT_AT(k, j)];
+        for (u32 k = FIT_FIRST(j) + 1; k <= FIT_LAST(i); k++)
+            if (k > j && k <= i && k < FIT_COLUMNS) matrix[FIT_AT(i, k)] -= factor * matrix[FIT_AT(k, j)];
         matrix[FIT_AT(i, j)] = factor;
     }
 }
@@ -173,7 +179,8 @@ FUNCTION fit_totals factorise(fit_input input, GLOBAL const ud_fit_head *head,
     UNROLL
     for (u32 j = FIT_BAND; j < FIT_COLUMNS; j++) {
         UNROLL
-        for (u32 i = j; i <= FIT_PROBE; i++)
+        for (u32 i = FIT_FIRST(j); i <= FIT_PROBE; i++)
+            if (i >= j)
             matrix[FIT_AT(i, j)] = fit_fill(i == j ? SCALAR(head->base_ridge) : R(0.0));
     }
     real shared_weight = R(0.0); /* of the base's columns that the bands have too */

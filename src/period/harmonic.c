@@ -66,9 +66,9 @@ static bool choose_transform(const ud_job *job, const ud_harmonic_problem *probl
     if (job->engine == UD_REFERENCE || !problem->grid->is_even || trials < 2) return false;
     if (job->engine == UD_DEVICE)
         return trials > DEVICE_TRANSFORM_TRIALS + DEVICE_TRANSFORM_WORK / points;
-    *plan = ud_sums_plan_for(&problem->sums, job->threads);
+    *plan = ud_sums_plan_for(&problem->sums);
     double per_trial = DIRECT_COST_PER_TRIAL + problem->model->cost_per_point * (double)points;
-    return plan->nanoseconds < per_trial * (double)trials / job->threads;
+    return plan->nanoseconds < per_trial * (double)trials;
 }
 
 static undula_status prepare(const ud_job *job, const ud_harmonic_model *model,
@@ -79,7 +79,7 @@ static undula_status prepare(const ud_job *job, const ud_harmonic_model *model,
     UD_TRY(ud_job_reserve(job, curve_bytes, 0, "the periodogram", "bin the curve"));
     UD_TRY(ud_harmonic_problem_create(job, model, result, problem));
     problem->by_transform = choose_transform(job, problem, plan);
-    double work_bytes = problem->by_transform && job->engine == UD_CPU ? ud_sums_bytes(plan) : 0;
+    double work_bytes = problem->by_transform && job->engine == UD_CPU ? ud_sums_bytes(job, plan) : 0;
     UD_TRY(ud_periodogram_reserve(job, result, curve_bytes + work_bytes));
     problem->power = result->power;
     return UNDULA_OK;

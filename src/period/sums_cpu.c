@@ -28,18 +28,6 @@ static const real *window_table(const ud_sums_work *work)
     return (const real *)&work->request->window.table;
 }
 
-static void make_twist(const ud_sums_plan *plan, void *twist)
-{
-    real *re = twist, *im = re + plan->reach;
-    real per_cell = R(1.0) / (real)(plan->length * plan->rows);
-    for (size_t at = 0; at < plan->reach; at += UD_LANES) {
-        vec sine, cosine, cell = vec_lane_numbers() + ((real)at - UD_RING_MARGIN);
-        vec_sincos_turns(cell * per_cell, &sine, &cosine);
-        vec_store(re + at, cosine);
-        vec_store(im + at, sine);
-    }
-}
-
 #define LANE_REVERSED(lane, last) ((last) - (lane))
 
 /* The window is symmetric, so the even and odd powers for one vector of taps also give its mirror
@@ -134,59 +122,75 @@ static real *cells_of(const ud_sums_work *work, size_t term)
     return (real *)work->cells + parts_of(work) * term * work->plan->reach;
 }
 
-/* Spreads the terms from `first` to `end`, which are alike. */
-static void spread_terms(const ud_sums_work *work, size_t first, size_t end,
-                         double middle_frequency, footprint *tile)
+static void spread(const ud_sums_work *work, size_t first, double middle_frequency)
 {
     const ud_sums_term *terms = work->request->terms;
-    size_t pitch = work->plan->reach;
-    size_t stop = terms[first].first + ud_round_up(terms[first].count, UD_LANES);
-    for (size_t point = terms[first].first; point < stop; point += TILE) {
-        size_t count = UD_MIN(stop - point, (size_t)TILE);
-        place(work, work->request->time + point, count, terms[first].harmonic, middle_frequency,
-              tile);
-        for (size_t t = first; t < end; t++) {
-            if (work->plan->compensated)
-                deposit(tile, terms[t].strength + point, count, cells_of(work, t), pitch, true);
-            else
-                deposit(tile, terms[t].strength + point, count, cells_of(work, t), pitch, false);
-        }
-    }
-}
-
-static void spread(const ud_sums_work *work, double middle_frequency)
-{
-    const ud_sums_request *request = work->request;
-    size_t pitch = work->plan->reach;
-    for (size_t t = 0; t < request->term_count; t++)
+    size_t pitch = work->plan->reach, end = ud_sums_run_end(work->request, first);
+    for (size_t t = first; t < end; t++)
         for (size_t part = 0; part < parts_of(work); part++)
             memset(cells_of(work, t) + part * pitch, 0, reach_of(work, t) * sizeof(real));
     footprint tile;
     memset(tile.weights, 0, sizeof tile.weights);
-    for (size_t first = 0, end = 0; first < request->term_count; first = end) {
-        while (end < request->term_count &&
-               ud_sums_terms_alike(&request->terms[first], &request->terms[end]))
-            end++;
-        spread_terms(work, first, end, middle_frequency, &tile);
+    size_t stop = terms[first].first + ud_round_up(terms[first].count, UD_LANES);
+    for (size_t point = terms[first].first; point < stop; point += TILE) {
+        size_t count = UD_MIN(stop - point, (size_t)TILE);
+        place(work, work->request->time + point, count, terms[first].harmonic, middle_frequency,
+              &tile);
+        for (size_t t = first; t < end; t++) {
+            if (work->plan->compensated)
+                deposit(&tile, terms[t].strength + point, count, cells_of(work, t), pitch, true);
+            else
+                deposit(&tile, terms[t].strength + point, count, cells_of(work, t), pitch, false);
+        }
     }
 }
 
-/* Adds up the cells that lie a line's length apart, and twists them if another row follows. */
+/* The twists of cells that are `gap` apart, from `first`. Their angles are exact. */
+UD_INLINE void twists_from(const ud_sums_plan *plan, size_t row, size_t first, size_t gap, vec *re,
+                           vec *im)
+{
+    size_t cells = plan->length * plan->rows;
+    vec steps = vec_lane_numbers() * (real)(row * gap) + (real)(row * first & (cells - 1));
+    vec_sincos_turns(steps * (R(1.0) / (real)cells), im, re);
+}
+
+/* Each cell's is that of its stretch's first cell, times that of its place in the stretch. */
+static void make_twist(const ud_sums_work *work, size_t row)
+{
+    enum { STRETCH = 4 * UD_RING_MARGIN, VECTORS = STRETCH / UD_LANES };
+    size_t reach = work->plan->reach;
+    real *re = work->twist, *im = re + reach;
+    vec near_re[VECTORS], near_im[VECTORS], far_re = {0}, far_im = {0};
+    for (size_t i = 0; i < VECTORS; i++)
+        twists_from(work->plan, row, i * UD_LANES, 1, &near_re[i], &near_im[i]);
+    for (size_t at = 0, lane = 0; at < reach; lane = (lane + 1) % UD_LANES) {
+        if (lane == 0) twists_from(work->plan, row, at - UD_RING_MARGIN, STRETCH, &far_re, &far_im);
+        real cosine = far_re[lane], sine = far_im[lane];
+        for (size_t i = 0; i < VECTORS && at < reach; i++, at += UD_LANES) {
+            vec_store(re + at, near_re[i] * cosine - near_im[i] * sine);
+            vec_store(im + at, near_re[i] * sine + near_im[i] * cosine);
+        }
+    }
+}
+
+/* Adds up the cells that lie a line's length apart. */
 UD_INLINE void fold(const ud_sums_work *work, size_t term, bool twisting)
 {
     size_t length = work->plan->length, pitch = work->plan->reach, reach = reach_of(work, term);
-    real *cells = cells_of(work, term), *line = work->line;
-    const real *twist = work->twist;
+    const real *cells = cells_of(work, term), *twist = work->twist;
+    real *line = work->line;
     for (size_t start = 0; start < length; start += UD_LANES) {
         vec sum_re = vec_fill(0), sum_im = vec_fill(0);
         for (size_t at = start; at < reach; at += length) {
             vec re = vec_load(cells + at), im = vec_load(cells + pitch + at);
-            sum_re += re;
-            sum_im += im;
-            if (!twisting) continue;
-            vec cosine = vec_load(twist + at), sine = vec_load(twist + pitch + at);
-            vec_store(cells + at, re * cosine - im * sine);
-            vec_store(cells + pitch + at, re * sine + im * cosine);
+            if (twisting) {
+                vec cosine = vec_load(twist + at), sine = vec_load(twist + pitch + at);
+                sum_re += re * cosine - im * sine;
+                sum_im += re * sine + im * cosine;
+            } else {
+                sum_re += re;
+                sum_im += im;
+            }
         }
         vec_store_complex(line + 2 * ((start - UD_RING_MARGIN) & (length - 1)), sum_re, sum_im);
     }
@@ -222,8 +226,9 @@ static void correct(const ud_sums_work *work, size_t term)
 static void transform(const ud_sums_work *work, const ud_host_fft *fft, size_t row)
 {
     make_correction(work, row);
+    if (row > 0) make_twist(work, row);
     for (size_t term = 0; term < work->request->term_count; term++) {
-        if (row + 1 < work->plan->rows)
+        if (row > 0)
             fold(work, term, true);
         else
             fold(work, term, false);
@@ -232,4 +237,4 @@ static void transform(const ud_sums_work *work, const ud_host_fft *fft, size_t r
     }
 }
 
-const ud_sums_loops UD_VARIANT(ud_sums_cpu) = {make_twist, spread, transform};
+const ud_sums_loops UD_VARIANT(ud_sums_cpu) = {spread, transform};

@@ -10,21 +10,24 @@
 /* How many stored cells the points can touch at this harmonic; a multiple of UD_RING_MARGIN. */
 size_t ud_sums_reach(const ud_sums_request *request, size_t cells, int harmonic);
 
-/* One worker's memory, in the window's precision. */
+/* Where the run of alike terms that starts at `first` ends. */
+size_t ud_sums_run_end(const ud_sums_request *request, size_t first);
+
+/* A block's cells and one worker's memory, in the window's precision. */
 typedef struct ud_sums_work {
     const ud_sums_request *request;
     const ud_sums_plan *plan;
-    const void *twist; /* exp(2 pi i cell / cells): `reach` real parts, then the imaginary ones */
-    void *cells;       /* the same layout for each term */
+    void *cells;           /* for each term, `reach` real parts and then the imaginary ones */
+    void *twist;           /* exp(2 pi i row cell / cells), laid out as one term's cells */
     void *line, *spectrum; /* `length` complex numbers each */
     void *correction;      /* `row_trials` reals */
     void *sums;            /* as in ud_sums_row, with a pitch of `row_trials` */
 } ud_sums_work;
 
 typedef struct ud_sums_loops {
-    void (*make_twist)(const ud_sums_plan *plan, void *twist);
-    void (*spread)(const ud_sums_work *work, double middle_frequency);
-    /* Rows must be taken in order: each twists the cells for the next. */
+    /* Fills the cells of the run of alike terms that starts at `first`. */
+    void (*spread)(const ud_sums_work *work, size_t first, double middle_frequency);
+    /* Only reads the cells, so threads may share them. */
     void (*transform)(const ud_sums_work *work, const ud_host_fft *fft, size_t row);
 } ud_sums_loops;
 

@@ -160,10 +160,15 @@ def test_units_of_the_values_do_not_matter(scale):
     assert_near(scaled.power, undula.periodogram((time, value, error)).power, 1e-12)
 
 
-def test_threads_change_only_the_last_digits():
-    one, five = (undula.periodogram(survey(), min_period=0.1, threads=n).power for n in (1, 5))
-    assert_near(one, five, 1e-9)
-    assert_array_equal(five, undula.periodogram(survey(), min_period=0.1, threads=5).power)
+@pytest.mark.parametrize("method", ["GLS", "MHAOV"])
+@pytest.mark.parametrize("samples_per_peak", [1, 5, 500])
+def test_threads_change_nothing(method, samples_per_peak):
+    frequency = 1.3 + np.arange(30_000) / (samples_per_peak * 1500)
+    one, *others = (
+        undula.periodogram(survey(), method, frequency=frequency, threads=n, backend="cpu").power
+        for n in (1, 2, 5, 16)
+    )
+    assert_array_equal(others, [one] * 3)
 
 
 @pytest.mark.parametrize("method", ["baluev", "davies", "naive"])

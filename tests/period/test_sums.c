@@ -35,7 +35,7 @@ static double worst_error(ud_job *job, const ud_window *window, double time, siz
     const ud_sums_term terms[] = {{strengths, 1, 0, 1}, {strengths, 3, 0, 1}};
     const ud_grid grid = {.count = 1999, .is_even = true, .first = 0.37, .step = 1.0 / 256};
     const ud_sums_request request = {times, 1, time, terms, UD_COUNT(terms), &grid, *window};
-    ud_sums_plan plan = ud_sums_lay_out(&request, 1024, rows, 1);
+    ud_sums_plan plan = ud_sums_lay_out(&request, 1024, rows);
     tally seen = {.request = &request}, *context = &seen;
     assert_ok(ud_sums_run(job, &request, &plan, compare_row, (const void *)&context));
     assert_int_equal(seen.trials, grid.count);
@@ -48,6 +48,7 @@ static void sums_are_as_accurate_as_the_window_says(void **state)
     static const double wanted[] = {0 /* single precision */, 1e-4, 1e-8, 1e-10, 1e-11};
     ud_job job;
     assert_ok(ud_period_job_begin(&job, NULL));
+    job.threads = 1; /* the tally is shared */
     for (job.isa = 0; job.isa < UD_ISA_COUNT; job.isa++) {
         for (size_t i = 0; ud_isa_present(job.isa) && i < UD_COUNT(wanted); i++) {
             ud_window window;
@@ -55,7 +56,7 @@ static void sums_are_as_accurate_as_the_window_says(void **state)
             assert_true(i == 0 || window.accuracy <= wanted[i]);
             for (int k = 0; k < 40; k++) {
                 double time = k == 39 ? 255.99 : k * k * 0.0625 + k * 0.00731;
-                assert_close(worst_error(&job, &window, time, (size_t)1 << k % 4), 0,
+                assert_close(worst_error(&job, &window, time, (size_t)1 << k % 8), 0,
                              window.accuracy);
             }
         }
