@@ -4,6 +4,10 @@
 
 #if UD_REAL_BITS == 64
 
+/* Points whose loads all go before their stores. Where a processor may not guess that a load and an
+ * earlier store differ, as in many virtual machines, each point otherwise waits for the last. */
+#define BATCH 8
+
 typedef int32_t key_vec __attribute__((vector_size(UD_LANES * sizeof(int32_t))));
 
 static void set_keys(const ud_phase_sorter *s, double period)
@@ -18,6 +22,18 @@ static void set_keys(const ud_phase_sorter *s, double period)
     }
 }
 
+UD_INLINE void tally(const uint32_t *keys, size_t count, int bits, uint32_t *low, uint32_t *high)
+{
+    uint32_t key[BATCH];
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++) key[i] = keys[i];
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++) {
+        low[key[i] & ((1u << bits) - 1)]++;
+        high[key[i] >> bits]++;
+    }
+}
+
 /* Sets where each value of the low digit starts, and each of the high digit. */
 UD_INLINE void count_digits(const uint32_t *keys, size_t points, int bits, uint32_t *low,
                             uint32_t *high)
@@ -25,11 +41,9 @@ UD_INLINE void count_digits(const uint32_t *keys, size_t points, int bits, uint3
     uint32_t values = 1u << bits;
     memset(low, 0, values * sizeof *low);
     memset(high, 0, values * sizeof *high);
-    for (size_t j = 0; j < points; j++) {
-        uint32_t key = keys[j];
-        low[key & (values - 1)]++;
-        high[key >> bits]++;
-    }
+    size_t j = 0;
+    for (; j + BATCH <= points; j += BATCH) tally(keys + j, BATCH, bits, low, high);
+    for (; j < points; j++) tally(keys + j, 1, bits, low, high);
     for (uint32_t value = 0, low_sum = 0, high_sum = 0; value < values; value++) {
         uint32_t low_count = low[value], high_count = high[value];
         low[value] = low_sum;
@@ -37,6 +51,31 @@ UD_INLINE void count_digits(const uint32_t *keys, size_t points, int bits, uint3
         low_sum += low_count;
         high_sum += high_count;
     }
+}
+
+/* Moves `count` indices of `from`, or of 0, 1, ... if it is NULL, to their digits' next places. */
+UD_INLINE void place(const uint32_t *keys, const uint32_t *from, size_t first, size_t count,
+                     int shift, uint32_t mask, uint32_t *next, uint32_t *to)
+{
+    uint32_t at[BATCH];
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++)
+        at[i] = keys[from ? from[first + i] : first + i] >> shift & mask;
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++) at[i] = next[at[i]]++;
+    uint32_t index[BATCH];
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++) index[i] = from ? from[first + i] : (uint32_t)(first + i);
+    UD_UNROLL
+    for (size_t i = 0; i < count; i++) to[at[i]] = index[i];
+}
+
+UD_INLINE void place_all(const uint32_t *keys, const uint32_t *from, size_t points, int shift,
+                         uint32_t mask, uint32_t *next, uint32_t *to)
+{
+    size_t i = 0;
+    for (; i + BATCH <= points; i += BATCH) place(keys, from, i, BATCH, shift, mask, next, to);
+    for (; i < points; i++) place(keys, from, i, 1, shift, mask, next, to);
 }
 
 static void settle_ties(const ud_phase_sorter *s, double period)
@@ -60,11 +99,8 @@ void ud_phase_sort_fast(const ud_phase_sorter *sorter, double period)
     uint32_t mask = (1u << s.digit_bits) - 1, *low = s.counts, *high = low + mask + 1;
     set_keys(&s, period);
     count_digits(s.keys, s.points, s.digit_bits, low, high);
-    for (uint32_t j = 0; j < s.points; j++) s.halfway[low[s.keys[j] & mask]++] = j;
-    for (size_t i = 0; i < s.points; i++) {
-        uint32_t j = s.halfway[i];
-        s.order[high[s.keys[j] >> s.digit_bits]++] = j;
-    }
+    place_all(s.keys, NULL, s.points, 0, mask, low, s.halfway);
+    place_all(s.keys, s.halfway, s.points, s.digit_bits, mask, high, s.order);
     settle_ties(sorter, period);
 }
 
