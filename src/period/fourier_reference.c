@@ -3,6 +3,7 @@
  * give the residual as a small difference of large sums. */
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #include "period/fourier.h"
 
@@ -19,8 +20,7 @@ typedef struct small_fit {
 static void start_triangle(ud_triangle *triangle, size_t size)
 {
     triangle->size = size;
-    for (size_t i = 0; i < size; i++)
-        for (size_t j = 0; j < size; j++) triangle->at[i][j] = 0;
+    memset(triangle->at, 0, size * sizeof triangle->at[0]);
 }
 
 /* Givens's rotations take the row into the triangle. */

@@ -48,6 +48,7 @@ UD_INLINE void fit_row(const ud_harmonic_problem *problem, const ud_sums_row *ro
 }
 
 /* Fits the row and returns true, if the series has one of the usual sizes. */
-bool UD_VARIANT(ud_fourier_fit_unrolled)(const ud_harmonic_problem *problem, const ud_sums_row *row);
+bool UD_VARIANT(ud_fourier_fit_unrolled)(const ud_harmonic_problem *problem,
+                                         const ud_sums_row *row);
 
 #endif

@@ -91,8 +91,8 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
         UNROLL
         for (u32 i = FIT_FIRST(j); i < FIT_BAND; i++)
             if (i >= j)
-            matrix[FIT_AT(i, j)] =
-                column_product(input, band, i, j) + (i == j ? band.ridge : R(0.0));
+                matrix[FIT_AT(i, j)] =
+                    column_product(input, band, i, j) + (i == j ? band.ridge : R(0.0));
         UNROLL
         for (u32 i = 0; i < FIT_BASE; i++)
             matrix[FIT_AT(FIT_BAND + i, j)] =
@@ -107,7 +107,8 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
         UNROLL
         for (u32 i = FIT_FIRST(j); i < FIT_BASE; i++)
             if (i >= j)
-            matrix[FIT_AT(FIT_BAND + i, FIT_BAND + j)] += column_product(input, band, i, j) * share;
+                matrix[FIT_AT(FIT_BAND + i, FIT_BAND + j)] +=
+                    column_product(input, band, i, j) * share;
         if (j < FIT_BAND) matrix[FIT_AT(FIT_BAND + j, FIT_BAND + j)] += band.pull;
         matrix[FIT_AT(FIT_VALUES, FIT_BAND + j)] += value_product(input, band, j) * share;
     }
@@ -130,7 +131,8 @@ FUNCTION void eliminate(fit_input input, u32 j, real nudge, PRIVATE fit_real *ma
         fit_real factor = matrix[FIT_AT(i, j)] * inverse;
         UNROLL
         for (u32 k = FIT_FIRST(j) + 1; k <= FIT_LAST(i); k++)
-            if (k > j && k <= i && k < FIT_COLUMNS) matrix[FIT_AT(i, k)] -= factor * matrix[FIT_AT(k, j)];
+            if (k > j && k <= i && k < FIT_COLUMNS)
+                matrix[FIT_AT(i, k)] -= factor * matrix[FIT_AT(k, j)];
         matrix[FIT_AT(i, j)] = factor;
     }
 }
@@ -180,8 +182,7 @@ FUNCTION fit_totals factorise(fit_input input, GLOBAL const ud_fit_head *head,
     for (u32 j = FIT_BAND; j < FIT_COLUMNS; j++) {
         UNROLL
         for (u32 i = FIT_FIRST(j); i <= FIT_PROBE; i++)
-            if (i >= j)
-            matrix[FIT_AT(i, j)] = fit_fill(i == j ? SCALAR(head->base_ridge) : R(0.0));
+            if (i >= j) matrix[FIT_AT(i, j)] = fit_fill(i == j ? SCALAR(head->base_ridge) : R(0.0));
     }
     real shared_weight = R(0.0); /* of the base's columns that the bands have too */
     for (u32 k = 0; k < (FIT_BAND > 0 ? head->bands : 1); k++) {

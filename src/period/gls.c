@@ -8,7 +8,6 @@
 #include "period/false_alarm.h"
 #include "period/fourier.h"
 #include "period/gls_params.h"
-#include "period/scaling.h"
 
 UD_VARIANT_TABLE(ud_harmonic_loops, ud_gls_cpu);
 extern const char ud_source_period_gls[];
@@ -152,6 +151,25 @@ static size_t describe(ud_harmonic_problem *problem, ud_sums_term *terms)
     return UD_GLS_WEIGHT + means;
 }
 
+/* The formulas for false alarms hold for one sinusoid in one band. */
+static undula_status keep_formula(const ud_harmonic_problem *problem)
+{
+    const gls_settings *settings = problem->model->settings;
+    const ud_harmonic_curve *curve = &problem->curve;
+    if (curve->band_count > 1 || settings->mb_fap_bootstrap ||
+        settings->fap_method == UD_ALARM_NONE)
+        return UNDULA_OK;
+    double mean = 0, variance = 0;
+    for (size_t j = 0; j < curve->points; j++) mean += curve->weight[j] * curve->time[j];
+    for (size_t j = 0; j < curve->points; j++)
+        variance += curve->weight[j] * (curve->time[j] - mean) * (curve->time[j] - mean);
+    ud_false_alarm *alarm = problem->result->state = ud_alloc(1, sizeof *alarm);
+    if (!alarm) return UNDULA_ENOMEM;
+    *alarm = ud_false_alarm_for(settings->fap_method, curve->points, curve->baseline, variance,
+                                problem->result->info.maximum_frequency);
+    return UNDULA_OK;
+}
+
 static undula_status run_flexible(ud_job *job, undula_periodogram *const *results, size_t count)
 {
     const gls_settings *settings = settings_of(job);
@@ -174,6 +192,7 @@ static undula_status run(ud_job *job, undula_periodogram *const *results, size_t
                                      .cost_per_point = DIRECT_COST_PER_POINT,
                                      .settings = settings,
                                      .describe = describe,
+                                     .keep = keep_formula,
                                      .reference = ud_gls_reference,
                                      .loops = ud_gls_cpu[job->isa],
                                      .source = ud_source_period_gls};
@@ -209,35 +228,6 @@ static undula_status combine_bands(ud_job *job, undula_periodogram *result)
 
 /* ---- False alarms ---- */
 
-static undula_status find_time_variance(const undula_light_curve *curve, double *variance)
-{
-    const undula_light_curve_info *info = &curve->info;
-    double *weight = ud_alloc(info->count, sizeof *weight), mean = 0, sum = 0;
-    if (!weight) return UNDULA_ENOMEM;
-    ud_curve_weights(info, weight);
-    for (size_t j = 0; j < info->count; j++)
-        mean += weight[j] * (info->time[j] - curve->first_time);
-    for (size_t j = 0; j < info->count; j++) {
-        double distance = info->time[j] - curve->first_time - mean;
-        sum += weight[j] * distance * distance;
-    }
-    ud_free(weight);
-    *variance = sum;
-    return UNDULA_OK;
-}
-
-static undula_status prepare_formula(undula_periodogram *result, ud_alarm_rule rule)
-{
-    double time_variance;
-    UD_TRY(find_time_variance(result->curve, &time_variance));
-    ud_false_alarm *alarm = result->state = ud_alloc(1, sizeof *alarm);
-    if (!alarm) return UNDULA_ENOMEM;
-    const undula_periodogram_info *info = &result->info;
-    *alarm = ud_false_alarm_for(rule, info->n_samples, info->baseline, time_variance,
-                                info->maximum_frequency);
-    return UNDULA_OK;
-}
-
 static undula_status prepare_bootstrap(ud_job *job, undula_periodogram *result)
 {
     const gls_settings *settings = settings_of(job);
@@ -253,14 +243,8 @@ static undula_status prepare_bootstrap(ud_job *job, undula_periodogram *result)
 static undula_status offer_false_alarms(ud_job *job, undula_periodogram *result)
 {
     static const char *const names[] = {"fap"};
-    const gls_settings *settings = settings_of(job);
-    bool formulas_hold = result->curve->info.band_count < 2 && settings->mb_model != FLEXIBLE;
-    if (settings->mb_fap_bootstrap)
-        UD_TRY(prepare_bootstrap(job, result));
-    else if (formulas_hold && settings->fap_method != UD_ALARM_NONE)
-        UD_TRY(prepare_formula(result, settings->fap_method));
-    else
-        return UNDULA_OK;
+    if (settings_of(job)->mb_fap_bootstrap) UD_TRY(prepare_bootstrap(job, result));
+    if (!result->state) return UNDULA_OK;
     result->info.extra_names = names;
     result->info.extra_count = UD_COUNT(names);
     return UNDULA_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/threads.h"
 #include "period/trials.h"
 #include "runtime/kernel.h"
 
@@ -28,15 +29,23 @@ static void start_table(ud_harmonic_problem *problem, ud_precision precision)
                                  .points = (u32)curve->bands[k].count};
 }
 
-undula_status ud_harmonic_problem_create(const ud_job *job, const ud_harmonic_model *model,
-                                         const undula_periodogram *result,
-                                         ud_harmonic_problem *problem)
+static void release(ud_harmonic_problem *problem)
 {
+    ud_harmonic_curve_free(&problem->curve);
+    ud_free(problem->sums.terms);
+    ud_free(problem->table);
+    *problem = (ud_harmonic_problem){.model = problem->model, .result = problem->result};
+}
+
+/* Starts afresh from the model and the result. Release the problem after a failure too. */
+static undula_status set_up(ud_job *job, ud_harmonic_problem *problem)
+{
+    const ud_harmonic_model *model = problem->model;
     ud_harmonic_curve *curve = &problem->curve;
     ud_sums_request *sums = &problem->sums;
-    UD_TRY(ud_harmonic_curve_create(result->curve, model->is_weighted, curve));
-    problem->model = model;
-    problem->grid = sums->grid = &result->grid;
+    release(problem);
+    UD_TRY(ud_harmonic_curve_create(problem->result->curve, model->is_weighted, curve));
+    problem->grid = sums->grid = &problem->result->grid;
     sums->time = curve->time;
     sums->points = curve->points;
     sums->baseline = curve->baseline;
@@ -48,14 +57,7 @@ undula_status ud_harmonic_problem_create(const ud_job *job, const ud_harmonic_mo
     if (!terms || !problem->table) return UNDULA_ENOMEM;
     start_table(problem, job->precision);
     sums->term_count = model->describe(problem, terms);
-    return UNDULA_OK;
-}
-
-void ud_harmonic_problem_free(ud_harmonic_problem *problem)
-{
-    ud_harmonic_curve_free(&problem->curve);
-    ud_free(problem->sums.terms);
-    ud_free(problem->table);
+    return model->keep ? model->keep(problem) : UNDULA_OK;
 }
 
 /* Whether a transform beats direct sums; if so, `plan` is the CPU's way to do it. */
@@ -71,17 +73,14 @@ static bool choose_transform(const ud_job *job, const ud_harmonic_problem *probl
     return plan->nanoseconds < per_trial * (double)trials;
 }
 
-static undula_status prepare(const ud_job *job, const ud_harmonic_model *model,
-                             undula_periodogram *result, ud_harmonic_problem *problem,
-                             ud_sums_plan *plan)
+static undula_status plan_and_reserve(const ud_job *job, ud_harmonic_problem *problem,
+                                      ud_sums_plan *plan)
 {
-    double curve_bytes = ud_harmonic_curve_bytes(result->curve);
-    UD_TRY(ud_job_reserve(job, curve_bytes, 0, "the periodogram", "bin the curve"));
-    UD_TRY(ud_harmonic_problem_create(job, model, result, problem));
     problem->by_transform = choose_transform(job, problem, plan);
-    double work_bytes = problem->by_transform && job->engine == UD_CPU ? ud_sums_bytes(job, plan) : 0;
-    UD_TRY(ud_periodogram_reserve(job, result, curve_bytes + work_bytes));
-    problem->power = result->power;
+    double bytes = ud_harmonic_curve_bytes(problem->result->curve);
+    if (problem->by_transform && job->engine == UD_CPU) bytes += ud_sums_bytes(job, plan);
+    UD_TRY(ud_periodogram_reserve(job, problem->result, bytes));
+    problem->power = problem->result->power;
     return UNDULA_OK;
 }
 
@@ -106,7 +105,6 @@ static undula_status solve_on_host(ud_job *job, const ud_harmonic_problem *probl
     const ud_harmonic_loops *fast = problem->model->loops[job->precision];
     if (problem->by_transform)
         return ud_sums_run(job, &problem->sums, plan, fast->from_sums, problem);
-    explain_direct_sums(job, problem);
     ud_trials trials = trials_of(problem, problem->model->reference);
     if (job->engine == UD_REFERENCE) return ud_trials_run(job, &trials);
     ud_trial_blocks blocks = {
@@ -118,70 +116,82 @@ static undula_status solve_on_host(ud_job *job, const ud_harmonic_problem *probl
     return ud_trial_blocks_run(job, &blocks);
 }
 
-static undula_status mend(ud_job *job, const ud_harmonic_problem *problem, size_t *total)
+/* Replaces what the fast loops could not give. */
+static undula_status settle(ud_job *job, ud_harmonic_problem *problem)
 {
-    size_t mended;
+    if (problem->result->curve->is_constant) {
+        memset(problem->power, 0, problem->grid->count * sizeof *problem->power);
+        return UNDULA_OK;
+    }
+    if (job->engine == UD_DEVICE && !problem->has_doubts) return UNDULA_OK;
+    if (job->engine == UD_DEVICE) UD_TRY(ud_harmonic_audit(job, problem));
     ud_trials trials = trials_of(problem, problem->model->loops[UD_DOUBLE]->careful);
-    UD_TRY(ud_trials_mend(job, &trials, &mended));
-    *total += mended;
+    return ud_trials_mend(job, &trials, &problem->mended);
+}
+
+typedef struct problem_set {
+    ud_job *job;
+    ud_harmonic_problem *problems;
+    size_t count;
+    undula_status (*step)(ud_job *job, ud_harmonic_problem *problem);
+} problem_set;
+
+static void take_step(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const problem_set *set = context;
+    set->problems[index].status = set->step(set->job, &set->problems[index]);
+}
+
+/* The host's share of many curves would otherwise keep a device waiting. Messages are per thread,
+ * so a step that fails on another is taken again on this one. */
+static undula_status for_each(problem_set set,
+                              undula_status (*step)(ud_job *job, ud_harmonic_problem *problem))
+{
+    set.step = step;
+    bool in_parallel = set.count > 1 && set.count >= (size_t)set.job->threads;
+    if (in_parallel) ud_parallel_for(set.job->threads, set.count, take_step, &set);
+    for (size_t i = 0; i < set.count; i++)
+        if (!in_parallel || set.problems[i].status) UD_TRY(step(set.job, &set.problems[i]));
     return UNDULA_OK;
 }
 
-static undula_status run_on_host(ud_job *job, const ud_harmonic_model *model,
-                                 undula_periodogram *result, size_t *mended)
+static undula_status solve(problem_set set)
 {
-    ud_harmonic_problem problem = {0};
-    ud_sums_plan plan = {0};
-    undula_status status = prepare(job, model, result, &problem, &plan);
-    if (!status && result->curve->is_constant) {
-        memset(result->power, 0, result->grid.count * sizeof *result->power);
-    } else if (!status) {
-        status = solve_on_host(job, &problem, &plan);
-        if (!status) status = mend(job, &problem, mended);
+    ud_job *job = set.job;
+    double bytes = 0;
+    for (size_t i = 0; i < set.count; i++)
+        bytes += ud_harmonic_curve_bytes(set.problems[i].result->curve);
+    UD_TRY(ud_job_reserve(job, bytes, 0, "the periodogram", "bin the curve"));
+    UD_TRY(for_each(set, set_up));
+    for (ud_harmonic_problem *problem = set.problems; problem < set.problems + set.count;
+         problem++) {
+        ud_sums_plan plan = {0};
+        UD_TRY(plan_and_reserve(job, problem, &plan));
+        if (!problem->by_transform && problem == set.problems) explain_direct_sums(job, problem);
+        if (job->engine != UD_DEVICE && !problem->result->curve->is_constant)
+            UD_TRY(solve_on_host(job, problem, &plan));
     }
-    ud_harmonic_problem_free(&problem);
-    return status;
-}
-
-static undula_status solve_on_device(ud_job *job, const ud_harmonic_model *model,
-                                     undula_periodogram *const *results, size_t count,
-                                     ud_harmonic_problem *problems, size_t *mended)
-{
-    for (size_t i = 0; i < count; i++) UD_TRY(prepare(job, model, results[i], &problems[i], NULL));
-    if (!problems[0].by_transform) explain_direct_sums(job, problems);
-    UD_TRY(ud_harmonic_on_device(job, problems, results, count));
-    for (size_t i = 0; i < count; i++) {
-        if (results[i]->curve->is_constant) {
-            memset(results[i]->power, 0, results[i]->grid.count * sizeof(double));
-        } else if (problems[i].has_doubts) {
-            UD_TRY(ud_harmonic_audit(job, &problems[i]));
-            UD_TRY(mend(job, &problems[i], mended));
-        }
-    }
-    return UNDULA_OK;
-}
-
-static undula_status run_on_device(ud_job *job, const ud_harmonic_model *model,
-                                   undula_periodogram *const *results, size_t count, size_t *mended)
-{
-    ud_harmonic_problem *problems = ud_alloc_zeroed(count, sizeof *problems);
-    if (!problems) return UNDULA_ENOMEM;
-    undula_status status = solve_on_device(job, model, results, count, problems, mended);
-    for (size_t i = 0; i < count; i++) ud_harmonic_problem_free(&problems[i]);
-    ud_free(problems);
-    return status;
+    if (job->engine == UD_DEVICE) UD_TRY(ud_harmonic_on_device(job, set.problems, set.count));
+    return for_each(set, settle);
 }
 
 undula_status ud_harmonic_run(ud_job *job, const ud_harmonic_model *model,
                               undula_periodogram *const *results, size_t count)
 {
+    ud_harmonic_problem *problems = ud_alloc(count, sizeof *problems);
+    if (!problems) return UNDULA_ENOMEM;
+    for (size_t i = 0; i < count; i++)
+        problems[i] = (ud_harmonic_problem){.model = model, .result = results[i]};
+    undula_status status = solve((problem_set){.job = job, .problems = problems, .count = count});
     size_t mended = 0;
-    if (job->engine == UD_DEVICE)
-        UD_TRY(run_on_device(job, model, results, count, &mended));
-    else
-        for (size_t i = 0; i < count; i++) UD_TRY(run_on_host(job, model, results[i], &mended));
-    if (mended)
+    for (size_t i = 0; i < count; i++) {
+        mended += problems[i].mended;
+        release(&problems[i]);
+    }
+    ud_free(problems);
+    if (!status && mended)
         ud_job_explain(job, "%zu nearly singular fit(s) redone on the CPU in double precision",
                        mended);
-    return UNDULA_OK;
+    return status;
 }

@@ -15,12 +15,15 @@ typedef struct ud_harmonic_model ud_harmonic_model;
 typedef struct ud_harmonic_problem {
     const ud_harmonic_model *model;
     ud_harmonic_curve curve;
+    undula_periodogram *result;
     const ud_grid *grid;
     double *power;
     ud_sums_request sums;
     ud_fit_head *table;                           /* in the job's precision */
     double base_ridge, band_ridge, freedom_ratio; /* as in the table, but unrounded */
     bool by_transform;
+    size_t mended;
+    undula_status status;                 /* of a step that another thread took */
     atomic_bool has_doubts, has_nonsense; /* in what a device gave */
 } ud_harmonic_problem;
 
@@ -41,6 +44,8 @@ struct ud_harmonic_model {
 
     /* Sets the model's part of the table and lists its terms: at most 3 per harmonic and band. */
     size_t (*describe)(ud_harmonic_problem *problem, ud_sums_term *terms);
+    /* Optional: sets the result's `state`. Like `describe`, it may be called on any thread. */
+    undula_status (*keep)(const ud_harmonic_problem *problem);
     double (*reference)(const void *problem, double frequency);
     const ud_harmonic_loops *const *loops; /* for the job's instruction set, by precision */
     const char *source, *defines;          /* of the device's program; see harmonic.kernel */
@@ -52,19 +57,12 @@ undula_status ud_harmonic_run(ud_job *job, const ud_harmonic_model *model,
 
 /* ---- Between the parts of that ---- */
 
-/* Release it with ud_harmonic_problem_free, after a failure too. `problem` starts zeroed. */
-undula_status ud_harmonic_problem_create(const ud_job *job, const ud_harmonic_model *model,
-                                         const undula_periodogram *result,
-                                         ud_harmonic_problem *problem);
-void ud_harmonic_problem_free(ud_harmonic_problem *problem);
-
 static inline size_t ud_fit_table_bytes(size_t bands)
 {
     return sizeof(ud_fit_head) + bands * sizeof(ud_fit_band);
 }
 
-undula_status ud_harmonic_on_device(ud_job *job, ud_harmonic_problem *problems,
-                                    undula_periodogram *const *results, size_t count);
+undula_status ud_harmonic_on_device(ud_job *job, ud_harmonic_problem *problems, size_t count);
 
 /* Since the host redoes doubtful trials, a device that doubts them all would give right answers.
  * This fails if the device gave impossible powers, or doubted trials that are clearly sound. */

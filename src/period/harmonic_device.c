@@ -70,8 +70,7 @@ static void take_span(void *context, const ud_span *span, size_t first, size_t c
     take_powers(context, span->tag, first, count, outputs);
 }
 
-static undula_status run_direct_sums(ud_job *job, device_fits *fits,
-                                     undula_periodogram *const *results, size_t count)
+static undula_status run_direct_sums(ud_job *job, device_fits *fits, size_t count)
 {
     ud_span *spans = ud_alloc(count, sizeof *spans);
     if (!spans) return UNDULA_ENOMEM;
@@ -80,7 +79,7 @@ static undula_status run_direct_sums(ud_job *job, device_fits *fits,
         const ud_harmonic_problem *problem = &fits->problems[i];
         if (problem->by_transform) continue;
         bands = UD_MAX(bands, problem->curve.band_count);
-        spans[chosen++] = (ud_span){.result = results[i],
+        spans[chosen++] = (ud_span){.result = problem->result,
                                     .count = problem->grid->count,
                                     .work = (double)(problem->curve.points * harmonics),
                                     .table = problem->table,
@@ -106,8 +105,7 @@ static undula_status run_direct_sums(ud_job *job, device_fits *fits,
     return status;
 }
 
-undula_status ud_harmonic_on_device(ud_job *job, ud_harmonic_problem *problems,
-                                    undula_periodogram *const *results, size_t count)
+undula_status ud_harmonic_on_device(ud_job *job, ud_harmonic_problem *problems, size_t count)
 {
     const ud_harmonic_model *model = problems[0].model;
     device_fits fits = {problems,
@@ -116,5 +114,5 @@ undula_status ud_harmonic_on_device(ud_job *job, ud_harmonic_problem *problems,
                          .group_size = ud_group_size(job->device, GROUP_SIZE),
                          .defines = model->defines}};
     UD_TRY(run_transforms(job, &fits, count));
-    return run_direct_sums(job, &fits, results, count);
+    return run_direct_sums(job, &fits, count);
 }

@@ -54,15 +54,16 @@ typedef struct ud_sums_plan {
     size_t length, rows;
     size_t row_trials; /* the outputs used from each transform; a multiple of 32 */
     size_t blocks;
-    size_t reach;     /* the most cells that any term touches, padding included */
-    bool compensated; /* whether spreading keeps what each addition rounds away */
+    size_t reach;                    /* the most cells that any term touches, padding included */
+    bool compensated;                /* whether spreading keeps what each addition rounds away */
     size_t cell_bytes, worker_bytes; /* for each block in hand, and each thread */
     double nanoseconds;              /* a rough forecast, for one thread */
 } ud_sums_plan;
 
 /* `length` and `rows` are powers of two, and `length` is 64 or more. */
 ud_sums_plan ud_sums_lay_out(const ud_sums_request *request, size_t length, size_t rows);
-/* The layout with the least forecast. It takes no account of threads, and so neither do the sums. */
+/* The layout with the least forecast. It takes no account of threads, and so neither do the sums.
+ */
 ud_sums_plan ud_sums_plan_for(const ud_sums_request *request);
 double ud_sums_bytes(const ud_job *job, const ud_sums_plan *plan);
 /* Calls `consume` from several threads, until each trial has been in one row. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/threads.h"
+#include "period/sums_round.h"
 #include "period/sums_sites.h"
 
 extern const char ud_source_period_sums[];
@@ -17,45 +17,6 @@ extern const char ud_source_period_sums[];
 #define ROUND_CPU ((size_t)1 << 17)
 #define MOST_SITES ((size_t)1 << 30) /* three laps of them are counted in 32 bits */
 #define MOST_RINGS 65535
-#define ITEMS_PER_THREAD 16384 /* sites to sort, or outputs to take */
-
-/* The same bytes on the host and on the device. Both grow as needed. */
-typedef struct mirror {
-    char *host;
-    ud_buffer *device;
-    size_t host_bytes, device_bytes;
-} mirror;
-
-enum { SITES, STARTS, TABLES, LAYOUTS, BLOCKS, TURNED, OUTPUTS, MIRRORS };
-
-typedef struct placed_term {
-    const ud_sums_request *request;
-    const ud_sums_term *term;
-    size_t first_site;
-} placed_term;
-
-typedef struct placed_block {
-    size_t tag, first_trial;
-} placed_block;
-
-typedef struct device_sums {
-    ud_job *job;
-    const ud_sums_method *method;
-    ud_kernel *turn, *gather, *finish;
-    ud_buffer *window;
-    size_t real_bytes, round_size;
-    double trials_done, trials_in_all;
-    mirror mirrors[MIRRORS];
-
-    /* For one size of ring. */
-    ud_sums_params params;
-    size_t start_pitch, most_rings;
-    ud_device_fft *fft;
-    ud_buffer *rings;
-    placed_term *terms;   /* of the load */
-    placed_block *blocks; /* of the round */
-    size_t ring_count, block_count, turned_count, output_count, widest;
-} device_sums;
 
 static size_t sites_of(const ud_sums_request *request)
 {
@@ -64,20 +25,20 @@ static size_t sites_of(const ud_sums_request *request)
     return sites;
 }
 
-static size_t blocks_of(const device_sums *s, const ud_sums_request *request)
+static size_t blocks_of(const ud_device_sums *s, const ud_sums_request *request)
 {
     return (request->grid->count - 1) / s->params.block_trials + 1;
 }
 
 /* With the outputs, the starts and the transform's own scratch. */
-static double ring_bytes(const device_sums *s, u32 cell_bits)
+static double ring_bytes(const ud_device_sums *s, u32 cell_bits)
 {
     return (double)((5 * s->real_bytes + sizeof(u32)) << cell_bits);
 }
 
 /* Every block spreads all the points again, so a ring has several cells for each. Sizes go up in
  * fours because a transform of a new shape takes long to build. */
-static u32 choose_cell_bits(const device_sums *s, const ud_sums_request *request)
+static u32 choose_cell_bits(const ud_device_sums *s, const ud_sums_request *request)
 {
     double room = (double)ud_device_traits_of(s->job->device)->memory_bytes / 4;
     u32 bits = FEWEST_CELL_BITS;
@@ -88,121 +49,14 @@ static u32 choose_cell_bits(const device_sums *s, const ud_sums_request *request
     return bits;
 }
 
-static undula_status make_device_room(device_sums *s, int which, size_t bytes)
-{
-    mirror *m = &s->mirrors[which];
-    if (m->device && bytes <= m->device_bytes) return UNDULA_OK;
-    ud_buffer_destroy(m->device);
-    m->device = NULL;
-    return ud_buffer_create(s->job->device, m->device_bytes = bytes, &m->device);
-}
-
-static undula_status make_host_room(device_sums *s, int which, size_t bytes)
-{
-    return ud_grow(&s->mirrors[which].host, &s->mirrors[which].host_bytes, bytes, 1);
-}
-
-static undula_status send(device_sums *s, int which, size_t bytes)
-{
-    UD_TRY(make_device_room(s, which, bytes));
-    return ud_buffer_write(s->mirrors[which].device, 0, s->mirrors[which].host, bytes);
-}
-
-static void share_out(device_sums *s, size_t work, size_t tasks, ud_task_fn task)
-{
-    size_t threads = UD_MIN((size_t)s->job->threads, work / ITEMS_PER_THREAD + 1);
-    ud_parallel_for((int)UD_MIN(threads, tasks), tasks, task, s);
-}
-
-/* ---- A round ---- */
-
-static void take_block(void *context, size_t index, int worker)
-{
-    (void)worker;
-    const device_sums *s = context;
-    const ud_sums_block *block = (const ud_sums_block *)s->mirrors[BLOCKS].host + index;
-    s->method->take(s->method->context, s->blocks[index].tag, s->blocks[index].first_trial,
-                    block->trials, s->mirrors[OUTPUTS].host + block->first_output * s->real_bytes);
-}
-
-static undula_status launch_round(device_sums *s)
-{
-    const mirror *m = s->mirrors;
-    size_t group = s->method->program.group_size;
-    ud_launch turn = {.groups = (s->widest - 1) / group + 1,
-                      .groups_y = s->ring_count,
-                      .params = &s->params,
-                      .params_bytes = sizeof s->params,
-                      .buffers = {m[LAYOUTS].device, m[SITES].device, m[TURNED].device}};
-    ud_launch gather = {
-        .groups = s->params.cells / group,
-        .groups_y = s->ring_count,
-        .local_bytes = (size_t)UD_CORRECTION_AT * s->real_bytes,
-        .params = &s->params,
-        .params_bytes = sizeof s->params,
-        .buffers = {m[LAYOUTS].device, m[TURNED].device, m[STARTS].device, s->window, s->rings}};
-    ud_launch finish = {
-        .groups = (s->params.block_trials - 1) / group + 1,
-        .groups_y = s->block_count,
-        .params = &s->params,
-        .params_bytes = sizeof s->params,
-        .buffers = {m[BLOCKS].device, s->rings, s->window, m[TABLES].device, m[OUTPUTS].device}};
-    UD_TRY(ud_kernel_launch(s->turn, &turn));
-    UD_TRY(ud_kernel_launch(s->gather, &gather));
-    UD_TRY(ud_device_fft_run(s->fft, s->rings, UD_FFT_BACKWARD));
-    return ud_kernel_launch(s->finish, &finish);
-}
-
-static undula_status run_round(device_sums *s)
-{
-    size_t output_bytes = s->output_count * s->real_bytes;
-    UD_TRY(send(s, LAYOUTS, s->ring_count * sizeof(ud_sums_ring)));
-    UD_TRY(send(s, BLOCKS, s->block_count * sizeof(ud_sums_block)));
-    UD_TRY(make_device_room(s, TURNED, s->turned_count * 4 * s->real_bytes));
-    UD_TRY(make_device_room(s, OUTPUTS, output_bytes));
-    UD_TRY(make_host_room(s, OUTPUTS, output_bytes));
-    UD_TRY(launch_round(s));
-    UD_TRY(ud_buffer_read(s->mirrors[OUTPUTS].device, 0, s->mirrors[OUTPUTS].host, output_bytes));
-    share_out(s, s->output_count, s->block_count, take_block);
-    s->trials_done += (double)s->output_count;
-    s->ring_count = s->block_count = s->turned_count = s->output_count = s->widest = 0;
-    return ud_progress(&s->job->monitor, s->trials_done / s->trials_in_all);
-}
-
-static void add_block(device_sums *s, const ud_sums_item *item, size_t first_trial,
-                      size_t first_term, size_t table_at)
-{
-    const ud_sums_request *request = item->request;
-    const ud_grid *grid = request->grid;
-    size_t trials = UD_MIN(s->params.block_trials, grid->count - first_trial);
-    size_t middle = first_trial + s->params.block_trials / 2;
-    s->blocks[s->block_count] = (placed_block){item->tag, first_trial};
-    ((ud_sums_block *)s->mirrors[BLOCKS].host)[s->block_count++] = (ud_sums_block){
-        (u32)s->ring_count, (u32)s->output_count, (u32)trials, (u32)(table_at / 16)};
-    s->output_count += trials;
-
-    ud_sums_ring ring = {.middle = ud_sums_rate(request, grid->first + (double)middle * grid->step),
-                         .step = ud_sums_rate(request, grid->step)};
-    for (size_t t = 0; t < request->term_count; t++) {
-        ring.harmonic = (u32)request->terms[t].harmonic;
-        ring.first_site = (u32)s->terms[first_term + t].first_site;
-        ring.points = (u32)request->terms[t].count;
-        ring.first_turned = (u32)s->turned_count;
-        ring.term = (u32)(first_term + t);
-        ((ud_sums_ring *)s->mirrors[LAYOUTS].host)[s->ring_count++] = ring;
-        s->turned_count += ring.points;
-        s->widest = UD_MAX(s->widest, ring.points);
-    }
-}
-
 /* ---- A load ---- */
 
-static bool fits_round(const device_sums *s, size_t rings, size_t sites)
+static bool fits_round(const ud_device_sums *s, size_t rings, size_t sites)
 {
     return rings <= s->most_rings && sites <= s->round_size;
 }
 
-static size_t choose_load(const device_sums *s, const ud_sums_item *items, size_t count)
+static size_t choose_load(const ud_device_sums *s, const ud_sums_item *items, size_t count)
 {
     size_t rings = 0, sites = 0, taken = 0;
     for (; taken < count; taken++) {
@@ -217,14 +71,14 @@ static size_t choose_load(const device_sums *s, const ud_sums_item *items, size_
 static void sort_term(void *context, size_t index, int worker)
 {
     (void)worker;
-    const device_sums *s = context;
+    const ud_device_sums *s = context;
     const placed_term *placed = &s->terms[index];
     ud_sums_sort_sites(placed->request, placed->term, s->params.cell_bits,
                        (ud_sums_site *)s->mirrors[SITES].host + placed->first_site,
                        (u32 *)s->mirrors[STARTS].host + index * s->start_pitch);
 }
 
-static undula_status upload(device_sums *s, const ud_sums_item *items, size_t count)
+static undula_status upload(ud_device_sums *s, const ud_sums_item *items, size_t count)
 {
     size_t terms = 0, sites = 0, table_bytes = 0;
     for (const ud_sums_item *item = items; item < items + count; item++) {
@@ -232,7 +86,7 @@ static undula_status upload(device_sums *s, const ud_sums_item *items, size_t co
             s->terms[terms++] = (placed_term){item->request, &item->request->terms[t], sites};
             sites += item->request->terms[t].count;
         }
-        UD_TRY(make_host_room(s, TABLES, table_bytes + item->table_bytes));
+        UD_TRY(ud_sums_make_room(s, TABLES, table_bytes + item->table_bytes));
         memcpy(s->mirrors[TABLES].host + table_bytes, item->table, item->table_bytes);
         table_bytes += item->table_bytes;
     }
@@ -244,15 +98,15 @@ static undula_status upload(device_sums *s, const ud_sums_item *items, size_t co
                           (double)(site_bytes + 4 * s->real_bytes * sites) +
                               (double)s->most_rings * ring_bytes(s, s->params.cell_bits),
                           "the non-uniform FFT", "bin the curve"));
-    UD_TRY(make_host_room(s, SITES, site_bytes));
-    UD_TRY(make_host_room(s, STARTS, start_bytes));
-    share_out(s, sites, terms, sort_term);
-    UD_TRY(send(s, SITES, site_bytes));
-    UD_TRY(send(s, STARTS, start_bytes));
-    return send(s, TABLES, table_bytes);
+    UD_TRY(ud_sums_make_room(s, SITES, site_bytes));
+    UD_TRY(ud_sums_make_room(s, STARTS, start_bytes));
+    ud_sums_share_out(s, sites, terms, sort_term);
+    UD_TRY(ud_sums_send(s, SITES, site_bytes));
+    UD_TRY(ud_sums_send(s, STARTS, start_bytes));
+    return ud_sums_send(s, TABLES, table_bytes);
 }
 
-static undula_status run_load(device_sums *s, const ud_sums_item *items, size_t count)
+static undula_status run_load(ud_device_sums *s, const ud_sums_item *items, size_t count)
 {
     UD_TRY(upload(s, items, count));
     size_t first_term = 0, table_at = 0;
@@ -262,19 +116,19 @@ static undula_status run_load(device_sums *s, const ud_sums_item *items, size_t 
         for (size_t trial = 0; trial < request->grid->count; trial += s->params.block_trials) {
             if (s->block_count &&
                 !fits_round(s, s->ring_count + request->term_count, s->turned_count + sites))
-                UD_TRY(run_round(s));
-            add_block(s, item, trial, first_term, table_at);
+                UD_TRY(ud_sums_run_round(s));
+            ud_sums_add_block(s, item, trial, first_term, table_at);
         }
         first_term += request->term_count;
         table_at += item->table_bytes;
     }
-    return run_round(s);
+    return ud_sums_run_round(s);
 }
 
 /* ---- Curves with one size of ring ---- */
 
 /* On a processor it does not depend on the job, so that few shapes of transform are built. */
-static size_t choose_most_rings(const device_sums *s, const ud_sums_item *items, size_t count)
+static size_t choose_most_rings(const ud_device_sums *s, const ud_sums_item *items, size_t count)
 {
     size_t rings = 1, needed = 0;
     for (size_t i = 0; i < count; i++) {
@@ -288,7 +142,7 @@ static size_t choose_most_rings(const device_sums *s, const ud_sums_item *items,
     return rings;
 }
 
-static undula_status set_up_rings(device_sums *s, const ud_sums_item *items, size_t count,
+static undula_status set_up_rings(ud_device_sums *s, const ud_sums_item *items, size_t count,
                                   u32 cell_bits)
 {
     const ud_window *window = &items->request->window;
@@ -312,14 +166,14 @@ static undula_status set_up_rings(device_sums *s, const ud_sums_item *items, siz
     UD_TRY(ud_buffer_create(s->job->device, ud_fft_bytes(&shape), &s->rings));
     /* A short round transforms more rings than it fills. */
     UD_TRY(ud_buffer_clear(s->rings, 0, ud_fft_bytes(&shape)));
-    UD_TRY(make_host_room(s, LAYOUTS, rings * sizeof(ud_sums_ring)));
-    UD_TRY(make_host_room(s, BLOCKS, rings * sizeof(ud_sums_block)));
+    UD_TRY(ud_sums_make_room(s, LAYOUTS, rings * sizeof(ud_sums_ring)));
+    UD_TRY(ud_sums_make_room(s, BLOCKS, rings * sizeof(ud_sums_block)));
     s->terms = ud_alloc(rings, sizeof *s->terms);
     s->blocks = ud_alloc(rings, sizeof *s->blocks);
     return s->terms && s->blocks ? UNDULA_OK : UNDULA_ENOMEM;
 }
 
-static undula_status run_size(device_sums *s, const ud_sums_item *items, size_t count,
+static undula_status run_size(ud_device_sums *s, const ud_sums_item *items, size_t count,
                               u32 cell_bits)
 {
     undula_status status = set_up_rings(s, items, count, cell_bits);
@@ -343,7 +197,8 @@ static undula_status run_size(device_sums *s, const ud_sums_item *items, size_t 
 }
 
 /* Moves the items with this size of ring to the front, and counts them. */
-static size_t bring_forward(const device_sums *s, ud_sums_item *items, size_t count, u32 cell_bits)
+static size_t bring_forward(const ud_device_sums *s, ud_sums_item *items, size_t count,
+                            u32 cell_bits)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
@@ -355,7 +210,7 @@ static size_t bring_forward(const device_sums *s, ud_sums_item *items, size_t co
     return found;
 }
 
-static undula_status run_all(device_sums *s, ud_sums_item *items, size_t count)
+static undula_status run_all(ud_device_sums *s, ud_sums_item *items, size_t count)
 {
     ud_device *device = s->job->device;
     const ud_program_spec *program = &s->method->program;
@@ -379,7 +234,7 @@ undula_status ud_sums_on_device(ud_job *job, const ud_sums_method *method, ud_su
                                 size_t count)
 {
     const ud_device_traits *traits = ud_device_traits_of(job->device);
-    device_sums s = {
+    ud_device_sums s = {
         .job = job, .method = method, .real_bytes = ud_real_bytes(method->program.precision)};
     uint64_t room = UD_MIN(traits->memory_bytes / 8, traits->max_buffer_bytes);
     s.round_size = UD_MIN(traits->is_gpu ? ROUND_GPU : ROUND_CPU, room / (5 * s.real_bytes));

@@ -86,7 +86,8 @@ static size_t describe(ud_harmonic_problem *problem, ud_sums_term *terms)
     const ud_harmonic_curve *curve = &problem->curve;
     terms[0] = (ud_sums_term){curve->weight, 2, 0, curve->points};
     terms[1] = (ud_sums_term){curve->signal, 1, 0, curve->points};
-    problem->table->freedom_ratio = ud_scalar_of(UD_DOUBLE, *(const double *)problem->model->settings);
+    problem->table->freedom_ratio =
+        ud_scalar_of(UD_DOUBLE, *(const double *)problem->model->settings);
     return 2;
 }
 
@@ -129,8 +130,9 @@ static void impossible_powers_are_not_taken_for_doubts(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(unlike_curves_share_a_device),
-                                       cmocka_unit_test(a_device_may_doubt_only_doubtful_trials),
-                                       cmocka_unit_test(impossible_powers_are_not_taken_for_doubts)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(unlike_curves_share_a_device),
+        cmocka_unit_test(a_device_may_doubt_only_doubtful_trials),
+        cmocka_unit_test(impossible_powers_are_not_taken_for_doubts)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import undula
 from period.helpers import JULIAN, regular, survey
-from undula._period_curve import MultiBandLightCurve
 
 
 def sums_of_squares(time, value, frequency, harmonics):
@@ -117,7 +116,7 @@ def test_units_and_errors_do_not_matter(scale):
 
 
 def test_too_few_points_for_the_harmonics_are_refused():
-    with pytest.raises(undula.InputError, match="10 harmonic.* needs 22 usable points, and has 21"):
+    with pytest.raises(undula.InputError, match="needs 22 usable points, and has 21"):
         mhaov(survey(21), n_harmonics=10)
 
 
@@ -126,7 +125,7 @@ def test_bands_are_fitted_apart_and_scaled_by_their_own_variance(backend):
     bands["r"][1][:] *= 1e4
     frequency = np.linspace(1.3, 1.4, 700)
     with pytest.warns(undula.Notice, match='left out band "u": it has 7 point'):
-        result = mhaov(MultiBandLightCurve(bands), frequency=frequency, backend=backend)
+        result = mhaov(undula.MultiBandLightCurve(bands), frequency=frequency, backend=backend)
     explained, residual = sum(
         np.array(sums_of_squares(time, value / value.std(), frequency, 3))
         for time, value, _ in (bands["g"], bands["r"])
@@ -137,5 +136,5 @@ def test_bands_are_fitted_apart_and_scaled_by_their_own_variance(backend):
 def test_a_constant_band_counts_for_nothing():
     varying, frequency = survey(70), np.linspace(1.3, 1.4, 70)
     time, _, error = survey(30, seed=2)
-    both = MultiBandLightCurve({"g": varying, "r": (time, np.full(30, 0.1), error)})
+    both = undula.MultiBandLightCurve({"g": varying, "r": (time, np.full(30, 0.1), error)})
     assert_allclose(mhaov(both, frequency=frequency).power, f_statistic(varying, frequency), 1e-7)

@@ -7,8 +7,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import undula
 from period.helpers import JULIAN, exact_power, survey
-from undula._period_curve import MultiBandLightCurve
-from undula._period_fap import multiband_fap
 
 EVEN = np.linspace(0.995, 1.4, 400)  # through the daily alias
 UNEVEN = 1 / np.geomspace(0.1, 3000, 60)
@@ -23,7 +21,7 @@ def colours(sizes=(60, 33, 17)):
 
 
 def gls(bands, **options):
-    return undula.periodogram(MultiBandLightCurve(bands), **options)
+    return undula.periodogram(undula.MultiBandLightCurve(bands), **options)
 
 
 def stacked(bands):
@@ -160,8 +158,8 @@ def test_settings_without_effect_get_a_notice(options, notice):
 
 
 def calibrate(bands, samples, **options):
-    curve = MultiBandLightCurve(bands)
-    return multiband_fap(curve, n_bootstrap=samples, **options)
+    curve = undula.MultiBandLightCurve(bands)
+    return undula.multiband_fap(curve, n_bootstrap=samples, **options)
 
 
 @pytest.mark.parametrize("model", ["offsets", "perband", "flex"])
