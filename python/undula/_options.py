@@ -80,6 +80,12 @@ class Options:
             lib.undula_options_on_notice(self.handle, ffi.NULL, ffi.NULL)
             watch.close_bar()
 
+    def count_instead(self) -> RowCounter:
+        """For a call whose end is not known, and so has no share done to show."""
+        counter = RowCounter(self._shows_progress)
+        self._shows_progress = False
+        return counter
+
     def notify(self, message: str) -> None:
         """Give a notice from Python, unless this call is quiet."""
         if not self._quiet and not _quiet_by_environment():
@@ -142,6 +148,20 @@ class _Watch:
     def close_bar(self) -> None:
         if self._bar is not None:
             self._bar.close()
+
+
+class RowCounter(_Watch):
+    """A bar that only counts."""
+
+    _rows = 0
+
+    def count(self) -> None:
+        self._rows += 1
+        if self._bar is None:
+            self.progress(0)
+            if self._bar is not None:
+                self._bar.total, self._bar.bar_format = None, "{n:.0f} rows"
+        self.progress(self._rows)
 
 
 def _quiet_by_environment() -> bool:

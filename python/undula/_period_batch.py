@@ -16,7 +16,7 @@ import numpy as np
 
 from undula import errors
 from undula._core import check, encode, ffi, lib, text
-from undula._options import Options
+from undula._options import Options, RowCounter
 from undula._period_batch_parquet import is_count, is_text, parquet_by_lines, parquet_path
 from undula._period_curve import (
     ColumnMap,
@@ -56,7 +56,8 @@ class BatchSummary:
 class _Results:
     """What the library hands over."""
 
-    def __init__(self) -> None:
+    def __init__(self, counter: RowCounter | None) -> None:
+        self._counter = counter
         self.rows: list[dict[str, Any]] = []
         self.errors: list[tuple[str, str]] = []
         self.lacks_file = False
@@ -64,6 +65,8 @@ class _Results:
         self._names: dict[str, str] = {}  # so that the rows share them
 
     def take(self, row: Any) -> None:
+        if self._counter:
+            self._counter.count()
         key = os.fsdecode(ffi.string(row.key))
         if row.status:
             self.errors.append((key, text(row.error)))
@@ -199,7 +202,8 @@ class _Feeder:
 def _run(
     entries: Iterable[Any], searches: list[Options], output: Options, feeder: _Feeder
 ) -> tuple[_Results, tuple[int, int, int, int]]:
-    results = _Results()
+    counter = None if isinstance(entries, Sized) else searches[0].count_instead()
+    results = _Results(counter)
     context = ffi.new_handle(results)
     out = ffi.new("undula_batch **")
     expected = len(entries) if isinstance(entries, Sized) else 0
@@ -223,6 +227,8 @@ def _run(
         return results, (done.n_inputs, done.n_done, done.n_failed, done.n_skipped)
     finally:
         lib.undula_batch_destroy(out[0])
+        if counter:
+            counter.close_bar()
 
 
 def batch_periodograms(

@@ -144,6 +144,7 @@ static undula_status search(invocation *own, undula_batch_summary *summary)
     const ud_batch_client client = {.output = call->output,
                                     .expected = (size_t)call->operand_count,
                                     .lone_key = own->is_lone ? ud_text_string(&key) : NULL,
+                                    .lone_file = call->operands[0],
                                     .describe = call->json     ? cli_period_as_json
                                                 : own->is_lone ? cli_period_as_table
                                                                : cli_period_as_line,

@@ -212,7 +212,8 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
                            const ud_batch_settings *settings)
 {
     UD_TRY(ud_period_job_begin(&batch->job, searches[0]));
-    UD_TRY(ud_batch_searches_create(searches, count, &batch->searches));
+    UD_TRY(ud_batch_searches_create(searches, count, batch->client.lone_key != NULL,
+                                    &batch->searches));
     const ud_batch_client *client = &batch->client;
     batch->layout.wide = settings->wide;
     batch->layout.raw_points = settings->store_raw ? (size_t)settings->downsample_points : 0;
@@ -223,8 +224,8 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
     }
     UD_TRY(ud_batch_layout_complete(&batch->layout, &batch->searches));
     batch->has_sink = client->output != NULL;
-    const ud_sink_request request = {client->output, settings, &batch->searches,
-                                     &batch->job.monitor, client->lone_key};
+    const ud_sink_request request = {client->output,      settings,         &batch->searches,
+                                     &batch->job.monitor, client->lone_key, client->lone_file};
     if (batch->has_sink) UD_TRY(ud_sink_open(&request, &batch->sink));
 
     int threads = batch->job.threads;

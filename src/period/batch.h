@@ -9,9 +9,9 @@
 typedef struct ud_batch_client {
     const char *output; /* or NULL */
     size_t expected;
-    /* The key of the only curve, or NULL. It is searched even if the output holds it, and its tasks
+    /* Of the only curve, or NULL. It is searched even if the output holds it, and its tasks
      * come with their periodogram and peaks, which the client may take. */
-    const char *lone_key;
+    const char *lone_key, *lone_file;
     /* Optional: makes the `json` of a row, in any form and on any thread. */
     void (*describe)(void *context, const ud_batch_layout *layout, const ud_batch_result *result,
                      ud_text *out);

@@ -160,7 +160,7 @@ static undula_status note_engine(ud_job *job, void *on_device)
     return UNDULA_OK;
 }
 
-static undula_status add_searches(ud_job *job, ud_batch_searches *searches)
+static undula_status add_searches(ud_job *job, bool is_lone, ud_batch_searches *searches)
 {
     const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
     const ud_method *methods[UD_METHOD_COUNT];
@@ -169,6 +169,7 @@ static undula_status add_searches(ud_job *job, ud_batch_searches *searches)
     ud_methods_notice_unused(job, methods, count);
 
     /* The runs repeat whatever this choice has to say. */
+    undula_notice_fn tell = job->monitor.callbacks.notice;
     job->monitor.callbacks.notice = NULL;
     const ud_job_wish wish = {UD_DOUBLE, .single_suffices = true, .checks = &ud_period_checks};
     bool on_device = false;
@@ -182,18 +183,20 @@ static undula_status add_searches(ud_job *job, ud_batch_searches *searches)
         ud_batch_search *search = &searches->list[searches->count++];
         *search = (ud_batch_search){.method = methods[i], .on_device = on_device};
         UD_TRY(copy_options(search, job->options));
+        job->monitor.callbacks.notice = i == 0 ? tell : NULL;
+        if (!is_lone) UD_TRY(ud_grid_from_list(job, &search->grid));
     }
     return UNDULA_OK;
 }
 
 undula_status ud_batch_searches_create(const undula_options *const *sets, size_t count,
-                                       ud_batch_searches *searches)
+                                       bool is_lone, ud_batch_searches *searches)
 {
     searches->count = 0;
     for (size_t i = 0; i < count; i++) {
         ud_job job;
         undula_status status = ud_period_job_begin(&job, sets[i]);
-        if (!status) status = add_searches(&job, searches);
+        if (!status) status = add_searches(&job, is_lone, searches);
         UD_TRY(ud_job_end(&job, status, NULL));
     }
     return UNDULA_OK;
@@ -204,6 +207,7 @@ void ud_batch_searches_free(ud_batch_searches *searches)
     for (size_t i = 0; i < searches->count; i++) {
         undula_options_destroy(searches->list[i].options);
         ud_text_free(&searches->list[i].settings);
+        ud_grid_free(&searches->list[i].grid);
     }
     searches->count = 0;
 }

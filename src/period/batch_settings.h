@@ -20,6 +20,7 @@ typedef struct ud_batch_search {
     const ud_method *method;
     undula_options *options; /* a copy that is never quiet, and has no callbacks yet */
     ud_text settings;        /* the options given that bear on its results, as "a=1 b=2" */
+    ud_grid grid; /* the user's, if any; not for a lone curve, whose results outlive it */
     size_t n_best;
     bool on_device;
 } ud_batch_search;
@@ -32,7 +33,7 @@ typedef struct ud_batch_searches {
 /* One search for each method that the sets name. It fails for a backend that is absent. Release
  * them with ud_batch_searches_free, after a failure too. */
 undula_status ud_batch_searches_create(const undula_options *const *sets, size_t count,
-                                       ud_batch_searches *searches);
+                                       bool is_lone, ud_batch_searches *searches);
 void ud_batch_searches_free(ud_batch_searches *searches);
 
 /* Whether a failure to plan, with this cause and message, would befall any curve. */

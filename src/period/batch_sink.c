@@ -124,6 +124,7 @@ static undula_status copy_records(const ud_sink_request *request, ud_sink *sink,
         bool found;
         UD_TRY(ud_records_next(from, &found));
         if (!found) return UNDULA_OK;
+        UD_TRY(ud_progress(request->monitor, 0));
         uint32_t marks;
         UD_TRY(check_record(request, sink, from, &marks));
         long rank = strtol(ud_record_text(from, UD_RECORD_RANK), NULL, 10);
@@ -179,14 +180,19 @@ static undula_status start_journal(const ud_sink_request *request, ud_sink *sink
     return status;
 }
 
-static undula_status holds_other_curves(const char *path, const char *key, bool *holds)
+static undula_status holds_other_curves(const ud_sink_request *request, const char *path,
+                                        bool *holds)
 {
+    ud_ledger_entry lone, each;
+    ud_ledger_identify(request->lone_key, request->lone_file, &lone);
     ud_records records;
     undula_status status = ud_records_open(path, &records);
     *holds = false;
     for (bool found = records.is_ours; !status && found && !*holds;) {
         status = ud_records_next(&records, &found);
-        *holds = !status && found && strcmp(ud_record_text(&records, UD_RECORD_KEY), key) != 0;
+        ud_ledger_identify(ud_record_text(&records, UD_RECORD_KEY),
+                           ud_record_text(&records, UD_RECORD_FILE), &each);
+        *holds = !status && found && each.high != lone.high;
     }
     ud_records_close(&records);
     return status;
@@ -210,7 +216,7 @@ static undula_status open_older(const ud_sink_request *request, ud_sink *sink, u
     }
     if (exists && request->lone_key) {
         bool holds;
-        UD_TRY(holds_other_curves(sink->path.data, request->lone_key, &holds));
+        UD_TRY(holds_other_curves(request, sink->path.data, &holds));
         sink->replaces_unasked = !holds;
         if (!holds) return UNDULA_OK;
     }

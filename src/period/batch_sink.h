@@ -16,9 +16,9 @@ typedef struct ud_sink_request {
     const char *path;
     const ud_batch_settings *settings;
     const ud_batch_searches *searches;
-    const ud_monitor *monitor;
-    /* Or NULL. The key of the only curve: an output that holds no other curve is replaced. */
-    const char *lone_key;
+    ud_monitor *monitor;
+    /* Or NULL. Of the only curve: an output that holds no other curve is replaced. */
+    const char *lone_key, *lone_file;
 } ud_sink_request;
 
 typedef struct ud_sink {

@@ -37,9 +37,10 @@ void ud_batch_put_real(ud_text *out, double value)
         return;
     }
     if (!digits) {
-        ud_label label = ud_real_label(value);
-        ud_batch_put(out, label.text);
-        if (!strpbrk(label.text, ".en")) ud_batch_put(out, ".0");
+        char text[32];
+        ud_format(text, sizeof text, "%.17g", value);
+        ud_batch_put(out, text);
+        if (!strpbrk(text, ".en")) ud_batch_put(out, ".0");
         return;
     }
     char room[DIGITS - LEAST_EXPONENT + 2], *end = room + sizeof room, *at = end;

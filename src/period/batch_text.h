@@ -21,7 +21,7 @@ static inline void ud_batch_clear(ud_text *text)
     if (text->data) text->data[0] = '\0';
 }
 
-/* Few digits that read back as the same double, and never as an integer. */
+/* Digits that read back as the same double, and never as an integer. */
 void ud_batch_put_real(ud_text *out, double value);
 void ud_batch_put_count(ud_text *out, size_t count);
 

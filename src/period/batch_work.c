@@ -190,16 +190,19 @@ static size_t bytes_of(const undula_periodogram *planned)
 {
     size_t columns =
         (planned->method->finds_transits ? 4 : 1) * (1 + planned->curve->info.band_count);
-    return sizeof(double) * (4 * planned->info.n_samples +
-                             (columns + (planned->grid.listed != NULL)) * planned->grid.count);
+    return sizeof(double) *
+           (4 * planned->info.n_samples +
+            (columns + (planned->grid.listed && !planned->grid.is_borrowed)) * planned->grid.count);
 }
 
 static undula_status plan(ud_batch_task *task, int threads)
 {
+    const ud_grid *shared = task->search->grid.count ? &task->search->grid : NULL;
     ud_job job;
     undula_status status = begin(&job, task->search, threads, &task->notices);
     if (!status)
-        status = ud_search_plan(&job, task->search->method, task->item->curve, &task->periodogram);
+        status = ud_search_plan_sharing(&job, task->search->method, task->item->curve, shared,
+                                        &task->periodogram);
     status = ud_job_end(&job, status, task->periodogram ? &task->periodogram->report : NULL);
     if (!status) return UNDULA_OK;
     ud_batch_failure *failure = &task->failure;

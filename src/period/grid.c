@@ -192,20 +192,27 @@ static undula_status take_list(ud_job *job, const undula_array *list, bool perio
     return UNDULA_OK;
 }
 
-undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_grid_rule rule,
-                             ud_grid *grid)
+undula_status ud_grid_from_list(ud_job *job, ud_grid *grid)
 {
     const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
     *grid = (ud_grid){0};
     if (settings->frequency.dtype && settings->period.dtype)
         return ud_fail_because(UNDULA_EINVAL, "period",
                                "frequency and period both list the trials; give one");
-    if (settings->frequency.dtype)
-        UD_TRY(take_list(job, &settings->frequency, false, grid));
-    else if (settings->period.dtype)
-        UD_TRY(take_list(job, &settings->period, true, grid));
-    else
-        UD_TRY(rule(job, curve, grid));
+    if (settings->frequency.dtype) return take_list(job, &settings->frequency, false, grid);
+    return settings->period.dtype ? take_list(job, &settings->period, true, grid) : UNDULA_OK;
+}
+
+undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_grid_rule rule,
+                             const ud_grid *shared, ud_grid *grid)
+{
+    if (shared) {
+        *grid = *shared;
+        grid->is_borrowed = grid->count > 0;
+    } else {
+        UD_TRY(ud_grid_from_list(job, grid));
+    }
+    if (!grid->count) UD_TRY(rule(job, curve, grid));
 
     double highest = ud_grid_frequency(grid, grid->count - 1);
     if (!(highest * curve->info.baseline <= MAX_CYCLES))
@@ -218,6 +225,6 @@ undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_gr
 
 void ud_grid_free(ud_grid *grid)
 {
-    ud_free(grid->listed);
+    if (!grid->is_borrowed) ud_free(grid->listed);
     grid->listed = NULL;
 }

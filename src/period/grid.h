@@ -21,6 +21,7 @@ typedef struct ud_grid {
     /* Every trial in order of rising frequency, or NULL for even steps. */
     double *listed;
     bool lists_periods;
+    bool is_borrowed; /* `listed` is another grid's */
 } ud_grid;
 
 static inline double ud_grid_frequency(const ud_grid *grid, size_t trial)
@@ -52,9 +53,12 @@ undula_status ud_grid_check_count(const undula_light_curve *curve, double count,
 /* Whether `count` trials from `first` are evenly spaced to within rounding, and by what step. */
 bool ud_grid_is_even(const ud_grid *grid, size_t first, size_t count, double *step);
 
-/* The user's grid, or else the rule's. Release it with ud_grid_free, after a failure too. */
+/* The user's grid, which is the same for every curve; its count is 0 if there is none. */
+undula_status ud_grid_from_list(ud_job *job, ud_grid *grid);
+/* The user's grid, or else the rule's. `shared` is NULL, or a result of ud_grid_from_list to
+ * borrow. Release it with ud_grid_free, after a failure too. */
 undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_grid_rule rule,
-                             ud_grid *grid);
+                             const ud_grid *shared, ud_grid *grid);
 void ud_grid_free(ud_grid *grid);
 
 #endif

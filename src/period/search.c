@@ -67,7 +67,8 @@ static undula_status keep_long_bands(ud_job *job, undula_periodogram *result)
     return UNDULA_OK;
 }
 
-static undula_status plan(ud_job *job, const undula_light_curve *given, undula_periodogram *result)
+static undula_status plan(ud_job *job, const undula_light_curve *given, const ud_grid *shared,
+                          undula_periodogram *result)
 {
     const ud_method *method = result->method;
     UD_TRY(check_curve(given, fewest_points(job, method), method->name));
@@ -77,7 +78,7 @@ static undula_status plan(ud_job *job, const undula_light_curve *given, undula_p
     const undula_light_curve *curve = result->curve;
     UD_TRY(check_curve(curve, fewest_points(job, method), method->name));
     if (method->check) UD_TRY(method->check(job, curve));
-    UD_TRY(ud_grid_create(job, curve, method->default_grid, &result->grid));
+    UD_TRY(ud_grid_create(job, curve, method->default_grid, shared, &result->grid));
     describe(result);
 
     const undula_periodogram_info *info = &result->info;
@@ -96,10 +97,17 @@ static undula_status plan(ud_job *job, const undula_light_curve *given, undula_p
 undula_status ud_search_plan(ud_job *job, const ud_method *method, const undula_light_curve *curve,
                              undula_periodogram **out)
 {
+    return ud_search_plan_sharing(job, method, curve, NULL, out);
+}
+
+undula_status ud_search_plan_sharing(ud_job *job, const ud_method *method,
+                                     const undula_light_curve *curve, const ud_grid *shared,
+                                     undula_periodogram **out)
+{
     *out = ud_alloc_zeroed(1, sizeof **out);
     if (!*out) return UNDULA_ENOMEM;
     (*out)->method = method;
-    undula_status status = plan(job, curve, *out);
+    undula_status status = plan(job, curve, shared, *out);
     if (!status) return UNDULA_OK;
     undula_periodogram_destroy(*out);
     *out = NULL;

@@ -8,6 +8,11 @@
 undula_status ud_search_plan(ud_job *job, const ud_method *method, const undula_light_curve *curve,
                              undula_periodogram **out);
 
+/* The same with the user's grid made already, by ud_grid_from_list. It must outlive the result. */
+undula_status ud_search_plan_sharing(ud_job *job, const ud_method *method,
+                                     const undula_light_curve *curve, const ud_grid *shared,
+                                     undula_periodogram **out);
+
 /* Chooses a backend and fills in planned results of one method. A device takes them together, and
  * the host one after another. Their reports are the caller's to fill. */
 undula_status ud_search_run(ud_job *job, undula_periodogram *const *results, size_t count);

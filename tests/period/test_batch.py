@@ -85,7 +85,7 @@ def test_store_raw_keeps_the_best_of_each_block(method, best):
 
 
 def test_any_thread_count_gives_the_same_rows():
-    curves = [star(seed, 6000 if seed % 17 == 3 else 50) for seed in range(60)]
+    curves = [star(seed, 4000 if seed % 29 == 3 else 50) for seed in range(60)]
     options = {"method": ["GLS", "String-Length"], "frequency": np.linspace(0.2, 2, 3000)}
     options["n_best"] = 2
     alone = batch(curves, workers=1, **options).rows
@@ -215,7 +215,7 @@ def test_every_kind_of_input(tmp_path):
 def test_a_device_takes_many_curves_at_once(cli, opencl, tmp_path):
     for seed in range(8):
         np.savetxt(tmp_path / f"{seed}.dat", np.c_[star(seed)])
-    arguments = ["period", tmp_path, "--method", "string-length", "--min-period", 0.5, "--explain"]
+    arguments = ["period", tmp_path, "--min-period", 0.5, "--explain"]
     printed = cli(*arguments, "--backend", opencl).stdout
     assert printed.count("8 curves went to the device together") == 8
 

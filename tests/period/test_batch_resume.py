@@ -200,7 +200,7 @@ def catalogue(tmp_path_factory):
         "--method",
         "gls,string-length",
         "--min-period",
-        "0.3",
+        "0.7",
         "--n-best",
         "3",
     ]

@@ -132,6 +132,7 @@ def test_files_are_told_apart_by_more_than_their_names(cli, tmp_path):
     arguments = [*RANGE, "--n-best", 1, "-o", "out.csv"]
     done = cli("period", "stars/s0.csv", "other/s0.csv", "./stars/s0.csv", *arguments)
     assert "1 curve(s) came more than once" in done.stderr
+    assert "held 1 result(s) already" in cli("period", "stars/s0.csv", *arguments).stderr
     os.rename("stars", "moved")
     assert "by their keys alone" in cli("period", "moved", *arguments).stderr
     files = ["stars/s0.csv", "other/s0.csv", "moved/s1.csv", "moved/s2.csv"]
