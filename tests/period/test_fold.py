@@ -198,6 +198,15 @@ def test_bands_are_averaged(method, backend):
     assert_allclose(result.power, np.average(powers, axis=0, weights=weights), rtol=1e-9)
 
 
+def test_curves_of_unequal_sizes_share_a_launch(method, opencl):
+    curves = [survey(points, days) for points, days in ((41, 30.0), (333, 200.0), (77, 90.0))]
+    options = {"min_period": 0.5, "max_period": 7.31}
+    rows = undula.batch_periodograms(curves, method, backend=opencl, **options).rows
+    for curve, row in zip(curves, rows, strict=True):
+        assert row["backend"].startswith("opencl")
+        assert row["power_1"] == pytest.approx(search(curve, method, **options).power.min(), 1e-9)
+
+
 def test_a_small_device(method, cli, opencl, tmp_path):
     """It has no doubles, and room for a few tables, then for one, then for none."""
     curve, path, saved = survey(), tmp_path / "star.txt", tmp_path / "power.csv"
