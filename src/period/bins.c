@@ -83,7 +83,7 @@ undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_b
 undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_curve *out,
                                      ud_flux_scale *scale)
 {
-    size_t padded = ud_round_up(curve->info.count, UD_POINT_PADDING);
+    size_t padded = ud_round_up(curve->info.count, UD_POINT_PADDING) + UD_BINS_AHEAD;
     *out = (ud_binned_curve){.count = curve->info.count, .baseline = curve->info.baseline};
     out->points = ud_alloc_zeroed(padded, sizeof(ud_bin) + sizeof(double));
     if (!out->points) return UNDULA_ENOMEM;

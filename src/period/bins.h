@@ -40,7 +40,10 @@ undula_status ud_bins_check(const undula_light_curve *curve, int power);
 undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_bin *points,
                              ud_flux_scale *scale);
 
-/* The arrays are padded with points of no weight to a multiple of UD_POINT_PADDING. */
+#define UD_BINS_AHEAD ((size_t)2 * UD_POINT_PADDING)
+
+/* The arrays are padded with points of no weight to a multiple of UD_POINT_PADDING, and then by
+ * UD_BINS_AHEAD. */
 typedef struct ud_binned_curve {
     size_t count;
     double baseline;

@@ -14,8 +14,8 @@
 /* More than rounding can take from a bound, as a share of it. */
 #define ROUNDING 1e-5
 /* How far the best score may lie below the highest bound before a second pass is needed. */
-#define MARGIN R(0x1p-9)
-#define POINTS_PER_RUN 256
+#define MARGIN R(0x1p-7)
+#define RING_POINTS (2 * UD_BINS_AHEAD)
 /* Adding this leaves a place's bin in a double's high word, and its fraction in the low word. */
 #define FIXED_POINT 0x1.8p20
 #define FIXED_POINT_BINS (1 << 19)
@@ -85,10 +85,11 @@ UD_INLINE ivec locate(const locator *l, const double *time, bool splits, ivec *d
     return bin + bin;
 }
 
-UD_INLINE void locate_run(const folding *f, const locator *l, const double *time, size_t count,
-                          bool splits, u32 *words)
+UD_INLINE void locate_some(const folding *f, const locator *l, const double *time, bool splits,
+                           u32 *words)
 {
-    for (size_t j = 0; j < count; j += UD_LANES) {
+    UD_UNROLL
+    for (size_t j = 0; j < UD_POINT_PADDING; j += UD_LANES) {
         ivec doubts, twice = locate(l, time + j, splits, &doubts);
         memcpy(words + j, &twice, sizeof twice);
         for (unsigned lanes = sign_bits(doubts); __builtin_expect(lanes, 0); lanes &= lanes - 1) {
@@ -98,7 +99,7 @@ UD_INLINE void locate_run(const folding *f, const locator *l, const double *time
     }
 }
 
-/* Bins are found a run of points at a time, as that can be done in vectors and adding cannot. */
+/* Bins are found in vectors, some points ahead of the adding, so that the two overlap. */
 UD_INLINE void fold_points(const ud_binned_curve *curve, const folding *f, bool splits,
                            ud_bin *bins)
 {
@@ -119,18 +120,20 @@ UD_INLINE void fold_points(const ud_binned_curve *curve, const folding *f, bool 
                  (int32_t)UD_MIN((0.5 - f->late_share) * 0x1p32, INT32_MAX),
                  INT32_MIN + 2 * (int32_t)blur};
 
-    size_t padded = ud_round_up(curve->count, UD_POINT_PADDING);
-    for (size_t first = 0; first < padded; first += POINTS_PER_RUN) {
-        size_t count = UD_MIN(POINTS_PER_RUN, padded - first);
-        u32 words[POINTS_PER_RUN]; /* of 8 bytes, by which an address can be scaled */
-        locate_run(f, &l, curve->time + first, count, splits, words);
-        const bin_pair *points = (const bin_pair *)curve->points + first;
-        for (size_t j = 0; j < count; j += UD_POINT_PADDING) {
-            UD_UNROLL
-            for (size_t k = 0; k < UD_POINT_PADDING; k++)
-                *(bin_pair *)((uint64_t *)bins + words[j + k]) +=
-                    points[j + k - k % UD_LANES + POINT_IN_LANE(k % UD_LANES)];
-        }
+    const double *time = curve->time;
+    const bin_pair *points = (const bin_pair *)curve->points;
+    _Alignas(vec)
+        u32 ring[RING_POINTS]; /* places in words of 8 bytes, which an address can scale */
+    for (size_t j = 0; j < UD_BINS_AHEAD; j += UD_POINT_PADDING)
+        locate_some(f, &l, time + j, splits, ring + j);
+    for (size_t j = 0, count = curve->count; j < count; j += UD_POINT_PADDING) {
+        size_t ahead = j + UD_BINS_AHEAD;
+        locate_some(f, &l, time + ahead, splits, ring + ahead % RING_POINTS);
+        const u32 *words = ring + j % RING_POINTS;
+        UD_UNROLL
+        for (size_t k = 0; k < UD_POINT_PADDING; k++)
+            *(bin_pair *)((uint64_t *)bins + words[k]) +=
+                points[j + k - k % UD_LANES + POINT_IN_LANE(k % UD_LANES)];
     }
 }
 
@@ -148,6 +151,14 @@ UD_INLINE void split_high_words(const bin_words bins[4], bin_words *weight, bin_
         (*signal)[k] = bins[k][2 + HIGH];
     }
 #endif
+}
+
+UD_INLINE void store_as_reals(real *to, bin_words words)
+{
+    typedef int32_t four_ints __attribute__((vector_size(16)));
+    typedef real four_reals __attribute__((vector_size(16)));
+    four_reals reals = __builtin_convertvector((four_ints)words, four_reals);
+    memcpy(to, &reals, sizeof reals);
 }
 
 #define LANE_ACROSS(lane, distance) (((lane) ^ (distance)) % UD_LANES)

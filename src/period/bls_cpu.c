@@ -6,9 +6,16 @@
 #include "period/bins_simd.h"
 
 #define HIGHEST_BAR R(1e20)
-#define SPARE_ENTRIES (4 * UD_LANES)
+/* Guesses at a trial's score follow the low ones among those before it. */
+#define GUESS_SHARE R(0.75)
+#define GUESS_GROWTH R(1.02)
+#define STRIDE_VECTORS 2
+#define STRIDE (STRIDE_VECTORS * UD_LANES) /* the starts that are screened together */
+#define SPARE_ENTRIES (2 * STRIDE)
+/* More than rounding can add to a difference of two sums of weights. */
+#define WEIGHT_SLACK (2 * FLT_EPSILON * HIGH_WHOLE)
 
-/* The highest bound among the boxes that begin at one vector of starts. */
+/* The highest bound among the boxes that begin in one stride. */
 typedef struct lead {
     u32 start;
     real bound;
@@ -19,8 +26,9 @@ typedef struct scanner {
     ud_bls_shape shape;
     u32 *widths, width_count; /* those that fit the period */
     ud_bin *entries;
-    ud_bin *before;       /* the sum of the entries before every fourth */
-    u32 *weight, *signal; /* the sums of the high words before each */
+    ud_bin *before; /* the sum of the entries before every fourth */
+    real *weight;   /* the sums of the high words before each */
+    u32 *signal;
     lead *leads;
     real whole; /* the whole weight, less all that a box's can be short of the truth */
 } scanner;
@@ -47,8 +55,8 @@ static scanner scanner_in(const ud_bls_problem *problem, void *scratch)
     size_t capacity = capacity_of(problem->segment);
     scanner s = {problem->scan, .entries = scratch};
     s.before = s.entries + capacity;
-    s.weight = (u32 *)(s.before + capacity / 4);
-    s.signal = s.weight + capacity;
+    s.weight = (real *)(s.before + capacity / 4);
+    s.signal = (u32 *)(s.weight + capacity);
     s.leads = (lead *)(s.signal + capacity);
     s.widths = (u32 *)(s.leads + capacity / 4);
     return s;
@@ -102,7 +110,8 @@ static void accumulate(const scanner *s)
 {
     const bin_pair *entries = (const bin_pair *)s->entries;
     bin_pair *before = (bin_pair *)s->before, exact = {0};
-    u32 *weight = s->weight, *signal = s->signal;
+    real *weight = s->weight;
+    u32 *signal = s->signal;
     bin_words running = {0};
     size_t n = 0, length = s->shape.length;
     for (; n <= length; n += 4) {
@@ -116,11 +125,11 @@ static void accumulate(const scanner *s)
             exact += entry;
         }
         split_high_words(sums, &weights, &signals);
-        memcpy(weight + n, &weights, sizeof weights);
+        store_as_reals(weight + n, weights);
         memcpy(signal + n, &signals, sizeof signals);
     }
     /* Vectors of boxes reach past the end, where these keep them from looking like dips. */
-    for (size_t end = s->shape.starts + s->shape.widest + UD_LANES; n < end; n++) {
+    for (size_t end = s->shape.starts + s->shape.widest + STRIDE; n < end; n++) {
         weight[n] = weight[length];
         signal[n] = signal[length];
     }
@@ -135,17 +144,13 @@ UD_INLINE word_vec load_sums(const u32 *from)
     return value;
 }
 
-UD_INLINE ivec box_sums(const u32 *before, size_t start, size_t width)
-{
-    return (ivec)(load_sums(before + start + width) - load_sums(before + start));
-}
-
 /* 0 for boxes that are no dips, or not in the scan. */
 UD_INLINE vec bounds_of(const scanner *s, u32 start, u32 width)
 {
-    ivec sum = box_sums(s->signal, start, width);
+    ivec sum = (ivec)(load_sums(s->signal + start + width) - load_sums(s->signal + start));
     vec signal = __builtin_convertvector(sum, vec);
-    vec inside = __builtin_convertvector(box_sums(s->weight, start, width), vec);
+    vec inside = vec_load(s->weight + start + width) - (vec_load(s->weight + start) + WEIGHT_SLACK);
+    inside = vec_max(inside, vec_fill(0));
     vec outside = vec_max(s->whole - inside, vec_fill(0)), below = inside * outside;
     if (s->scan.by_likelihood) below *= outside / HIGH_WHOLE;
     int32_t end = (int32_t)UD_MIN(s->shape.starts, s->shape.length - width + 1) - (int32_t)start;
@@ -158,26 +163,35 @@ UD_INLINE u32 skip_to_dip(const scanner *s, u32 start, real bar, bool by_likelih
     const u32 *widths = s->widths, count = s->width_count, starts = s->shape.starts;
     vec whole = vec_fill(s->whole), times = vec_fill(by_likelihood ? bar / HIGH_WHOLE : bar);
     vec times_whole = times * whole;
-    for (; start < starts; start += UD_LANES) {
-        const u32 *weights = s->weight + start, *signals = s->signal + start;
-        word_vec first_weight = load_sums(weights), first_signal = load_sums(signals);
+    for (; start < starts; start += STRIDE) {
+        const real *weights = s->weight + start;
+        const u32 *signals = s->signal + start;
+        vec first_weight[STRIDE_VECTORS];
+        word_vec first_signal[STRIDE_VECTORS];
+        UD_UNROLL
+        for (size_t v = 0; v < STRIDE_VECTORS; v++) {
+            first_weight[v] = vec_load(weights + v * UD_LANES) + WEIGHT_SLACK;
+            first_signal[v] = load_sums(signals + v * UD_LANES);
+        }
         ivec passed = {0};
-#pragma GCC unroll 4
         for (u32 i = 0; i < count; i++) {
-            ivec sum = (ivec)(load_sums(signals + widths[i]) - first_signal);
-            vec signal = __builtin_convertvector(sum, vec);
-            vec inside =
-                __builtin_convertvector((ivec)(load_sums(weights + widths[i]) - first_weight), vec);
-            vec needed = inside * (times_whole - times * inside);
-            if (by_likelihood) needed *= vec_max(whole - inside, vec_fill(0));
-            passed |= sum & (ivec)(needed - signal * signal);
+            UD_UNROLL
+            for (size_t v = 0; v < STRIDE_VECTORS; v++) {
+                size_t end = widths[i] + v * UD_LANES;
+                ivec sum = (ivec)(load_sums(signals + end) - first_signal[v]);
+                vec signal = __builtin_convertvector(sum, vec);
+                vec inside = vec_load(weights + end) - first_weight[v];
+                vec needed = inside * (times_whole - times * inside);
+                if (by_likelihood) needed *= vec_max(whole - inside, vec_fill(0));
+                passed |= sum & (ivec)(needed - signal * signal);
+            }
         }
         if (sign_bits(passed)) break;
     }
     return start;
 }
 
-/* The next vector of starts, from this one, at which a box may score over `bar`. */
+/* The next stride, from this one, at which a box may score over `bar`. */
 static u32 next_dip(const scanner *s, u32 start, real bar)
 {
     return s->scan.by_likelihood ? skip_to_dip(s, start, bar, true)
@@ -193,7 +207,7 @@ UD_INLINE bin_pair sum_before(const scanner *s, u32 n)
     return sum;
 }
 
-static void confirm(const scanner *s, u32 first, real bar, choice *best)
+static void confirm_vector(const scanner *s, u32 first, real bar, choice *best)
 {
     for (u32 place = 0; place < s->width_count; place++) {
         u32 width = s->widths[place];
@@ -209,14 +223,20 @@ static void confirm(const scanner *s, u32 first, real bar, choice *best)
     }
 }
 
+static void confirm(const scanner *s, u32 first, real bar, choice *best)
+{
+    for (u32 k = 0; k < STRIDE; k += UD_LANES) confirm_vector(s, first + k, bar, best);
+}
+
 /* Lists where the bounds set a record or come near one, and raises `bar` to just below the last. */
 static size_t find_leads(const scanner *s, real *bar)
 {
     size_t count = 0;
-    for (u32 start = 0; (start = next_dip(s, start, *bar)) < s->shape.starts; start += UD_LANES) {
+    for (u32 start = 0; (start = next_dip(s, start, *bar)) < s->shape.starts; start += STRIDE) {
         vec highest = vec_fill(0);
         for (u32 i = 0; i < s->width_count; i++)
-            highest = vec_max(highest, bounds_of(s, start, s->widths[i]));
+            for (u32 k = 0; k < STRIDE; k += UD_LANES)
+                highest = vec_max(highest, bounds_of(s, start + k, s->widths[i]));
         real bound = largest_lane(highest);
         s->leads[count++] = (lead){start, bound};
         *bar = UD_MAX(*bar, UD_MIN(bound * (1 - MARGIN), HIGHEST_BAR));
@@ -224,19 +244,20 @@ static size_t find_leads(const scanner *s, real *bar)
     return count;
 }
 
-static choice best_box(const scanner *s)
+/* `bar` is a guess at a little less than the best score, on which only the speed depends. */
+static choice best_box(const scanner *s, real bar)
 {
     choice best = {0};
-    real bar = 0;
     size_t count = find_leads(s, &bar);
     for (size_t i = 0; i < count; i++)
         if (s->leads[i].bound > bar) confirm(s, s->leads[i].start, bar, &best);
     if (best.score >= bar * (1 + ROUNDING)) return best;
 
-    /* A bound was loose, as for a box of very light points. Only exact scores raise the bar now. */
+    /* The guess was high, or a bound loose, as for very light points. Only exact scores raise the
+     * bar now. */
     bar = (real)(best.score * (1 - ROUNDING));
     best = (choice){0};
-    for (u32 start = 0; (start = next_dip(s, start, bar)) < s->shape.starts; start += UD_LANES) {
+    for (u32 start = 0; (start = next_dip(s, start, bar)) < s->shape.starts; start += STRIDE) {
         confirm(s, start, bar, &best);
         bar = UD_MAX(bar, (real)(best.score * (1 - ROUNDING)));
     }
@@ -251,13 +272,14 @@ static void set_period(scanner *s, const ud_bls_segment *segment, double period)
     s->width_count = 0;
     for (u32 i = 0; i < segment->width_count; i++)
         if (segment->widths[i] <= s->shape.widest) s->widths[s->width_count++] = segment->widths[i];
-    s->whole = HIGH_WHOLE * (1 - 4 * FLT_EPSILON) - (real)s->shape.widest;
+    s->whole = HIGH_WHOLE - 4 * WEIGHT_SLACK - (real)s->shape.widest;
 }
 
 static void work(const void *context, size_t first, size_t count, void *scratch)
 {
     const ud_bls_problem *problem = context;
     scanner s = scanner_in(problem, scratch);
+    real guess = 0;
     first += problem->segment->first;
     for (size_t trial = first; trial < first + count; trial++) {
         double period = ud_bins_period(problem->grid, trial);
@@ -266,7 +288,9 @@ static void work(const void *context, size_t first, size_t count, void *scratch)
         if (s.width_count) {
             fold(problem, period, &s);
             accumulate(&s);
-            best = best_box(&s);
+            best = best_box(&s, guess);
+            real share = GUESS_SHARE * (real)best.score;
+            guess = guess > 0 ? UD_MIN(share, guess * GUESS_GROWTH) : share;
         }
         problem->score[trial] = best.score;
         problem->dips[trial] =

@@ -88,16 +88,14 @@ UD_INLINE real slack_of(u32 width)
 
 static void take_high_words(const matcher *m)
 {
-    typedef int32_t four_ints __attribute__((vector_size(16)));
-    typedef real four_reals __attribute__((vector_size(16), may_alias));
     const bin_words *bins = (const bin_words *)m->bins;
     real *weight = m->weight, *signal = m->signal;
     size_t length = m->length;
     for (size_t n = 0; n < length; n += 4) {
         bin_words weights, signals;
         split_high_words(bins + n, &weights, &signals);
-        *(four_reals *)(weight + n) = __builtin_convertvector((four_ints)weights, four_reals);
-        *(four_reals *)(signal + n) = __builtin_convertvector((four_ints)signals, four_reals);
+        store_as_reals(weight + n, weights);
+        store_as_reals(signal + n, signals);
     }
     real slack = slack_of(m->templates->widths[m->templates->count - 1]);
     for (size_t n = 0; n < length; n += UD_LANES) {

@@ -1,4 +1,4 @@
-"""BLS against astropy, against boxes fitted to the points, and on the cases that others got wrong."""
+"""BLS against astropy, against boxes fitted to the points, and on cases that others got wrong."""
 
 import csv
 
