@@ -9,6 +9,7 @@
 /* With less weight than this away from one time, the other points have too few bits left. */
 #define LEAST_SPREAD 1e-12
 #define LARGEST_POWER 1e290
+#define SCRAMBLED_TOGETHER ((size_t)8192) /* points, which stay in cache meanwhile */
 #define GOLDEN_SHARE 0.6180339887498949
 
 /* Sets `weight` and `residual`, and returns the heaviest point. */
@@ -57,6 +58,14 @@ static size_t common_factor(size_t a, size_t b)
     return a;
 }
 
+/* A step that goes through all of `count` places, each far from the last few. */
+static size_t scrambling_stride(size_t count)
+{
+    size_t stride = (size_t)(GOLDEN_SHARE * (double)count);
+    while (common_factor(count, stride) > 1) stride++;
+    return stride;
+}
+
 undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_bin *points,
                              ud_flux_scale *scale)
 {
@@ -64,18 +73,21 @@ undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_b
     double *weight = ud_alloc(count, 2 * sizeof *weight);
     if (!weight) return UNDULA_ENOMEM;
     double *residual = weight + count;
-    size_t j = normalise(&curve->info, weight, residual, scale);
+    size_t heaviest = normalise(&curve->info, weight, residual, scale);
 
-    size_t stride = (size_t)(GOLDEN_SHARE * (double)count);
-    while (common_factor(count, stride) > 1) stride++;
-    ud_bin missing = {UD_BIN_WHOLE, 0};
-    for (size_t i = 0; i < count; i++, j += j + stride < count ? stride : stride - count) {
-        double units = weight[j] * (double)UD_BIN_WHOLE;
-        time[i] = curve->info.time[j] - curve->first_time;
-        points[i] = (ud_bin){llrint(units), llrint(units * residual[j])};
-        ud_bin_add(&missing, (ud_bin){-points[i].weight, -points[i].signal});
+    ud_bin missing = {UD_BIN_WHOLE, 0}, *takes_rounding = points;
+    for (size_t first = 0; first < count; first += SCRAMBLED_TOGETHER) {
+        size_t length = UD_MIN(SCRAMBLED_TOGETHER, count - first), stride = scrambling_stride(length);
+        for (size_t j = first, to = first; j < first + length; j++) {
+            double units = weight[j] * (double)UD_BIN_WHOLE;
+            time[to] = curve->info.time[j] - curve->first_time;
+            points[to] = (ud_bin){llrint(units), llrint(units * residual[j])};
+            ud_bin_add(&missing, (ud_bin){-points[to].weight, -points[to].signal});
+            if (j == heaviest) takes_rounding = &points[to];
+            to = to + stride < first + length ? to + stride : to + stride - length;
+        }
     }
-    ud_bin_add(&points[0], missing); /* the heaviest takes up the rounding */
+    ud_bin_add(takes_rounding, missing);
     ud_free(weight);
     return UNDULA_OK;
 }
