@@ -77,7 +77,8 @@ undula_status ud_bins_points(const undula_light_curve *curve, double *time, ud_b
 
     ud_bin missing = {UD_BIN_WHOLE, 0}, *takes_rounding = points;
     for (size_t first = 0; first < count; first += SCRAMBLED_TOGETHER) {
-        size_t length = UD_MIN(SCRAMBLED_TOGETHER, count - first), stride = scrambling_stride(length);
+        size_t length = UD_MIN(SCRAMBLED_TOGETHER, count - first),
+               stride = scrambling_stride(length);
         for (size_t j = first, to = first; j < first + length; j++) {
             double units = weight[j] * (double)UD_BIN_WHOLE;
             time[to] = curve->info.time[j] - curve->first_time;
