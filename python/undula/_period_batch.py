@@ -288,7 +288,8 @@ def batch_periodograms(
     feeder = _Feeder(period_options(next(iter(keywords.values())), columns), has_ids, parquet)
     if downsample_points is None:
         each = settings.values() if isinstance(settings, Mapping) else [settings]
-        downsample_points = max(getattr(one, "downsample_points", 0) for one in each or [0]) or None
+        asked = (getattr(one, "downsample_points", 0) for one in each)
+        downsample_points = max(asked, default=0) or None
     output = {"resume": resume, "store_raw": store_raw, "downsample_points": downsample_points}
 
     def run(path: object) -> tuple[_Results, tuple[int, int, int, int]]:

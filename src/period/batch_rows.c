@@ -61,7 +61,8 @@ static value peak_value(const ud_batch_result *result, ud_field which, const cha
     const undula_periodogram_info *info = &result->periodogram->info;
     const undula_peak *peak = undula_peaks_describe(result->peaks, rank - 1);
     bool is_of_transit = which >= UD_FIELD_REFINED_T0 && which <= UD_FIELD_REFINED_DEPTH;
-    if (!peak || (is_of_transit && !result->search->method->finds_transits)) return (value){ABSENT};
+    if (!peak || (is_of_transit && !result->search->method->finds_transits))
+        return (value){.kind = ABSENT};
     switch (which) {
     case UD_FIELD_RANK: return count_of(rank);
     case UD_FIELD_PERIOD: return real_of(peak->period);
@@ -70,7 +71,7 @@ static value peak_value(const ud_batch_result *result, ud_field which, const cha
     case UD_FIELD_REFINED_PERIOD: return real_of(peak->refined_period);
     case UD_FIELD_PERIOD_ERROR: return real_of(peak->period_error);
     case UD_FIELD_FLAGS: return (value){WORDS, .text = peak->flags};
-    case UD_FIELD_ECHO_OF: return peak->echo_of ? count_of(peak->echo_of) : (value){ABSENT};
+    case UD_FIELD_ECHO_OF: return peak->echo_of ? count_of(peak->echo_of) : (value){.kind = ABSENT};
     case UD_FIELD_PREFERRED_PERIOD: return real_of(peak->preferred_period);
     case UD_FIELD_REFINED_T0: return real_of(peak->refined_t0);
     case UD_FIELD_REFINED_DURATION: return real_of(peak->refined_duration);
@@ -78,7 +79,7 @@ static value peak_value(const ud_batch_result *result, ud_field which, const cha
     default:
         for (size_t e = 0; e < info->extra_count; e++)
             if (strcmp(info->extra_names[e], name) == 0) return real_of(peak->extras[e]);
-        return (value){ABSENT};
+        return (value){.kind = ABSENT};
     }
 }
 
