@@ -102,12 +102,10 @@ def unit_of(values: Any) -> str | None:
         return None
     if unit.physical_type == "time":
         return "d"
-    unit = getattr(unit, "function_unit", unit)  # AB and other magnitudes
-    try:
-        whole = unit.decompose()
-        base = " ".join(f"{b}^{p}" for b, p in zip(whole.bases, whole.powers, strict=True))
-    except (AttributeError, ValueError):  # one that astropy did not recognise
+    if type(unit).__name__ == "UnrecognizedUnit":  # the library may know it, as "e-/s"
         return str(unit)
+    whole = getattr(unit, "function_unit", unit).decompose()  # AB and other magnitudes have one
+    base = " ".join(f"{b}^{p}" for b, p in zip(whole.bases, whole.powers, strict=True))
     known = {"": "ratio", "mag^1": "mag"}
     if base == "dex^1":  # astropy defines the magnitude by it
         return f"{abs(float(whole.scale)) / 0.4!r} mag"

@@ -186,9 +186,8 @@ static size_t find_start(const ud_sample *s, size_t header, size_t units, ud_tab
         if (below_header && s->delimiter == ' ' && *ud_sample_text(s, i).text == '|') continue;
         layout->titles++;
         layout->title_line = line->number;
-        bool touches_data = line->number + 1 == s->lines[s->first_data].number;
-        layout->title_is_suspect |=
-            (touches_data && line->filled > 1) || (line->numbers && line->cells == s->width);
+        bool no_blank_follows = s->lines[s->first_data].number - line->number == s->first_data - i;
+        layout->title_is_suspect |= no_blank_follows || (line->numbers && line->cells == s->width);
     }
     return s->first_data;
 }

@@ -69,6 +69,7 @@ def test_a_title_above_a_table_without_a_header_is_skipped(tmp_path):
         ("t,mag,err", "{t},NaN,{e}", "none has a value"),
         ("", "52.650,5\t{y:.0f},25", '"52.650,5" in column 1'),
         ("g_time,bp_time,mag", "{t},{t},{y}", 'option "time" to one of: g_time, bp_time$'),
+        ("mag t err", "{y},{t},{e}", "line 1 is not data"),
         ("t,velocity,sky_flux", "{t},{y},{e}", "no column has a usual name"),
         ("MJD m F err chi/N", "{t} {y} o 1 1", "needs 10 usable points"),
     ],

@@ -157,6 +157,15 @@ def test_one_error_with_a_unit_serves_all_points():
         LightCurve(T, Y * u.Jy, E * u.mag)
 
 
+def test_units_that_astropy_does_not_know_are_no_obstacle():
+    table = Table({"t": T, "y": Y, "dy": E})
+    for column, unit in zip(table.itercols(), ["BJD - 2457000", "e-/s", "sd e-/s"], strict=True):
+        column.unit = unit
+    curve = take(table)
+    assert_array_equal(points(curve), [T, Y, E])
+    assert curve.domain == "flux"
+
+
 def test_lightkurves_working_flux_wins_over_the_missions():
     class Lightkurve(TimeSeries):
         flux = property(lambda self: self["flux"])
