@@ -1,21 +1,20 @@
 /* The CPU loops of a Fourier fit. The fast ones give each lane a trial. */
-#include "period/fourier.h"
-#include "period/harmonic_simd.h"
+#include "period/fourier_simd.h"
 
 #define STRETCH 256       /* points between additions to the totals, which are double */
 #define TILE_NUMBERS 2304 /* in the careful loop's tile, which stays in the first cache */
 #define MOST_TERMS (3 * (UD_FOURIER_MOST_COLUMNS / 2))
 
-#define FIT_UNROLLED 0
-#define FIT_MOST_COLUMNS UD_FOURIER_MOST_COLUMNS
-#include "period/fourier_simd.h"
-
 static void from_sums(const void *context, const ud_sums_row *row)
 {
     const ud_harmonic_problem *problem = context;
     const ud_fourier_series *series = problem->model->settings;
-    if (!UD_VARIANT(ud_fourier_fit_unrolled)(problem, row))
-        fit_row(problem, row, series->base_size, series->band_size);
+    if (series->base_size == 7 && series->band_size == 0)
+        UD_VARIANT(ud_fourier_fit_7_0)(problem, row);
+    else if (series->base_size == 3 && series->band_size == 3)
+        UD_VARIANT(ud_fourier_fit_3_3)(problem, row);
+    else
+        fit_row(problem, row);
 }
 
 /* ---- Direct sums ---- */

@@ -118,6 +118,7 @@ FUNCTION void load_band(fit_input input, fit_band band, PRIVATE fit_real *matrix
 FUNCTION void eliminate(fit_input input, u32 j, real nudge, PRIVATE fit_real *matrix,
                         PRIVATE fit_totals *totals)
 {
+    (void)input;
     fit_real pivot = matrix[FIT_AT(j, j)], inverse = R(1.0) / pivot;
     fit_real value = matrix[FIT_AT(FIT_VALUES, j)], probe = matrix[FIT_AT(FIT_PROBE, j)];
     probe += fit_copy_sign(nudge, probe);
@@ -140,6 +141,7 @@ FUNCTION void eliminate(fit_input input, u32 j, real nudge, PRIVATE fit_real *ma
 FUNCTION void substitute(fit_input input, u32 j, PRIVATE const fit_real *matrix,
                          PRIVATE fit_real *unknowns)
 {
+    (void)input;
     fit_real value = matrix[FIT_AT(FIT_VALUES, j)];
     UNROLL
     for (u32 i = FIT_COLUMNS - 1; i > FIT_FIRST(j); i--)

@@ -206,7 +206,7 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
 
 static size_t fewest_in_band(const ud_job *job)
 {
-    return settings_of(job)->mb_model == PER_BAND ? 2 : 0;
+    return settings_of(job)->mb_model == PER_BAND ? 3 : 0;
 }
 
 /* Each band's power counts by its share of the variance. */

@@ -127,7 +127,7 @@ static undula_status run_load(ud_device_sums *s, const ud_sums_item *items, size
 
 /* ---- Curves with one size of ring ---- */
 
-/* On a processor it does not depend on the job, so that few shapes of transform are built. */
+/* Where a library builds transforms for a processor, one shape serves most jobs. */
 static size_t choose_most_rings(const ud_device_sums *s, const ud_sums_item *items, size_t count)
 {
     size_t rings = 1, needed = 0;
@@ -135,9 +135,9 @@ static size_t choose_most_rings(const ud_device_sums *s, const ud_sums_item *ite
         rings = UD_MAX(rings, items[i].request->term_count);
         needed += blocks_of(s, items[i].request) * items[i].request->term_count;
     }
-    bool is_gpu = ud_device_traits_of(s->job->device)->is_gpu;
-    size_t most = s->round_size / s->params.cells / (is_gpu ? 1 : 2);
-    if (!is_gpu && rings <= most) return most;
+    const ud_device_traits *traits = ud_device_traits_of(s->job->device);
+    size_t most = s->round_size / s->params.cells / (traits->is_gpu ? 1 : 2);
+    if (!traits->is_gpu && traits->has_fft && rings <= most) return most;
     while (2 * rings <= most && rings < needed) rings *= 2;
     return rings;
 }
