@@ -23,7 +23,9 @@ static undula_status map(ud_fits_file *file, int descriptor, uint64_t size)
 static undula_status take_bytes(ud_fits_file *file, ud_lines *lines)
 {
     ud_stream *stream = &lines->stream;
-    if (!stream->gzip && stream->file != stdin && stream->file_bytes > UD_SPOOL_MEMORY_BYTES)
+    bool is_as_needed =
+        !stream->gzip && stream->file != stdin && stream->file_bytes % BLOCK_BYTES == 0;
+    if (is_as_needed && stream->file_bytes > UD_SPOOL_MEMORY_BYTES)
         return map(file, fileno(stream->file), stream->file_bytes);
     ud_spool *spool = &file->spool;
     for (size_t got = lines->filled; got;) {
