@@ -12,6 +12,8 @@
 #define MOST_PARENTS 32
 #define MOST_DAILY 8
 #define MOST_YEARLY 3
+/* The gain over noise below which a peak is too weak to have harmonics. */
+#define CREDIBLE_PARENT 25
 #define LEAST_WINDOW 0.25
 /* In the information criterion: odds of 150 to 1. */
 #define DECISIVE 10
@@ -118,10 +120,10 @@ static bool is_in_window(review *r, double frequency)
     return ud_sampling_window(&r->fitter, frequency) >= least;
 }
 
-/* Some whole number of cycles in a solar or sidereal day, give or take the seasons. */
-static bool is_daily(double frequency, double blur)
+/* Some whole number of cycles in a solar or sidereal day. */
+static bool is_daily(double frequency, double margin)
 {
-    double cycles = rint(frequency), margin = 2 * UD_YEARLY + blur;
+    double cycles = rint(frequency);
     return cycles >= 1 && cycles <= MOST_DAILY && frequency >= cycles - margin &&
            frequency <= cycles * UD_SIDEREAL_DAILY + margin;
 }
@@ -146,7 +148,8 @@ static void flag_sampling_period(review *r, size_t peak)
     double frequency = r->fitted[peak].frequency, width = 1 / r->fitter.baseline;
     for (int days = 1; days <= (frequency < 0.75 ? 4 : 1); days++) {
         double multiple = days * frequency;
-        if (!is_daily(multiple, fmin(width, 0.05)) || (days > 1 && rint(multiple) != 1)) continue;
+        double margin = fmin(width, 0.05) + (days == 1 ? UD_YEARLY : 0);
+        if (!is_daily(multiple, margin) || (days > 1 && rint(multiple) != 1)) continue;
         if (has_nights(r, multiple)) flag(r, peak, "near_day");
         break;
     }
@@ -172,24 +175,32 @@ static const char *alias_word(review *r, const fitted_peak *echo, const fitted_p
                               echo->frequency + parent->frequency};
     double blur = echo->blur + parent->blur;
     for (size_t i = 0; i < UD_COUNT(offsets); i++) {
-        bool daily = r->fitter.baseline > 1.5 && is_daily(offsets[i], blur);
+        bool daily = r->fitter.baseline > 1.5 && is_daily(offsets[i], blur + 2 * UD_YEARLY);
         if ((daily || is_yearly(r, offsets[i], blur)) && is_in_window(r, offsets[i]))
             return daily ? "daily_alias" : "yearly_alias";
     }
     return NULL;
 }
 
-/* Folds also echo at ratios such as 3 to 2, where a sinusoid has no power. */
+/* GLS has power only at the harmonics that the curve has; a fold echoes at any simple ratio. */
+static int highest_ratio(const review *r, const fitted_peak *slow, const fitted_peak *parent)
+{
+    if (parent->fit.gain < CREDIBLE_PARENT * parent->fit.noise) return 0;
+    if (r->result->method != &ud_gls_method) return r->harmonic_max;
+    return UD_MIN(r->harmonic_max, slow == parent ? parent->fit.harmonics + 1 : 3);
+}
+
 static const char *harmonic_word(const review *r, const fitted_peak *echo,
                                  const fitted_peak *parent)
 {
     const fitted_peak *fast = echo->frequency > parent->frequency ? echo : parent;
     const fitted_peak *slow = fast == echo ? parent : echo;
     int most_below = r->result->method == &ud_gls_method ? 1 : 3;
+    int highest = highest_ratio(r, slow, parent);
     for (int below = 1; below <= most_below; below++) {
         double above = rint(below * fast->frequency / slow->frequency);
         double miss = fabs(below * fast->frequency - above * slow->frequency);
-        if (above <= below || above > r->harmonic_max || miss > 0.1 * slow->frequency ||
+        if (above <= below || above > highest || miss > 0.1 * slow->frequency ||
             miss > below * fast->blur + above * slow->blur)
             continue;
         if (below > 1 || above > 2) return "harmonic";

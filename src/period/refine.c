@@ -70,7 +70,7 @@ static void centre_band(ud_fitter *fitter, ud_fit_band *band)
 {
     double *weight = fitter->weight + band->first, *value = fitter->value + band->first;
     double total = 0, sum = 0, squares = 0;
-    for (size_t j = 0; fitter->band_count > 1 && j < band->count; j++) {
+    for (size_t j = 0; j < band->count; j++) {
         total += weight[j];
         sum += weight[j] * value[j];
     }
@@ -79,8 +79,9 @@ static void centre_band(ud_fitter *fitter, ud_fit_band *band)
         value[j] -= mean;
         squares += weight[j] * value[j] * value[j];
         fitter->single_weight[band->first + j] = (float)weight[j];
-        fitter->single_value[band->first + j] = (float)fmax(fmin(value[j], 1e15), -1e15);
+        fitter->single_value[band->first + j] = (float)(fabs(value[j]) < 1e15 ? value[j] : 0);
     }
+    band->weight = total;
     fitter->squares += band->squares = squares;
 }
 

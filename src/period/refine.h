@@ -9,8 +9,8 @@
 #define UD_TIME_BLOCKS 32
 
 typedef struct ud_fit_band {
-    size_t first, count; /* `first` is a multiple of UD_SERIES_PADDING */
-    double squares;      /* the sum of weight x value^2 */
+    size_t first, count;    /* `first` is a multiple of UD_SERIES_PADDING */
+    double weight, squares; /* the sums of weight, and of weight x value^2 */
 } ud_fit_band;
 
 /* A curve laid out for fits: band after band, each padded with points of no weight. */
@@ -53,11 +53,10 @@ typedef struct ud_fit {
     double correlation;      /* the factor of `noise` that is due to correlation */
     double cost;             /* the Bayesian information criterion: smaller is better */
     int harmonics;
-    double fundamental; /* the share of the gain that the first harmonic has */
-    double t0;          /* from the middle of the baseline */
-    double width;       /* at half depth */
-    double ramp;        /* the time of ingress, as a share of the width */
-    double depth;       /* in the curve's own unit */
+    double t0;    /* from the middle of the baseline */
+    double width; /* at half depth */
+    double ramp;  /* the time of ingress, as a share of the width */
+    double depth; /* in the curve's own unit */
 } ud_fit;
 
 #define UD_NO_FIT ((ud_fit){.frequency = NAN, .error = NAN})

@@ -1,14 +1,11 @@
-/* A Fourier series of free frequency. Each band has terms of its own, so that neither colour nor a
- * lag between bands can bias the frequency. The terms are solved for at each frequency, which
- * leaves Newton's method one unknown. */
+/* A Fourier series of free frequency. The terms are solved for at each frequency, which leaves
+ * Newton's method one unknown. */
 #include <float.h>
 #include <math.h>
 #include <string.h>
 
-#include "period/grid.h"
-#include "period/refine.h"
+#include "period/refine_terms.h"
 
-#define MOST_TERMS (2 * UD_MOST_HARMONICS + 1)
 #define TWO_PI 6.283185307179586
 
 /* Distances in frequency are in units of 1 / baseline, the width of a peak. */
@@ -22,192 +19,20 @@
 #define MOST_CHOICES 6
 #define SETTLED_IN_ERRORS 0.25
 
-/* Single precision serves a short, well-conditioned series in noisy data: most peaks. */
-#define SINGLE_HARMONICS 8
-#define SINGLE_PIVOT 0.01
-#define SINGLE_SQUARES 1e-3
-
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.2
-#define PARTS_AGREE 3.0
+#define PARTS_AGREE 2.4
 /* The share of the gain that a few per cent between odd and even cycles makes. */
 #define LEAST_DIFFERENCE 2e-4
+#define LEAST_SHARE_OF_PART 0.7
 
-/* `harmonics` x `stride` harmonics, or as many as leave a band room for `reserve` times as many. */
-typedef struct order {
-    int harmonics, stride, reserve;
-} order;
-
-typedef struct series {
-    ud_fitter *fitter;
-    ud_precision precision;
-    bool is_delicate; /* single precision has met what it cannot serve */
-    double frequency; /* of the tallies */
-    int tallied;      /* harmonics */
-    double factor[MOST_TERMS * MOST_TERMS];
-} series;
-
-typedef struct comparison {
-    ud_series_sums sums;
-    double parameters;
-} comparison;
-
-static void begin(series *s, ud_fitter *fitter, ud_precision precision)
-{
-    s->fitter = fitter;
-    s->precision = precision;
-    s->is_delicate = false;
-    s->frequency = NAN;
-    s->tallied = 0;
-}
-
-static int harmonics_of(const ud_fit_band *band, order wanted)
-{
-    int room = (int)UD_MIN(UD_MAX(band->count / 4, band->count > 3), UD_MOST_HARMONICS);
-    return wanted.stride * UD_MIN(wanted.harmonics, room / wanted.reserve);
-}
-
-static ud_series_points points_of(const series *s, const ud_fit_band *band)
-{
-    const ud_fitter *f = s->fitter;
-    bool is_single = s->precision == UD_SINGLE;
-    double *scratch = f->scratch + band->first;
-    return (ud_series_points){
-        .count = ud_round_up(band->count, UD_SERIES_PADDING),
-        .time = f->time + band->first,
-        .time_scale = 1 / f->baseline,
-        .weight = is_single ? (void *)(f->single_weight + band->first) : f->weight + band->first,
-        .value = is_single ? (void *)(f->single_value + band->first) : f->value + band->first,
-        .cosine = scratch,
-        .sine = scratch + f->padded,
-        .residual = scratch + 2 * f->padded,
-        .change = scratch + 3 * f->padded,
-        .pull = scratch + 4 * f->padded};
-}
-
-static double *weight_sums(const series *s, size_t band)
-{
-    return s->fitter->band_scratch + band * UD_FIT_BAND_SCRATCH;
-}
-
-static double *value_sums(const series *s, size_t band)
-{
-    return weight_sums(s, band) + 4 * UD_MOST_HARMONICS + 1;
-}
-
-static void tally(series *s, double frequency, int harmonics)
-{
-    if (harmonics > SINGLE_HARMONICS && s->precision == UD_SINGLE) begin(s, s->fitter, UD_DOUBLE);
-    if (frequency == s->frequency && harmonics <= s->tallied) return;
-    s->frequency = frequency;
-    s->tallied = harmonics;
-    for (size_t k = 0; k < s->fitter->band_count; k++) {
-        const ud_fit_band *band = &s->fitter->bands[k];
-        ud_series_points points = points_of(s, band);
-        s->fitter->loops[s->precision]->tally(&points, frequency,
-                                              harmonics_of(band, (order){harmonics, 1, 1}),
-                                              weight_sums(s, k), value_sums(s, k));
-    }
-}
-
-/* Factors a band's normal matrix, which products of waves make from sums of waves, and sets `terms`
- * to the values' parts along the orthogonal terms. Returns how many terms there are. */
-static int orthogonalise(series *s, size_t band, int harmonics, double *terms)
-{
-    const double *w = weight_sums(s, band);
-    int size = 2 * harmonics + 1;
-    s->factor[0] = w[0];
-    for (int j = 1; j <= harmonics; j++) {
-        double *of_cos = s->factor + (2 * j - 1) * size, *of_sin = of_cos + size;
-        of_cos[0] = w[2 * j - 1], of_sin[0] = w[2 * j];
-        for (int k = 1; k <= j; k++) {
-            double cos_sum = w[2 * (j + k) - 1], sin_sum = w[2 * (j + k)];
-            double cos_gap = k < j ? w[2 * (j - k) - 1] : w[0],
-                   sin_gap = k < j ? w[2 * (j - k)] : 0;
-            of_cos[2 * k - 1] = (cos_gap + cos_sum) / 2, of_cos[2 * k] = (sin_sum - sin_gap) / 2;
-            of_sin[2 * k - 1] = (sin_sum + sin_gap) / 2, of_sin[2 * k] = (cos_gap - cos_sum) / 2;
-        }
-    }
-    double pivot = ud_factor(s->factor, size, size, 1e-8 * w[0]);
-    s->is_delicate |= s->precision == UD_SINGLE && !(pivot > SINGLE_PIVOT * w[0]);
-    memcpy(terms, value_sums(s, band), (size_t)size * sizeof *terms);
-    ud_solve_forward(s->factor, size, size, terms);
-    return size;
-}
-
-/* Sets the gain, cost and harmonics of the best series with up to `most`. */
-static void weigh_orders(series *s, double frequency, int most, ud_fit *fit)
-{
-    const ud_fitter *f = s->fitter;
-    double gains[UD_MOST_HARMONICS + 1] = {0}, added[UD_MOST_HARMONICS + 1] = {0};
-    tally(s, frequency, most);
-    for (size_t k = 0; k < f->band_count; k++) {
-        double terms[MOST_TERMS];
-        int size = orthogonalise(s, k, harmonics_of(&f->bands[k], (order){most, 1, 1}), terms);
-        for (int i = 1; i < size; i++) {
-            gains[(i + 1) / 2] += terms[i] * terms[i];
-            added[(i + 1) / 2]++;
-        }
-    }
-    double gain = 0, parameters = (double)f->band_count + 1;
-    for (int h = 1; h <= most; h++) {
-        gain += gains[h];
-        parameters += added[h];
-        double cost = ud_fit_cost(f, f->squares - gain, parameters);
-        if (h > 1 && !(cost < fit->cost)) continue;
-        fit->cost = cost;
-        fit->gain = gain;
-        fit->harmonics = h;
-        fit->fundamental = gains[1] / gain;
-    }
-    s->is_delicate |= s->precision == UD_SINGLE && f->squares - gain < SINGLE_SQUARES * f->squares;
-}
-
-/* Looks at least twice as far as the last harmonic that it keeps. */
-static void choose_order(series *s, double frequency, int most, ud_fit *fit)
-{
-    for (;; most = 4 * fit->harmonics) {
-        weigh_orders(s, frequency, most = UD_MIN(most, UD_MOST_HARMONICS), fit);
-        if (2 * fit->harmonics <= most || most == UD_MOST_HARMONICS) return;
-    }
-}
-
-/* Fits the terms. The curvature is what they cannot absorb. `pulls` may be NULL. */
-static comparison compare(series *s, double frequency, order wanted, ud_pulls *pulls)
-{
-    const ud_fitter *f = s->fitter;
-    tally(s, frequency, wanted.harmonics * wanted.stride);
-    const ud_series_loops *loops = f->loops[s->precision];
-    comparison total = {.parameters = 1};
-    for (size_t k = 0; k < f->band_count; k++) {
-        const ud_fit_band *band = &f->bands[k];
-        ud_series_points points = points_of(s, band);
-        double terms[MOST_TERMS], changes[MOST_TERMS];
-        int harmonics = harmonics_of(band, wanted), size = orthogonalise(s, k, harmonics, terms);
-        ud_solve_backward(s->factor, size, size, terms);
-        ud_series_sums sums = loops->compare(&points, terms, harmonics, changes);
-        ud_solve_forward(s->factor, size, size, changes);
-        double own = sums.curvature;
-        for (int i = 0; i < size; i++) own -= changes[i] * changes[i];
-        s->is_delicate |= s->precision == UD_SINGLE && own < SINGLE_PIVOT * sums.curvature;
-        total.sums.squares += sums.squares;
-        total.sums.gradient += sums.gradient;
-        total.sums.curvature += own > 1e-9 * sums.curvature ? own : 0;
-        total.parameters += size;
-        if (!pulls) continue;
-        ud_solve_backward(s->factor, size, size, changes);
-        loops->pull(&points, changes, harmonics);
-        ud_pulls_add(pulls, points.pull, f->block + band->first, band->count);
-    }
-    return total;
-}
-
-static void finish(const ud_fitter *f, comparison last, const ud_pulls *pulls, ud_fit *fit)
+static void finish(const ud_fitter *f, ud_series_misfit last, const ud_pulls *pulls, ud_fit *fit)
 {
     double freedom = (double)f->count - last.parameters, curvature = last.sums.curvature;
     double plain = last.sums.squares / freedom * curvature;
-    double variance =
-        ud_pulls_variance(pulls, plain, freedom / (double)f->count, &fit->correlation);
+    /* Squared, as in the jackknife: the series bends most towards the points that pull most. */
+    double shrinkage = freedom / (double)f->count;
+    double variance = ud_pulls_variance(pulls, plain, shrinkage * shrinkage, &fit->correlation);
     fit->noise = last.sums.squares / freedom * fit->correlation;
     /* Student's widening, since the noise is itself an estimate. */
     double error = sqrt(variance * freedom / (freedom - 2)) / curvature / (TWO_PI * f->baseline);
@@ -215,7 +40,7 @@ static void finish(const ud_fitter *f, comparison last, const ud_pulls *pulls, u
 }
 
 /* Moves fit->frequency to the nearest minimum of the squares, and sets its error. */
-static bool descend(series *s, ud_fit *fit)
+static bool descend(ud_series *s, ud_fit *fit)
 {
     const ud_fitter *f = s->fitter;
     double per_angle = 1 / (TWO_PI * f->baseline), longest = LONGEST_STEP * TWO_PI, step = 0;
@@ -223,7 +48,8 @@ static bool descend(series *s, ud_fit *fit)
     for (int count = 0; count < MOST_STEPS && !s->is_delicate; count++) {
         if (f->count * (size_t)fit->harmonics > 100000 && ud_progress(f->monitor, 0)) break;
         ud_pulls pulls = {0};
-        comparison now = compare(s, fit->frequency, (order){fit->harmonics, 1, 1}, &pulls);
+        ud_series_misfit now =
+            ud_series_compare(s, fit->frequency, (ud_series_order){fit->harmonics, 1, 1}, &pulls);
         double freedom = (double)f->count - now.parameters, curvature = now.sums.curvature;
         if (freedom < 3 || !(curvature > 0)) break;
         double settled = SETTLED_IN_ERRORS * sqrt(now.sums.squares / freedom / curvature) +
@@ -247,7 +73,7 @@ static bool descend(series *s, ud_fit *fit)
 }
 
 /* A coarse grid's trial stands for all that lies nearer to it than to the next. */
-static double scan(series *s, const ud_fit_start *start)
+static double scan(ud_series *s, const ud_fit_start *start)
 {
     double baseline = s->fitter->baseline, best = NAN, least = INFINITY;
     int low = -(int)(fmin(start->below * baseline / 2 + LEASH, SCAN_REACH) / SCAN_STEP);
@@ -257,7 +83,7 @@ static double scan(series *s, const ud_fit_start *start)
         double frequency = start->frequency + i * SCAN_STEP / baseline;
         ud_fit fit = UD_NO_FIT;
         if (frequency <= 0) continue;
-        weigh_orders(s, frequency, UD_MIN(start->harmonics, SINGLE_HARMONICS), &fit);
+        ud_series_weigh_orders(s, frequency, UD_MIN(start->harmonics, UD_SINGLE_HARMONICS), &fit);
         if (!(fit.cost < least)) continue;
         least = fit.cost;
         best = i >= low && i <= high ? frequency : NAN; /* outside, it is another peak's flank */
@@ -265,14 +91,14 @@ static double scan(series *s, const ud_fit_start *start)
     return best;
 }
 
-static ud_fit fit_from(series *s, const ud_fit_start *start)
+static ud_fit fit_from(ud_series *s, const ud_fit_start *start)
 {
     double baseline = s->fitter->baseline, gap = fmax(start->below, start->above) * baseline;
     bool is_coarse = gap == 0 || gap > COARSE_GRID;
     double origin = is_coarse ? scan(s, start) : start->frequency;
     if (isnan(origin)) return UD_NO_FIT;
     ud_fit fit = {.frequency = origin};
-    choose_order(s, origin, start->harmonics, &fit);
+    ud_series_choose_order(s, origin, start->harmonics, &fit);
     for (int round = 1;; round++) {
         ud_fit chosen = fit;
         if (!descend(s, &fit) || !(fit.frequency > 0) ||
@@ -285,7 +111,8 @@ static ud_fit fit_from(series *s, const ud_fit_start *start)
             break;
         }
         ud_fit again = fit;
-        choose_order(s, fit.frequency, UD_MAX(2 * fit.harmonics, start->harmonics), &again);
+        ud_series_choose_order(s, fit.frequency, UD_MAX(2 * fit.harmonics, start->harmonics),
+                               &again);
         fit.cost = again.cost, fit.gain = again.gain;
         if (again.harmonics == fit.harmonics || round == MOST_CHOICES) break;
         fit = again;
@@ -296,11 +123,11 @@ static ud_fit fit_from(series *s, const ud_fit_start *start)
 
 ud_fit ud_fit_series(ud_fitter *fitter, const ud_fit_start *start)
 {
-    series s;
-    begin(&s, fitter, UD_SINGLE);
+    ud_series s;
+    ud_series_begin(&s, fitter, UD_SINGLE);
     ud_fit fit = fit_from(&s, start);
     if (!s.is_delicate) return fit;
-    begin(&s, fitter, UD_DOUBLE);
+    ud_series_begin(&s, fitter, UD_DOUBLE);
     return fit_from(&s, start);
 }
 
@@ -320,13 +147,15 @@ typedef struct difference {
 /* What a series at `frequency` explains beyond one at `parts` times that. */
 static difference between_parts(ud_fitter *f, double frequency, int parts, int harmonics)
 {
-    series s;
-    begin(&s, f, UD_DOUBLE);
+    ud_series s;
+    ud_series_begin(&s, f, UD_DOUBLE);
     harmonics = UD_MIN(harmonics, UD_MOST_HARMONICS / parts);
     double *residual = f->scratch + 2 * f->padded, *pull = f->scratch + 5 * f->padded;
-    comparison brief = compare(&s, parts * frequency, (order){harmonics, 1, parts}, NULL);
+    ud_series_misfit brief =
+        ud_series_compare(&s, parts * frequency, (ud_series_order){harmonics, 1, parts}, NULL);
     memcpy(pull, residual, f->padded * sizeof *pull);
-    comparison full = compare(&s, frequency, (order){harmonics, parts, parts}, NULL);
+    ud_series_misfit full =
+        ud_series_compare(&s, frequency, (ud_series_order){harmonics, parts, parts}, NULL);
     for (size_t j = 0; j < f->padded; j++)
         pull[j] = f->weight[j] * residual[j] * (pull[j] - residual[j]);
     ud_pulls pulls = {0};
@@ -342,17 +171,23 @@ static difference between_parts(ud_fitter *f, double frequency, int parts, int h
     return (difference){gain, normal_score(gain * gain / variance / added, added, freedom)};
 }
 
+static bool repeats_within(ud_fitter *fitter, const ud_fit *fit, int parts)
+{
+    ud_series s;
+    ud_fit part = UD_NO_FIT;
+    ud_series_begin(&s, fitter, UD_DOUBLE);
+    ud_series_weigh_orders(&s, parts * fit->frequency, fit->harmonics / parts, &part);
+    if (part.gain < LEAST_SHARE_OF_PART * fit->gain) return false;
+    ud_series_choose_order(&s, parts * fit->frequency, 2 * part.harmonics, &part);
+    difference d = between_parts(fitter, fit->frequency, parts, part.harmonics);
+    return d.gain < LEAST_DIFFERENCE * fit->gain || d.score < PARTS_AGREE;
+}
+
 double ud_series_period_factor(ud_fitter *fitter, const ud_fit *fit)
 {
-    double slight = LEAST_DIFFERENCE * fit->gain;
-    int most = fit->fundamental < 0.3 ? UD_MIN(fit->harmonics, UD_MOST_PARTS) : 1;
-    for (int parts = most; parts > 1; parts--) {
-        difference d =
-            between_parts(fitter, fit->frequency, parts, (fit->harmonics - 1) / parts + 1);
-        if (d.gain < slight || (d.score < PARTS_AGREE && d.gain < 0.3 * fit->gain))
-            return 1.0 / parts;
-    }
+    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--)
+        if (repeats_within(fitter, fit, parts)) return 1.0 / parts;
     if (fit->frequency * fitter->baseline < 4) return 1; /* two of the longer cycles */
     difference d = between_parts(fitter, fit->frequency / 2, 2, fit->harmonics);
-    return d.score > CYCLES_DIFFER && d.gain > slight ? 2 : 1;
+    return d.score > CYCLES_DIFFER && d.gain > LEAST_DIFFERENCE * fit->gain ? 2 : 1;
 }

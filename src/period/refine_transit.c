@@ -12,15 +12,15 @@
 #define SCAN_REACH 16
 #define BINS_IN_WIDTH 4
 
-#define FIRST_RAMP 0.6
+#define FIRST_RAMP 0.8
 #define SHARPEST_RAMP 0.02
-#define FEWEST_ON_RAMPS 16.0
+#define FEWEST_ON_RAMPS 48.0
 /* The ramp at which the timing is a fifth of its length, times gain over noise. */
-#define LINEAR_RAMP 60.0
+#define LINEAR_RAMP 100.0
 
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.0
-#define PARTS_AGREE 3.0
+#define PARTS_AGREE 2.6
 /* Detrending alone can change a depth by this share. */
 #define LEAST_DIFFERENCE 0.03
 
@@ -91,17 +91,17 @@ static double noise_of(const ud_trapezoid_sums *sums)
     return sums->squares / sums->freedom;
 }
 
-/* Returns the variance of the period, and sets *least_ramp to what it took. */
-static double fit_ephemeris(transit *t, double *least_ramp, double *correlation)
+/* Returns the variance of the period. */
+static double fit_ephemeris(transit *t, double *correlation)
 {
-    *least_ramp = fmax(fmax(LINEAR_RAMP * noise_of(&t->sums) / t->sums.gain, SHARPEST_RAMP),
-                       FEWEST_ON_RAMPS / 2 / (double)t->sums.inside);
-    for (;; *least_ramp *= 2) {
-        *least_ramp = fmin(*least_ramp, 1);
-        t->sums = ud_trapezoid_improve(&t->points, &t->shape, EPHEMERIS | OUTLINE, *least_ramp);
+    double least_ramp = fmax(fmax(LINEAR_RAMP * noise_of(&t->sums) / t->sums.gain, SHARPEST_RAMP),
+                             FEWEST_ON_RAMPS / 2 / (double)t->sums.inside);
+    for (;; least_ramp *= 2) {
+        least_ramp = fmin(least_ramp, 1);
+        t->sums = ud_trapezoid_improve(&t->points, &t->shape, EPHEMERIS | OUTLINE, least_ramp);
         double variance = ud_trapezoid_drift_variance(&t->points, &t->shape, &t->sums, correlation);
         bool is_sound = variance < INFINITY && (double)t->sums.on_ramps >= FEWEST_ON_RAMPS / 2;
-        if (is_sound || *least_ramp == 1) return t->sums.on_ramps < 5 ? INFINITY : variance;
+        if (is_sound || least_ramp == 1) return t->sums.on_ramps < 5 ? INFINITY : variance;
     }
 }
 
@@ -133,7 +133,8 @@ ud_fit ud_fit_transit(ud_fitter *f, const ud_fit_start *start)
     double gap = fmax(start->below, start->above) * f->baseline * period / 2 / start->duration;
     double slide = fmin(gap, fmin(SCAN_REACH, period / 4 / start->duration));
     transit t = {.points = {.fitter = f, .period = period, .t0 = t0},
-                 .shape = {{[UD_WIDTH] = start->duration, [UD_RAMP] = FIRST_RAMP}}};
+                 .shape = {.of = {[UD_WIDTH] = start->duration, [UD_RAMP] = FIRST_RAMP},
+                           .is_rounded = true}};
     scan(&t, slide);
     gather_again(&t);
     t.sums = ud_trapezoid_improve(&t.points, &t.shape, EPHEMERIS | 1U << UD_WIDTH, FIRST_RAMP);
@@ -141,20 +142,21 @@ ud_fit ud_fit_transit(ud_fitter *f, const ud_fit_start *start)
     gather_again(&t);
 
     ud_fit fit = {.correlation = 1};
-    double least_ramp, variance = fit_ephemeris(&t, &least_ramp, &fit.correlation);
+    double variance = fit_ephemeris(&t, &fit.correlation);
     if (variance == INFINITY || has_strayed(&t, start, t0, slide)) return UD_NO_FIT;
     fit.frequency = 1 / (t.points.period + t.shape.of[UD_DRIFT]);
     fit.error = fmax(sqrt(variance) * fit.frequency, 4 * DBL_EPSILON) * fit.frequency;
     fit.t0 = t.points.t0 + t.shape.of[UD_SHIFT];
 
-    if (t.shape.of[UD_RAMP] <= least_ramp)
-        t.sums = ud_trapezoid_improve(&t.points, &t.shape, OUTLINE, SHARPEST_RAMP);
+    t.shape.is_rounded = false;
+    t.shape.of[UD_RAMP] /= 1.3; /* the straight ramp that is most like a rounded one */
+    t.sums = ud_trapezoid_improve(&t.points, &t.shape, OUTLINE, SHARPEST_RAMP);
     fit.width = t.shape.of[UD_WIDTH];
     fit.ramp = t.shape.of[UD_RAMP];
     fit.depth = depth_of(&t.points);
     fit.gain = t.sums.gain;
     fit.noise = noise_of(&t.sums) * fit.correlation;
-    fit.cost = ud_fit_cost(f, f->squares - fit.gain, 0);
+    fit.cost = ud_fit_cost(f, t.sums.squares + t.sums.squares_outside, 0);
     bool is_credible = (gap > 0 && slide == gap) || fit.gain > UD_SIGNIFICANT_GAIN * fit.noise;
     return is_credible && fit.depth > 0 && fit.width < period / 2 ? fit : UD_NO_FIT;
 }
@@ -171,7 +173,7 @@ static depth_ratio depth_at(ud_fitter *f, const ud_fit *fit, int cycles, double 
     double period = 1 / fit->frequency;
     ud_transit_points points = ud_transit_gather(f, cycles * period, fit->t0 + phase * period,
                                                  reach_of(fit->width, period));
-    const ud_trapezoid shape = {{[UD_WIDTH] = fit->width, [UD_RAMP] = fit->ramp}};
+    const ud_trapezoid shape = {.of = {[UD_WIDTH] = fit->width, [UD_RAMP] = fit->ramp}};
     ud_trapezoid_sums sums = ud_trapezoid_compare(&points, &shape);
     for (size_t k = 0; keeps && k < f->band_count; k++)
         points.bands[k].kept_slope = points.bands[k].slope;

@@ -4,9 +4,12 @@
 #include <string.h>
 
 #define MOST_STEPS 16
-/* A fall in the squares, in units of the noise, that is worth no further step. */
-#define SETTLED 0.05
+/* A fall in the squares, in units of the noise, that is worth no further step: when the error will
+ * be taken from the fit, and otherwise. */
+#define SETTLED 0.1
+#define ROUGHLY_SETTLED 0.5
 #define LEAST_PIVOT 1e-6
+#define FEWEST_FOR_DEPTH 4
 
 /* The columns of one band's normal matrix. */
 enum { ONE, DIP, SHAPE, VALUE = SHAPE + UD_SHAPE_SIZE, COLUMNS };
@@ -45,13 +48,15 @@ ud_transit_points ud_transit_gather(ud_fitter *f, double period, double t0, doub
 /* A shape in the form that is quickest to evaluate. */
 typedef struct outline {
     double shift, drift, top, steepness, per_width, per_ramp;
+    bool is_rounded;
 } outline;
 
 static outline outline_of(const ud_trapezoid *shape)
 {
     double per_width = 1 / shape->of[UD_WIDTH], per_ramp = 1 / shape->of[UD_RAMP];
     return (outline){shape->of[UD_SHIFT],  shape->of[UD_DRIFT], (per_ramp + 1) / 2,
-                     per_width * per_ramp, per_width,           per_ramp};
+                     per_width * per_ramp, per_width,           per_ramp,
+                     shape->is_rounded};
 }
 
 /* The dip at a point. On a ramp, where that is between 0 and 1, sets its change with the shape. */
@@ -61,16 +66,17 @@ static inline double dip_at(const ud_transit_points *p, size_t j, outline o, dou
     double fall = fabs(offset) * o.steepness, dip = o.top - fall;
     if (dip <= 0) return 0;
     if (dip >= 1) return 1;
-    change[UD_WIDTH] = fall * o.per_width;
-    change[UD_SHIFT] = copysign(o.steepness, offset);
+    double slope = o.is_rounded ? 6 * dip * (1 - dip) : 1;
+    change[UD_WIDTH] = slope * fall * o.per_width;
+    change[UD_SHIFT] = slope * copysign(o.steepness, offset);
     change[UD_DRIFT] = change[UD_SHIFT] * p->epoch[j];
-    change[UD_RAMP] = (0.5 - dip) * o.per_ramp;
-    return dip;
+    change[UD_RAMP] = slope * (0.5 - dip) * o.per_ramp;
+    return o.is_rounded ? dip * dip * (3 - 2 * dip) : dip;
 }
 
 /* Fills the lower triangle. */
 static void tally(const ud_transit_points *p, size_t first, size_t end, outline o,
-                  double m[COLUMNS][COLUMNS], ud_trapezoid_sums *sums)
+                  double m[restrict COLUMNS][COLUMNS], ud_trapezoid_sums *restrict sums)
 {
     double weights = 0, values = 0, squares = 0, bottom = 0, bottom_values = 0;
     for (size_t j = first; j < end; j++) {
@@ -88,7 +94,7 @@ static void tally(const ud_transit_points *p, size_t first, size_t end, outline 
         sums->on_ramps++;
         x[ONE] = 1, x[DIP] = dip, x[VALUE] = y;
         for (int row = DIP; row < COLUMNS; row++)
-            for (int column = 0; column < VALUE; column++) m[row][column] += w * x[row] * x[column];
+            for (int column = 0; column <= row; column++) m[row][column] += w * x[row] * x[column];
     }
     m[ONE][ONE] = weights, m[VALUE][ONE] = values, m[VALUE][VALUE] = squares;
     m[DIP][ONE] += bottom, m[DIP][DIP] += bottom, m[VALUE][DIP] += bottom_values;
@@ -130,6 +136,10 @@ ud_trapezoid_sums ud_trapezoid_compare(ud_transit_points *points, const ud_trape
     for (size_t k = 0, first = 0; k < points->fitter->band_count; first = points->bands[k++].end) {
         double m[COLUMNS][COLUMNS] = {0};
         tally(points, first, points->bands[k].end, outline_of(shape), m, &sums);
+        const ud_fit_band *whole = &points->fitter->bands[k];
+        double outside = whole->weight - m[ONE][ONE], sum = m[VALUE][ONE];
+        if (outside > 1e-9 * whole->weight)
+            sums.squares_outside += whole->squares - m[VALUE][VALUE] - sum * sum / outside;
         add_band(m, &points->bands[k], &sums);
     }
     return sums;
@@ -175,11 +185,11 @@ ud_trapezoid_sums ud_trapezoid_improve(ud_transit_points *points, ud_trapezoid *
 {
     shape->of[UD_RAMP] = fmax(shape->of[UD_RAMP], least_ramp);
     ud_trapezoid_sums best = ud_trapezoid_compare(points, shape);
-    double damping = 0;
+    double damping = 0, settled = free == (1U << UD_SHAPE_SIZE) - 1 ? SETTLED : ROUGHLY_SETTLED;
     for (int count = 0; count < MOST_STEPS && !ud_progress(points->fitter->monitor, 0); count++) {
         ud_trapezoid tried = *shape;
         double fall = step_from(&best, free, damping, least_ramp, &tried);
-        if (!(fall * best.freedom > SETTLED * best.squares)) break;
+        if (!(fall * best.freedom > settled * best.squares)) break;
         ud_trapezoid_sums sums = ud_trapezoid_compare(points, &tried);
         bool is_better = sums.squares < best.squares;
         damping = is_better ? damping / 4 : fmax(4 * damping, 1);
@@ -188,48 +198,61 @@ ud_trapezoid_sums ud_trapezoid_improve(ud_transit_points *points, ud_trapezoid *
     return damping > 0 ? ud_trapezoid_compare(points, shape) : best;
 }
 
-/* The variance of an estimate on which a point pulls by its weighted residual, times: the band's
- * slope x `along` . the dip's change, plus `along_depth` x the kept slope x the centred dip. */
-static double variance_of(const ud_transit_points *p, const ud_trapezoid *shape,
-                          const ud_trapezoid_sums *sums, const double *along, double along_depth,
-                          double per_noise, double *correlation)
+static double variance_of_pulls(const ud_transit_points *p, const ud_trapezoid_sums *sums,
+                                double per_noise, double *correlation)
 {
     if (!(per_noise > 0 && per_noise < INFINITY) || sums->freedom < 3) return INFINITY;
-    outline o = outline_of(shape);
-    for (size_t k = 0, j = 0; k < p->fitter->band_count; k++) {
-        const ud_transit_band band = p->bands[k];
-        for (; j < band.end; j++) {
-            double change[UD_SHAPE_SIZE] = {0}, dip = dip_at(p, j, o, change);
-            double lever = along ? 0 : along_depth * band.kept_slope * (dip - band.mean_dip);
-            for (int i = 0; along && i < UD_SHAPE_SIZE; i++)
-                lever += band.slope * along[i] * change[i];
-            p->pull[j] = p->weight[j] * (p->value[j] - band.level - band.slope * dip) * lever;
-        }
-    }
     ud_pulls pulls = {0};
     ud_pulls_add(&pulls, p->pull, p->block, p->count);
     return ud_pulls_variance(&pulls, sums->squares / sums->freedom * per_noise,
                              sums->freedom / (double)p->count, correlation);
 }
 
-double ud_trapezoid_drift_variance(const ud_transit_points *points, const ud_trapezoid *shape,
+/* Few points may lie on the ramps, and the fit bends towards each of them. So a point's pull is how
+ * far the drift would move without it: the jackknife. */
+double ud_trapezoid_drift_variance(const ud_transit_points *p, const ud_trapezoid *shape,
                                    const ud_trapezoid_sums *sums, double *correlation)
 {
-    double along[UD_SHAPE_SIZE] = {[UD_DRIFT] = 1};
-    solve(sums, ~(1U << UD_RAMP), 0, along);
-    return variance_of(points, shape, sums, along, 0, along[UD_DRIFT], correlation);
+    double inverse[UD_RAMP][UD_SHAPE_SIZE] = {0};
+    for (int i = 0; i < UD_RAMP; i++) {
+        inverse[i][i] = 1;
+        solve(sums, ~(1U << UD_RAMP), 0, inverse[i]);
+    }
+    outline o = outline_of(shape);
+    for (size_t k = 0, j = 0; k < p->fitter->band_count; k++) {
+        for (const ud_transit_band *band = &p->bands[k]; j < band->end; j++) {
+            double change[UD_SHAPE_SIZE], dip = dip_at(p, j, o, change), moves[UD_RAMP] = {0};
+            double leverage = 0, strength = p->weight[j] * band->slope;
+            for (int i = 0; dip > 0 && dip < 1 && i < UD_RAMP; i++) {
+                for (int c = 0; c < UD_RAMP; c++) moves[i] += strength * inverse[i][c] * change[c];
+                leverage += band->slope * change[i] * moves[i];
+            }
+            double residual = p->value[j] - band->level - band->slope * dip;
+            p->pull[j] = moves[UD_DRIFT] * residual / fmax(1 - leverage, 0.2);
+        }
+    }
+    return variance_of_pulls(p, sums, inverse[UD_DRIFT][UD_DRIFT], correlation);
 }
 
-double ud_trapezoid_depth_ratio(const ud_transit_points *points, const ud_trapezoid *shape,
+double ud_trapezoid_depth_ratio(const ud_transit_points *p, const ud_trapezoid *shape,
                                 const ud_trapezoid_sums *sums, double *ratio)
 {
+    const ud_transit_band *bands = p->bands, *end = bands + p->fitter->band_count;
     double overlap = 0, norm = 0;
-    for (size_t k = 0; k < points->fitter->band_count; k++) {
-        const ud_transit_band *band = &points->bands[k];
+    for (const ud_transit_band *band = bands; band < end; band++) {
         overlap += band->kept_slope * band->slope * band->dip_squares;
         norm += band->kept_slope * band->kept_slope * band->dip_squares;
     }
     *ratio = overlap / norm;
-    if (sums->inside < 3) return INFINITY;
-    return variance_of(points, shape, sums, NULL, 1 / norm, 1 / norm, NULL);
+    if (sums->inside < FEWEST_FOR_DEPTH) return INFINITY;
+    outline o = outline_of(shape);
+    size_t j = 0;
+    for (const ud_transit_band *band = bands; band < end; band++) {
+        for (double share = band->kept_slope / norm; j < band->end; j++) {
+            double change[UD_SHAPE_SIZE], dip = dip_at(p, j, o, change);
+            double residual = p->value[j] - band->level - band->slope * dip;
+            p->pull[j] = p->weight[j] * residual * share * (dip - band->mean_dip);
+        }
+    }
+    return variance_of_pulls(p, sums, 1 / norm, NULL);
 }

@@ -11,6 +11,7 @@ enum { UD_WIDTH, UD_SHIFT, UD_DRIFT, UD_RAMP, UD_SHAPE_SIZE };
 
 typedef struct ud_trapezoid {
     double of[UD_SHAPE_SIZE];
+    bool is_rounded; /* at the corners, so that the squares change smoothly with the shape */
 } ud_trapezoid;
 
 typedef struct ud_transit_band {
@@ -34,7 +35,8 @@ typedef struct ud_transit_points {
 ud_transit_points ud_transit_gather(ud_fitter *fitter, double period, double t0, double reach);
 
 typedef struct ud_trapezoid_sums {
-    double squares, gain; /* left and explained */
+    double squares, gain;   /* left and explained */
+    double squares_outside; /* of the points not gathered, about their own level */
     double freedom;
     size_t inside, on_ramps;
     double matrix[UD_SHAPE_SIZE][UD_SHAPE_SIZE], gradient[UD_SHAPE_SIZE]; /* normal equations */
