@@ -11,7 +11,7 @@
 /* Only the best peaks have their echoes named, or chance would give most of a long list one. */
 #define MOST_PARENTS 32
 #define MOST_DAILY 8
-#define MOST_YEARLY 3
+#define MOST_YEARLY 4
 /* The gain over noise below which a peak is too weak to have harmonics. */
 #define CREDIBLE_PARENT 25
 #define LEAST_WINDOW 0.25

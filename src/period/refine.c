@@ -10,6 +10,9 @@
 
 /* White noise makes blocks scatter this much more than points in under one fit of a hundred. */
 #define CREDIBLE_CORRELATION 2.2
+/* The blocks count as about 18, since the outer ones pull most. That takes Student's 18 / 16, and
+ * the jackknife's 1 / 0.9^2 for the fit's bending towards them. */
+#define FEW_BLOCKS 1.39
 
 UD_VARIANT_TABLE(ud_series_loops, ud_series_cpu);
 
@@ -120,17 +123,21 @@ double ud_fit_cost(const ud_fitter *fitter, double squares_left, double paramete
 
 void ud_pulls_add(ud_pulls *pulls, const double *pull, const uint8_t *block, size_t count)
 {
-    double squares = 0;
-    for (size_t j = 0; j < count;) {
-        uint8_t run = block[j];
-        double sum = 0;
-        for (; j < count && block[j] == run; j++) {
-            sum += pull[j];
-            squares += pull[j] * pull[j];
-        }
-        pulls->by_block[run] += sum;
+    enum { WAYS = 4 }; /* so that no addition waits for the one before */
+    double squares[WAYS] = {0}, sums[WAYS][UD_TIME_BLOCKS] = {0};
+    size_t j = 0;
+    for (; j + WAYS <= count; j += WAYS) {
+        for (size_t way = 0; way < WAYS; way++) squares[way] += pull[j + way] * pull[j + way];
+        for (size_t way = 0; way < WAYS; way++) sums[way][block[j + way]] += pull[j + way];
     }
-    pulls->squares += squares;
+    for (; j < count; j++) {
+        squares[0] += pull[j] * pull[j];
+        sums[0][block[j]] += pull[j];
+    }
+    for (size_t way = 0; way < WAYS; way++) {
+        pulls->squares += squares[way];
+        for (int b = 0; b < UD_TIME_BLOCKS; b++) pulls->by_block[b] += sums[way][b];
+    }
 }
 
 double ud_pulls_variance(const ud_pulls *pulls, double plain, double shrinkage, double *correlation)
@@ -138,6 +145,7 @@ double ud_pulls_variance(const ud_pulls *pulls, double plain, double shrinkage, 
     double of_points = fmax(plain, pulls->squares / shrinkage), of_blocks = 0;
     for (int b = 0; b < UD_TIME_BLOCKS; b++) of_blocks += pulls->by_block[b] * pulls->by_block[b];
     bool is_correlated = of_points > 0 && of_blocks > CREDIBLE_CORRELATION * of_points;
+    of_blocks *= FEW_BLOCKS;
     if (correlation) *correlation = is_correlated ? of_blocks / of_points : 1;
     return is_correlated ? of_blocks : of_points;
 }

@@ -2,7 +2,6 @@
  * Newton's method one unknown. */
 #include <float.h>
 #include <math.h>
-#include <string.h>
 
 #include "period/refine_terms.h"
 
@@ -145,22 +144,16 @@ typedef struct difference {
 } difference;
 
 /* What a series at `frequency` explains beyond one at `parts` times that. */
-static difference between_parts(ud_fitter *f, double frequency, int parts, int harmonics)
+static difference between_parts(ud_series *s, double frequency, int parts, int harmonics)
 {
-    ud_series s;
-    ud_series_begin(&s, f, UD_DOUBLE);
+    ud_fitter *f = s->fitter;
     harmonics = UD_MIN(harmonics, UD_MOST_HARMONICS / parts);
-    double *residual = f->scratch + 2 * f->padded, *pull = f->scratch + 5 * f->padded;
-    ud_series_misfit brief =
-        ud_series_compare(&s, parts * frequency, (ud_series_order){harmonics, 1, parts}, NULL);
-    memcpy(pull, residual, f->padded * sizeof *pull);
-    ud_series_misfit full =
-        ud_series_compare(&s, frequency, (ud_series_order){harmonics, parts, parts}, NULL);
-    for (size_t j = 0; j < f->padded; j++)
-        pull[j] = f->weight[j] * residual[j] * (pull[j] - residual[j]);
-    ud_pulls pulls = {0};
-    for (const ud_fit_band *band = f->bands; band < f->bands + f->band_count; band++)
-        ud_pulls_add(&pulls, pull + band->first, f->block + band->first, band->count);
+    const ud_series_order short_cycle = {harmonics, 1, parts},
+                          long_cycle = {harmonics, parts, parts};
+    ud_series_misfit brief = ud_series_compare(s, parts * frequency, short_cycle, NULL);
+    ud_series_keep_residuals(s);
+    ud_series_misfit full = ud_series_compare(s, frequency, long_cycle, NULL);
+    ud_pulls pulls = ud_series_pulls_of_change(s);
 
     double gain = brief.sums.squares - full.sums.squares;
     double added = full.parameters - brief.parameters, freedom = (double)f->count - full.parameters;
@@ -171,23 +164,31 @@ static difference between_parts(ud_fitter *f, double frequency, int parts, int h
     return (difference){gain, normal_score(gain * gain / variance / added, added, freedom)};
 }
 
-static bool repeats_within(ud_fitter *fitter, const ud_fit *fit, int parts)
+static bool repeats_within(ud_series *s, const ud_fit *fit, int parts)
 {
-    ud_series s;
     ud_fit part = UD_NO_FIT;
-    ud_series_begin(&s, fitter, UD_DOUBLE);
-    ud_series_weigh_orders(&s, parts * fit->frequency, fit->harmonics / parts, &part);
+    ud_series_weigh_orders(s, parts * fit->frequency, fit->harmonics / parts, &part);
     if (part.gain < LEAST_SHARE_OF_PART * fit->gain) return false;
-    ud_series_choose_order(&s, parts * fit->frequency, 2 * part.harmonics, &part);
-    difference d = between_parts(fitter, fit->frequency, parts, part.harmonics);
+    ud_series_choose_order(s, parts * fit->frequency, 2 * part.harmonics, &part);
+    difference d = between_parts(s, fit->frequency, parts, part.harmonics);
     return d.gain < LEAST_DIFFERENCE * fit->gain || d.score < PARTS_AGREE;
+}
+
+static double period_factor(ud_series *s, const ud_fit *fit)
+{
+    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--)
+        if (repeats_within(s, fit, parts)) return 1.0 / parts;
+    if (fit->frequency * s->fitter->baseline < 4) return 1; /* two of the longer cycles */
+    difference d = between_parts(s, fit->frequency / 2, 2, fit->harmonics);
+    return d.score > CYCLES_DIFFER && d.gain > LEAST_DIFFERENCE * fit->gain ? 2 : 1;
 }
 
 double ud_series_period_factor(ud_fitter *fitter, const ud_fit *fit)
 {
-    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--)
-        if (repeats_within(fitter, fit, parts)) return 1.0 / parts;
-    if (fit->frequency * fitter->baseline < 4) return 1; /* two of the longer cycles */
-    difference d = between_parts(fitter, fit->frequency / 2, 2, fit->harmonics);
-    return d.score > CYCLES_DIFFER && d.gain > LEAST_DIFFERENCE * fit->gain ? 2 : 1;
+    ud_series s;
+    ud_series_begin(&s, fitter, UD_SINGLE);
+    double factor = period_factor(&s, fit);
+    if (!s.is_delicate) return factor;
+    ud_series_begin(&s, fitter, UD_DOUBLE);
+    return period_factor(&s, fit);
 }

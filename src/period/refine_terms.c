@@ -57,8 +57,10 @@ static double *value_sums(const ud_series *s, size_t band)
 
 static void tally(ud_series *s, double frequency, int harmonics)
 {
-    if (harmonics > UD_SINGLE_HARMONICS && s->precision == UD_SINGLE)
-        ud_series_begin(s, s->fitter, UD_DOUBLE);
+    if (harmonics > UD_SINGLE_HARMONICS && s->precision == UD_SINGLE) {
+        s->precision = UD_DOUBLE;
+        s->frequency = NAN;
+    }
     if (frequency == s->frequency && harmonics <= s->tallied) return;
     s->frequency = frequency;
     s->tallied = harmonics;
@@ -126,7 +128,7 @@ void ud_series_weigh_orders(ud_series *s, double frequency, int most, ud_fit *fi
 
 void ud_series_choose_order(ud_series *s, double frequency, int most, ud_fit *fit)
 {
-    for (;; most = 4 * fit->harmonics) {
+    for (;; most *= 2) {
         ud_series_weigh_orders(s, frequency, most = UD_MIN(most, UD_MOST_HARMONICS), fit);
         if (2 * fit->harmonics <= most || most == UD_MOST_HARMONICS) return;
     }
@@ -162,5 +164,37 @@ ud_series_misfit ud_series_compare(ud_series *s, double frequency, ud_series_ord
         loops->pull(&points, changes, harmonics);
         ud_pulls_add(pulls, points.pull, f->block + band->first, band->count);
     }
+    s->is_delicate |= s->precision == UD_SINGLE && total.sums.squares < SINGLE_SQUARES * f->squares;
     return total;
+}
+
+static double *kept_residuals(const ud_fitter *f, const ud_fit_band *band)
+{
+    return f->scratch + 5 * f->padded + band->first;
+}
+
+void ud_series_keep_residuals(const ud_series *s)
+{
+    const ud_fitter *f = s->fitter;
+    for (const ud_fit_band *band = f->bands; band < f->bands + f->band_count; band++) {
+        const void *residuals = points_of(s, band).residual;
+        double *kept = kept_residuals(f, band);
+        for (size_t j = 0; j < band->count; j++) kept[j] = ud_real_get(residuals, s->precision, j);
+    }
+}
+
+ud_pulls ud_series_pulls_of_change(const ud_series *s)
+{
+    const ud_fitter *f = s->fitter;
+    ud_pulls pulls = {0};
+    for (const ud_fit_band *band = f->bands; band < f->bands + f->band_count; band++) {
+        ud_series_points points = points_of(s, band);
+        const double *kept = kept_residuals(f, band), *weight = f->weight + band->first;
+        for (size_t j = 0; j < band->count; j++) {
+            double residual = ud_real_get(points.residual, s->precision, j);
+            points.pull[j] = weight[j] * residual * (kept[j] - residual);
+        }
+        ud_pulls_add(&pulls, points.pull, f->block + band->first, band->count);
+    }
+    return pulls;
 }

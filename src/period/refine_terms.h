@@ -40,4 +40,9 @@ void ud_series_choose_order(ud_series *s, double frequency, int most, ud_fit *fi
 ud_series_misfit ud_series_compare(ud_series *s, double frequency, ud_series_order wanted,
                                    ud_pulls *pulls);
 
+/* For the step from one model to a fuller one: keep the residuals of the first, compare the second,
+ * and then take each point's pull on the size of the step. */
+void ud_series_keep_residuals(const ud_series *s);
+ud_pulls ud_series_pulls_of_change(const ud_series *s);
+
 #endif

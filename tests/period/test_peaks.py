@@ -65,8 +65,8 @@ def test_aliases_and_harmonics_name_their_peak():
     true = 1 / 0.731
     for frequency, flag in [
         (true - 1, "daily_alias"),
-        (true + SIDEREAL, "daily_alias"),
-        (2 * SIDEREAL - true, "daily_alias"),
+        (true + 1, "daily_alias"),
+        (2 - true, "daily_alias"),
         (2 * true, "half_period"),
     ]:
         (echo,) = [peak for peak in peaks if abs(peak.frequency - frequency) < 5e-4]
