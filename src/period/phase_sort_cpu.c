@@ -6,7 +6,7 @@
 
 /* Points whose loads all go before their stores. Where a processor may not guess that a load and an
  * earlier store differ, as in many virtual machines, each point otherwise waits for the last. */
-#define BATCH 8
+#define BATCH 4
 
 typedef int32_t key_vec __attribute__((vector_size(UD_LANES * sizeof(int32_t))));
 
