@@ -168,11 +168,11 @@ UD_INLINE float bound_group(const hunt *h, const ud_hippke_width *width, size_t 
     for (size_t v = 0; v < VECTORS; v++) {
         vec lightest = vec_max(weight[v], vec_fill(R(1e-20)));
         vec depth = vec_min(vec_max(signal[v], vec_fill(0)) / lightest, deepest[v]);
-        ivec is_open =
-            (ivec)(deepest[v] > least_depth) &
-            (ivec)(vec_lane_numbers() < (float)width->blocks - (float)(block + v * UD_LANES));
+        size_t first = block + v * UD_LANES;
+        ivec is_open = (ivec)(deepest[v] > least_depth) &
+                       (ivec)(vec_lane_numbers() < (float)width->blocks - (float)first);
         vec bound = (vec)((ivec)(depth * (2 * signal[v] - depth * lightest)) & is_open);
-        vec_store(h->bounds + width->first_block + block + v * UD_LANES, bound);
+        vec_store(h->bounds + width->first_block + first, bound);
         peak = vec_max(peak, bound);
     }
     return highest_lane(peak);

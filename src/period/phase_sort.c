@@ -19,17 +19,17 @@ size_t ud_phase_sorter_bytes(size_t points)
 {
     size_t padded = ud_round_up(points, UD_POINT_PADDING);
     size_t counts = (size_t)2 << digit_bits_for(points);
-    return (3 * padded + counts) * sizeof(uint32_t) + padded * sizeof(ud_placed_point);
+    return (6 * padded + counts) * sizeof(uint32_t) + padded * sizeof(ud_placed_point);
 }
 
 ud_phase_sorter ud_phase_sorter_in(void *memory, const double *time, size_t points)
 {
     size_t padded = ud_round_up(points, UD_POINT_PADDING);
     ud_phase_sorter sorter = {time, points, .digit_bits = digit_bits_for(points), .placed = memory};
-    sorter.order = (uint32_t *)(sorter.placed + padded);
-    sorter.keys = sorter.order + padded;
-    sorter.halfway = sorter.keys + padded;
-    sorter.counts = sorter.halfway + padded;
+    sorter.halfway = (uint64_t *)(sorter.placed + padded);
+    sorter.items = sorter.halfway + padded;
+    sorter.order = sorter.keys = (uint32_t *)(sorter.items + padded);
+    sorter.counts = sorter.order + 2 * padded;
     return sorter;
 }
 

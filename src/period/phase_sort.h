@@ -30,7 +30,8 @@ typedef struct ud_phase_sorter {
         *order; /* the indices by rising phase; after a sort, twice their padded room is free */
 
     int digit_bits;
-    uint32_t *keys, *halfway, *counts;
+    uint32_t *keys, *counts;
+    uint64_t *halfway, *items;
     ud_placed_point *placed;
 } ud_phase_sorter;
 

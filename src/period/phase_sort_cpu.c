@@ -7,6 +7,8 @@
 /* Points whose loads all go before their stores. Where a processor may not guess that a load and an
  * earlier store differ, as in many virtual machines, each point otherwise waits for the last. */
 #define BATCH 4
+/* With more digits than this, the places being written no longer stay in the cache. */
+#define FAR_DIGITS 4096
 
 typedef int32_t key_vec __attribute__((vector_size(UD_LANES * sizeof(int32_t))));
 
@@ -53,25 +55,27 @@ UD_INLINE void count_digits(const uint32_t *keys, size_t points, int bits, uint3
     }
 }
 
-/* Moves `count` indices of `from`, or of 0, 1, ... if it is NULL, to their digits' next places. */
-UD_INLINE void place(const uint32_t *keys, const uint32_t *from, size_t first, size_t count,
-                     int shift, uint32_t mask, uint32_t *next, uint32_t *to)
+/* Moves `count` items to their digits' next places. An item is a key above an index; without
+ * `from`, they come from the keys in input order. */
+UD_INLINE void place(const uint32_t *keys, const uint64_t *from, size_t first, size_t count,
+                     int shift, uint32_t mask, uint32_t *next, uint64_t *to)
 {
+    uint64_t item[BATCH];
     uint32_t at[BATCH];
     UD_UNROLL
     for (size_t i = 0; i < count; i++)
-        at[i] = keys[from ? from[first + i] : first + i] >> shift & mask;
+        item[i] = from ? from[first + i] : (uint64_t)keys[first + i] << 32 | (first + i);
     UD_UNROLL
-    for (size_t i = 0; i < count; i++) at[i] = next[at[i]]++;
-    uint32_t index[BATCH];
+    for (size_t i = 0; i < count; i++) at[i] = next[item[i] >> (32 + shift) & mask]++;
     UD_UNROLL
-    for (size_t i = 0; i < count; i++) index[i] = from ? from[first + i] : (uint32_t)(first + i);
+    for (size_t i = 0; i < count; i++) to[at[i]] = item[i];
+    if (mask < FAR_DIGITS) return;
     UD_UNROLL
-    for (size_t i = 0; i < count; i++) to[at[i]] = index[i];
+    for (size_t i = 0; i < count; i++) __builtin_prefetch(to + at[i] + 4, 1);
 }
 
-UD_INLINE void place_all(const uint32_t *keys, const uint32_t *from, size_t points, int shift,
-                         uint32_t mask, uint32_t *next, uint32_t *to)
+UD_INLINE void place_all(const uint32_t *keys, const uint64_t *from, size_t points, int shift,
+                         uint32_t mask, uint32_t *next, uint64_t *to)
 {
     size_t i = 0;
     for (; i + BATCH <= points; i += BATCH) place(keys, from, i, BATCH, shift, mask, next, to);
@@ -80,13 +84,16 @@ UD_INLINE void place_all(const uint32_t *keys, const uint32_t *from, size_t poin
 
 static void settle_ties(const ud_phase_sorter *s, double period)
 {
-    const uint32_t *keys = s->keys, *order = s->order;
-    uint32_t last = keys[order[0]];
-    for (size_t i = 1, points = s->points; i < points; i++) {
-        uint32_t key = keys[order[i]];
+    const uint64_t *items = s->items;
+    size_t points = s->points;
+    uint32_t *order = s->order;
+    for (size_t i = 0; i < points; i++) order[i] = (uint32_t)items[i];
+    uint32_t last = (uint32_t)(items[0] >> 32);
+    for (size_t i = 1; i < points; i++) {
+        uint32_t key = (uint32_t)(items[i] >> 32);
         if (__builtin_expect(key == last, 0)) {
             size_t first = i - 1;
-            while (i + 1 < points && keys[order[i + 1]] == key) i++;
+            while (i + 1 < points && items[i + 1] >> 32 == key) i++;
             ud_phase_sort_run(s, period, first, i + 1 - first);
         }
         last = key;
@@ -100,7 +107,7 @@ void ud_phase_sort_fast(const ud_phase_sorter *sorter, double period)
     set_keys(&s, period);
     count_digits(s.keys, s.points, s.digit_bits, low, high);
     place_all(s.keys, NULL, s.points, 0, mask, low, s.halfway);
-    place_all(s.keys, s.halfway, s.points, s.digit_bits, mask, high, s.order);
+    place_all(NULL, s.halfway, s.points, s.digit_bits, mask, high, s.items);
     settle_ties(sorter, period);
 }
 

@@ -1,4 +1,4 @@
-"""TLS with algorithm="hippke", against NumPy statements of its parts and transitleastsquares' rows."""
+"""TLS with algorithm="hippke", against NumPy statements of its parts and a peer's results."""
 
 import csv
 from functools import cache
@@ -13,6 +13,7 @@ import undula
 from period.helpers import JULIAN
 
 GM, SUN, JUPITER = 6.673e-11 * 1.989e30 * 86400**2, 695508000, 69911000
+BOX = {"planet": 0.1, "orbit": 26.9, "impact": 0, "u1": 0, "u2": 0}
 EXTRAS = ("t0", "duration", "depth", "chi2")
 
 
@@ -108,7 +109,7 @@ def test_fits_are_the_best_of_all_windows(backend, points):
     ("settings", "geometry", "rules"),
     [
         ({"transit_template": "grazing"}, {"impact": 0.99}, {}),
-        ({"transit_template": "box"}, dict(planet=0.1, orbit=26.9, impact=0, u1=0, u2=0), {}),
+        ({"transit_template": "box"}, BOX, {}),
         ({"u": [0.9]}, {"u1": 0.9, "u2": 0}, {}),
         ({"u": [-1.0, 0.2]}, {"u1": -1.0, "u2": 0.2}, {}),
         ({"duration_grid_step": 1.5, "T0_fit_margin": 0.1}, {}, {"step": 1.5, "margin": 0.1}),
@@ -127,7 +128,7 @@ def hard_curves():
     return {
         "noise": (time, flux, error),
         "no errors": (time, flux),
-        "errors of six orders": noisy(700, depth=0.01)[:2] + (noisy(700, spread=1e6)[2],),
+        "errors of six orders": (time, noisy(700, depth=0.01)[1], noisy(700, spread=1e6)[2]),
         "a wild value": (time, flare, error),
         "a wild value that is flagged": (time, flare, np.where(flare > 1e5, 1e9, error)),
         "a trend": (time, flux + time - JULIAN, error),

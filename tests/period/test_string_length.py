@@ -153,3 +153,16 @@ def test_the_least_hardware(cli, request, tmp_path, backend_name, environment):
     assert report["backend"].startswith(backend_name)
     power = np.genfromtxt(tmp_path / "out.csv", delimiter=",", names=True)["power"]
     assert_allclose(power, expected(time, value, frequency), rtol=1e-5)
+
+
+def test_bands_are_averaged_by_their_points(backend):
+    time, value, _ = survey(420)
+    band = np.repeat(["g", "r", "i", "z"], [300, 105, 8, 7])
+    frequency = np.linspace(0, 2, 30)
+    table = {"time": time, "mag": value + (band == "r"), "band": band}
+    with pytest.warns(undula.Notice, match="z"):
+        result = undula.periodogram(
+            table, METHOD, band="band", frequency=frequency, backend=backend
+        )
+    lengths = [expected(time[band == b], value[band == b], frequency) for b in "gri"]
+    assert_allclose(result.power, np.average(lengths, axis=0, weights=[300, 105, 8]), rtol=1e-11)
