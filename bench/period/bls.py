@@ -17,7 +17,7 @@ from astropy.timeseries import BoxLeastSquares
 import undula
 from bench import harness
 from bench.harness import Row, best_times
-from bench.period._cuperiod import compare, same_power
+from bench.period._cuperiod import compare
 from bench.period_workloads import (
     LONGEST,
     SHORTEST,
@@ -38,7 +38,10 @@ def ours(curve: Curve, **options: Any) -> undula.Periodogram:
 
 def beside_cuperiod(name: str, curve: Curve, goal: float | None) -> Row:
     def check(circular: Any, theirs: Any) -> None:
-        same_power(1e-7, outliers=0.002)(ours(curve, wrap="astropy"), theirs)
+        # Its grid strays from even steps by rounding, which moves a few points across an edge.
+        result = ours(curve, wrap="astropy")
+        np.testing.assert_allclose(result.frequency, theirs.frequency, rtol=1e-10)
+        assert np.isclose(result.power, theirs.power, rtol=1e-7).mean() > 0.998
         np.testing.assert_allclose(circular.best_period(), TRANSIT_PERIOD, rtol=0.005)
 
     return compare("BLS", name, curve, settings=SETTINGS, domain="flux", check=check, goal=goal)

@@ -167,3 +167,16 @@ def test_what_is_refused(method):
     error[3] = 1e-12
     with pytest.raises(undula.InputError, match="an error of 1e-12 leaves the other points no"):
         search((time, flux, error), method)
+
+
+@each_method
+def test_many_curves_in_one_launch(opencl, method):
+    curves = [planet(50 + 40 * k, baseline=5.0 + 3 * k, period=1.1 + 0.2 * k) for k in range(5)]
+    options = {"min_period": 1, "domain": "flux", "n_best": 1}
+    batch = undula.batch_periodograms(curves, method, backend=opencl, **options)
+    assert batch.n_done == len(curves)
+    for row, curve in zip(batch.rows, curves, strict=True):
+        best = at_best(search(curve, method, min_period=1, backend="reference"))
+        assert row["backend"].startswith(opencl)
+        assert row["best_period"] == best["period"]
+        assert row["power_1"] == pytest.approx(best["power"], rel=1e-9)
