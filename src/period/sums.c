@@ -10,8 +10,6 @@ UD_VARIANT_TABLE(ud_sums_loops, ud_sums_cpu);
 
 #define SHORTEST_LINE 64
 #define MOST_CELLS ((size_t)1 << 21)
-#define MOST_ROWS 128
-#define ROW_MULTIPLE 32
 /* Like terms round alike, so a crowded cell drifts by about this share of epsilon for each. */
 #define DRIFT_PER_POINT 0.01
 
@@ -65,10 +63,11 @@ static double transform_cost(size_t length, size_t real_bytes)
 ud_sums_plan ud_sums_lay_out(const ud_sums_request *request, size_t length, size_t rows)
 {
     size_t trials = request->grid->count, real_bytes = ud_real_bytes(request->window.precision);
-    size_t usable = (size_t)(request->window.band * (double)length) / ROW_MULTIPLE * ROW_MULTIPLE;
+    size_t usable = (size_t)(request->window.band * (double)length) / UD_SUMS_ROW_MULTIPLE *
+                    UD_SUMS_ROW_MULTIPLE;
     ud_sums_plan plan = {.length = length, .rows = rows};
     plan.blocks = (trials + usable * rows - 1) / (usable * rows);
-    plan.row_trials = ud_round_up((trials - 1) / (plan.blocks * rows) + 1, ROW_MULTIPLE);
+    plan.row_trials = ud_round_up((trials - 1) / (plan.blocks * rows) + 1, UD_SUMS_ROW_MULTIPLE);
     plan.blocks = (trials - 1) / (plan.row_trials * rows) + 1;
     double epsilon = request->window.precision == UD_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
     plan.compensated =
@@ -88,7 +87,7 @@ ud_sums_plan ud_sums_lay_out(const ud_sums_request *request, size_t length, size
     plan.nanoseconds = (double)plan.blocks * (spreading + per_row * (double)rows);
     plan.cell_bytes = real_bytes * request->term_count * (plan.compensated ? 4 : 2) * plan.reach;
     plan.worker_bytes = real_bytes * ((2 * request->term_count + 1) * plan.row_trials + 4 * length +
-                                      (rows > 1 ? 2 * plan.reach : 0));
+                                      (rows > 1 ? 2 * length : 0));
     return plan;
 }
 
@@ -97,7 +96,8 @@ ud_sums_plan ud_sums_plan_for(const ud_sums_request *request)
     double enough = 4.0 * (double)request->grid->count + SHORTEST_LINE;
     ud_sums_plan best = ud_sums_lay_out(request, SHORTEST_LINE, 1);
     for (size_t cells = SHORTEST_LINE; cells <= MOST_CELLS && (double)cells < enough; cells *= 2) {
-        for (size_t rows = 1; rows <= MOST_ROWS && cells / rows >= SHORTEST_LINE; rows *= 2) {
+        for (size_t rows = 1; rows <= UD_SUMS_MOST_ROWS && cells / rows >= SHORTEST_LINE;
+             rows *= 2) {
             ud_sums_plan plan = ud_sums_lay_out(request, cells / rows, rows);
             if (plan.nanoseconds < best.nanoseconds) best = plan;
         }

@@ -154,59 +154,112 @@ UD_INLINE void twists_from(const ud_sums_plan *plan, size_t row, size_t first, s
     vec_sincos_turns(steps * (R(1.0) / (real)cells), im, re);
 }
 
-/* Each cell's is that of its stretch's first cell, times that of its place in the stretch. */
+/* For one line's length of cells. Each cell's is that of its stretch's first cell, times that of
+ * its place in the stretch. */
 static void make_twist(const ud_sums_work *work, size_t row)
 {
     enum { STRETCH = 4 * UD_RING_MARGIN, VECTORS = STRETCH / UD_LANES };
-    size_t reach = work->plan->reach;
-    real *re = work->twist, *im = re + reach;
+    size_t length = work->plan->length;
+    real *re = work->twist, *im = re + length;
     vec near_re[VECTORS], near_im[VECTORS], far_re = {0}, far_im = {0};
     for (size_t i = 0; i < VECTORS; i++)
         twists_from(work->plan, row, i * UD_LANES, 1, &near_re[i], &near_im[i]);
-    for (size_t at = 0, lane = 0; at < reach; lane = (lane + 1) % UD_LANES) {
+    for (size_t at = 0, lane = 0; at < length; lane = (lane + 1) % UD_LANES) {
         if (lane == 0) twists_from(work->plan, row, at - UD_RING_MARGIN, STRETCH, &far_re, &far_im);
         real cosine = far_re[lane], sine = far_im[lane];
-        for (size_t i = 0; i < VECTORS && at < reach; i++, at += UD_LANES) {
+        for (size_t i = 0; i < VECTORS && at < length; i++, at += UD_LANES) {
             vec_store(re + at, near_re[i] * cosine - near_im[i] * sine);
             vec_store(im + at, near_re[i] * sine + near_im[i] * cosine);
         }
     }
 }
 
-/* Adds up the cells that lie a line's length apart. */
-UD_INLINE void fold(const ud_sums_work *work, size_t term, bool twisting)
+/* What a cell's twist gains with each further line's length. */
+typedef struct laps {
+    real re[UD_SUMS_MOST_ROWS + 2 * UD_LANES], im[UD_SUMS_MOST_ROWS + 2 * UD_LANES];
+} laps;
+
+static void make_laps(const ud_sums_plan *plan, size_t row, laps *out)
 {
-    size_t length = work->plan->length, pitch = work->plan->reach, reach = reach_of(work, term);
-    const real *cells = cells_of(work, term), *twist = work->twist;
-    real *line = work->line;
-    for (size_t start = 0; start < length; start += UD_LANES) {
-        vec sum_re = vec_fill(0), sum_im = vec_fill(0);
-        for (size_t at = start; at < reach; at += length) {
-            vec re = vec_load(cells + at), im = vec_load(cells + pitch + at);
-            if (twisting) {
-                vec cosine = vec_load(twist + at), sine = vec_load(twist + pitch + at);
-                sum_re += re * cosine - im * sine;
-                sum_im += re * sine + im * cosine;
-            } else {
-                sum_re += re;
-                sum_im += im;
-            }
-        }
-        vec_store_complex(line + 2 * ((start - UD_RING_MARGIN) & (length - 1)), sum_re, sum_im);
+    for (size_t lap = 0; lap * plan->length < plan->reach; lap += UD_LANES) {
+        vec steps, re, im;
+        for (size_t lane = 0; lane < UD_LANES; lane++)
+            steps[lane] = (real)(row * (lap + lane) & (plan->rows - 1));
+        vec_sincos_turns(steps * (R(1.0) / (real)plan->rows), &im, &re);
+        vec_store(out->re + lap, re);
+        vec_store(out->im + lap, im);
     }
 }
 
+/* Adds up the cells that lie a line's length apart, twisted unless `turns` is NULL. */
+UD_INLINE void fold(const ud_sums_work *work, size_t term, const laps *turns)
+{
+    enum { VECTORS = UD_MIN(UD_RING_MARGIN / UD_LANES, 4) }; /* `reach` is a multiple of these */
+    size_t length = work->plan->length, pitch = work->plan->reach, reach = reach_of(work, term);
+    const real *cells = cells_of(work, term), *twist = work->twist;
+    real *line = work->line;
+    for (size_t start = 0; start < length; start += VECTORS * UD_LANES) {
+        vec sum_re[VECTORS], sum_im[VECTORS];
+        UD_UNROLL
+        for (size_t i = 0; i < VECTORS; i++) {
+            sum_re[i] = start < reach ? vec_load(cells + start + i * UD_LANES) : vec_fill(0);
+            sum_im[i] =
+                start < reach ? vec_load(cells + pitch + start + i * UD_LANES) : vec_fill(0);
+        }
+        for (size_t at = start + length, lap = 1; at < reach; at += length, lap++) {
+            UD_UNROLL
+            for (size_t i = 0; i < VECTORS; i++) {
+                vec re = vec_load(cells + at + i * UD_LANES);
+                vec im = vec_load(cells + pitch + at + i * UD_LANES);
+                sum_re[i] =
+                    turns ? sum_re[i] + re * turns->re[lap] - im * turns->im[lap] : sum_re[i] + re;
+                sum_im[i] =
+                    turns ? sum_im[i] + re * turns->im[lap] + im * turns->re[lap] : sum_im[i] + im;
+            }
+        }
+        real *to = line + 2 * ((start - UD_RING_MARGIN) & (length - 1));
+        UD_UNROLL
+        for (size_t i = 0; i < VECTORS; i++) {
+            vec re = sum_re[i], im = sum_im[i];
+            if (turns) {
+                vec cosine = vec_load(twist + start + i * UD_LANES);
+                vec sine = vec_load(twist + length + start + i * UD_LANES);
+                re = sum_re[i] * cosine - sum_im[i] * sine;
+                im = sum_re[i] * sine + sum_im[i] * cosine;
+            }
+            vec_store_complex(to + 2 * i * UD_LANES, re, im);
+        }
+    }
+}
+
+/* Several vectors go through the polynomial together, since each step waits for the one before. */
 static void make_correction(const ud_sums_work *work, size_t row)
 {
+    enum {
+        VECTORS = UD_MIN(UD_SUMS_ROW_MULTIPLE / UD_LANES, 8),
+        LAST = UD_CORRECTION_TERMS(UD_REAL_BITS) - 1
+    };
     const ud_sums_plan *plan = work->plan;
     real scale = (real)(2 / (work->request->window.band * (double)plan->length));
     real first = (real)row / (real)plan->rows - (real)plan->row_trials / 2;
     const real *coefficients = window_table(work) + (ptrdiff_t)UD_CORRECTION_AT;
     real *correction = work->correction;
-    for (size_t j = 0, count = plan->row_trials; j < count; j += UD_LANES) {
-        vec x = (vec_lane_numbers() + (first + (real)j)) * scale;
-        vec_store(correction + j,
-                  vec_polynomial(x * x * 2 - 1, coefficients, UD_CORRECTION_TERMS(UD_REAL_BITS)));
+    for (size_t j = 0, count = plan->row_trials; j < count; j += VECTORS * UD_LANES) {
+        vec argument[VECTORS], sum[VECTORS];
+        UD_UNROLL
+        for (size_t i = 0; i < VECTORS; i++) {
+            size_t at = j + i * UD_LANES;
+            vec x = (vec_lane_numbers() + (first + (real)at)) * scale;
+            argument[i] = x * x * 2 - 1;
+            sum[i] = vec_fill(coefficients[LAST]);
+        }
+        for (int power = LAST - 1; power >= 0; power--) {
+            UD_UNROLL
+            for (size_t i = 0; i < VECTORS; i++)
+                sum[i] = sum[i] * argument[i] + coefficients[power];
+        }
+        UD_UNROLL
+        for (size_t i = 0; i < VECTORS; i++) vec_store(correction + j + i * UD_LANES, sum[i]);
     }
 }
 
@@ -226,12 +279,16 @@ static void correct(const ud_sums_work *work, size_t term)
 static void transform(const ud_sums_work *work, const ud_host_fft *fft, size_t row)
 {
     make_correction(work, row);
-    if (row > 0) make_twist(work, row);
+    laps turns;
+    if (row > 0) {
+        make_twist(work, row);
+        make_laps(work->plan, row, &turns);
+    }
     for (size_t term = 0; term < work->request->term_count; term++) {
         if (row > 0)
-            fold(work, term, true);
+            fold(work, term, &turns);
         else
-            fold(work, term, false);
+            fold(work, term, NULL);
         ud_host_fft_run(fft, work->line, work->spectrum);
         correct(work, term);
     }

@@ -44,14 +44,31 @@ undula_status ud_trials_run(ud_job *job, const ud_trials *trials)
     return run_batch(job, trials, NULL, trials->grid->count);
 }
 
+enum { GLANCE = 32 };
+
+/* Marked trials are rare, and sums pass on a NaN faster than tests find one. */
+static bool may_hold_nan(const double *power)
+{
+    double sums[GLANCE / 4];
+    for (int i = 0; i < GLANCE / 4; i++)
+        sums[i] = (power[i] + power[i + GLANCE / 4]) +
+                  (power[i + GLANCE / 2] + power[i + 3 * GLANCE / 4]);
+    return isnan(((sums[0] + sums[2]) + (sums[4] + sums[6])) +
+                 ((sums[1] + sums[3]) + (sums[5] + sums[7])));
+}
+
 undula_status ud_trials_mend(ud_job *job, const ud_trials *trials, size_t *mended)
 {
     uint32_t chosen[TRIALS_PER_BATCH];
     *mended = 0;
     for (uint32_t trial = 0, end = (uint32_t)trials->grid->count; trial < end;) {
         size_t count = 0;
-        for (; trial < end && count < TRIALS_PER_BATCH; trial++)
-            if (isnan(trials->power[trial])) chosen[count++] = trial;
+        while (trial < end && count < TRIALS_PER_BATCH) {
+            while (end - trial > GLANCE && !may_hold_nan(trials->power + trial)) trial += GLANCE;
+            for (uint32_t stop = UD_MIN(trial + GLANCE, end);
+                 trial < stop && count < TRIALS_PER_BATCH; trial++)
+                if (isnan(trials->power[trial])) chosen[count++] = trial;
+        }
         if (count) UD_TRY(run_batch(job, trials, chosen, count));
         *mended += count;
     }
