@@ -22,7 +22,7 @@
 #define FIT_LAST(i) (FIT_UNROLLED ? FIT_COLUMNS - 1 : (i))
 
 #define FIT_COLUMNS (FIT_BAND + FIT_BASE)
-#define FIT_HARMONICS ((FIT_BAND > FIT_BASE ? FIT_BAND : FIT_BASE) / 2)
+#define FIT_HARMONICS ((FIT_BAND > FIT_BASE ? FIT_BAND - 1 : FIT_BASE) / 2) /* sizes are odd */
 
 /* The lower triangle, by rows. Below it lie two right-hand sides: the values, and a probe that
  * grows as the inverse of the least eigenvalue, since its signs are chosen to. */
