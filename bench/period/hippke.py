@@ -24,7 +24,7 @@ from bench.period_workloads import LONGEST, TRANSIT_PERIOD, Curve, space, survey
 
 OLD_RELEASE = "1.32"
 OLD_FOLDER = Path(__file__).parents[2] / "build" / f"transitleastsquares-{OLD_RELEASE}"
-WHOLE = (0.6, LONGEST)  # it searches no shorter period
+WHOLE = (0.602, LONGEST)  # the peer searches no shorter period
 SLICE = (2.0, 2.8)  # for the survey curve, whose whole range takes 1.x minutes
 
 
@@ -37,10 +37,12 @@ def install_old_release() -> None:
 
 
 def run_peer(curve: Curve, limits: tuple[float, float], cores: int, old: bool) -> Any:
+    time, flux, error = curve
+    days = time - time[0] + 1e-9  # it folds from time 0, and drops a point that lies there
     environment = {**os.environ, "PYTHONPATH": str(OLD_FOLDER) if old else ""}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "curve.npy"
-        np.save(path, curve)
+        np.save(path, (days, flux / np.median(flux), error))
         script = Path(__file__).with_name("_tls_peer.py")
         command = [sys.executable, *map(str, (script, path, *limits, cores))]
         return json.loads(subprocess.check_output(command, env=environment).splitlines()[-1])
