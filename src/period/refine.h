@@ -79,6 +79,12 @@ double ud_sampling_window(ud_fitter *fitter, double frequency);
 
 /* ---- For the fits ---- */
 
+/* An error of a whole cycle in the baseline reaches other peaks, and so means nothing. */
+static inline bool ud_fit_is_determined(const ud_fitter *fitter, const ud_fit *fit)
+{
+    return fit->error < fit->frequency && fit->error * fitter->baseline < 1;
+}
+
 double ud_fit_cost(const ud_fitter *fitter, double squares_left, double parameters);
 
 /* Each point's pull on an estimate. Their scatter gives its variance whatever the errors say. */

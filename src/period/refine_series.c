@@ -117,7 +117,7 @@ static ud_fit fit_from(ud_series *s, const ud_fit_start *start)
         fit = again;
     }
     bool is_credible = !is_coarse || fit.gain > UD_SIGNIFICANT_GAIN * fit.noise;
-    return is_credible && fit.error < fit.frequency ? fit : UD_NO_FIT;
+    return is_credible && ud_fit_is_determined(s->fitter, &fit) ? fit : UD_NO_FIT;
 }
 
 ud_fit ud_fit_series(ud_fitter *fitter, const ud_fit_start *start)

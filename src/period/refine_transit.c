@@ -146,6 +146,7 @@ ud_fit ud_fit_transit(ud_fitter *f, const ud_fit_start *start)
     if (variance == INFINITY || has_strayed(&t, start, t0, slide)) return UD_NO_FIT;
     fit.frequency = 1 / (t.points.period + t.shape.of[UD_DRIFT]);
     fit.error = fmax(sqrt(variance) * fit.frequency, 4 * DBL_EPSILON) * fit.frequency;
+    if (!ud_fit_is_determined(f, &fit)) return UD_NO_FIT;
     fit.t0 = t.points.t0 + t.shape.of[UD_SHIFT];
 
     t.shape.is_rounded = false;

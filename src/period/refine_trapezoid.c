@@ -80,7 +80,8 @@ static void tally(const ud_transit_points *p, size_t first, size_t end, outline 
 {
     double weights = 0, values = 0, squares = 0, bottom = 0, bottom_values = 0;
     for (size_t j = first; j < end; j++) {
-        double x[COLUMNS], w = p->weight[j], y = p->value[j], dip = dip_at(p, j, o, x + SHAPE);
+        double x[COLUMNS] = {0}, w = p->weight[j], y = p->value[j],
+               dip = dip_at(p, j, o, x + SHAPE);
         weights += w;
         values += w * y;
         squares += w * y * y;
@@ -221,7 +222,7 @@ double ud_trapezoid_drift_variance(const ud_transit_points *p, const ud_trapezoi
     outline o = outline_of(shape);
     for (size_t k = 0, j = 0; k < p->fitter->band_count; k++) {
         for (const ud_transit_band *band = &p->bands[k]; j < band->end; j++) {
-            double change[UD_SHAPE_SIZE], dip = dip_at(p, j, o, change), moves[UD_RAMP] = {0};
+            double change[UD_SHAPE_SIZE] = {0}, dip = dip_at(p, j, o, change), moves[UD_RAMP] = {0};
             double leverage = 0, strength = p->weight[j] * band->slope;
             for (int i = 0; dip > 0 && dip < 1 && i < UD_RAMP; i++) {
                 for (int c = 0; c < UD_RAMP; c++) moves[i] += strength * inverse[i][c] * change[c];
