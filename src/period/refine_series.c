@@ -21,6 +21,9 @@
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.2
 #define PARTS_AGREE 2.4
+/* A weak signal can hide a large difference, as between two eclipses, so that asks for more. */
+#define PARTS_SURELY_AGREE 1.2
+#define LARGE_DIFFERENCE 0.04
 /* The share of the gain that a few per cent between odd and even cycles makes. */
 #define LEAST_DIFFERENCE 2e-4
 #define LEAST_SHARE_OF_PART 0.7
@@ -171,7 +174,9 @@ static bool repeats_within(ud_series *s, const ud_fit *fit, int parts)
     if (part.gain < LEAST_SHARE_OF_PART * fit->gain) return false;
     ud_series_choose_order(s, parts * fit->frequency, 2 * part.harmonics, &part);
     difference d = between_parts(s, fit->frequency, parts, part.harmonics);
-    return d.gain < LEAST_DIFFERENCE * fit->gain || d.score < PARTS_AGREE;
+    double share = d.gain / fit->gain;
+    bool may_be_binary = parts % 2 == 0 && share > LARGE_DIFFERENCE;
+    return share < LEAST_DIFFERENCE || d.score < (may_be_binary ? PARTS_SURELY_AGREE : PARTS_AGREE);
 }
 
 static double period_factor(ud_series *s, const ud_fit *fit)

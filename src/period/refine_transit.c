@@ -21,6 +21,9 @@
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.0
 #define PARTS_AGREE 2.6
+/* A weak signal can hide a large difference, as between two eclipses, so that asks for more. */
+#define PARTS_SURELY_AGREE 1.6
+#define LARGE_DIFFERENCE 0.1
 /* Detrending alone can change a depth by this share. */
 #define LEAST_DIFFERENCE 0.03
 
@@ -195,7 +198,9 @@ static bool repeats_within(ud_fitter *f, const ud_fit *fit, depth_ratio own, int
     for (int part = 1; part < parts; part++) {
         depth_ratio other = depth_at(f, fit, 1, (double)part / parts, false);
         bool is_there = other.value > fmax(0.6, CYCLES_DIFFER * sqrt(other.variance));
-        if (!is_there || differ(own, other, PARTS_AGREE)) return false;
+        bool may_be_binary = parts % 2 == 0 && fabs(own.value - other.value) > LARGE_DIFFERENCE;
+        if (!is_there || differ(own, other, may_be_binary ? PARTS_SURELY_AGREE : PARTS_AGREE))
+            return false;
     }
     return true;
 }
