@@ -102,6 +102,8 @@ undula_status ud_fourier_run(ud_job *job, const ud_fourier_series *series,
                                      .reference = ud_fourier_reference,
                                      .loops = ud_fourier_cpu[job->isa],
                                      .source = ud_source_period_fourier,
-                                     .defines = defines};
+                                     .defines = defines,
+                                     .ring_kernel = "fourier_from_rings",
+                                     .direct_kernel = "fourier_directly"};
     return ud_harmonic_run(job, &model, results, count);
 }

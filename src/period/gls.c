@@ -195,7 +195,9 @@ static undula_status run(ud_job *job, undula_periodogram *const *results, size_t
                                      .keep = keep_formula,
                                      .reference = ud_gls_reference,
                                      .loops = ud_gls_cpu[job->isa],
-                                     .source = ud_source_period_gls};
+                                     .source = ud_source_period_gls,
+                                     .ring_kernel = "gls_from_rings",
+                                     .direct_kernel = "gls_directly"};
     return ud_harmonic_run(job, &model, results, count);
 }
 

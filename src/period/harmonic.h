@@ -49,6 +49,7 @@ struct ud_harmonic_model {
     double (*reference)(const void *problem, double frequency);
     const ud_harmonic_loops *const *loops; /* for the job's instruction set, by precision */
     const char *source, *defines;          /* of the device's program; see harmonic.kernel */
+    const char *ring_kernel, *direct_kernel;
 };
 
 /* Fills in the powers of results, on any engine. A device takes them together. */

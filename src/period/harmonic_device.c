@@ -41,7 +41,8 @@ static undula_status run_transforms(ud_job *job, device_fits *fits, size_t count
             items[chosen++] = (ud_sums_item){&problem->sums, problem->table,
                                              ud_fit_table_bytes(problem->curve.band_count), i};
     }
-    const ud_sums_method method = {fits->program, "fit_from_rings", take_powers, fits};
+    const char *kernel = fits->problems[0].model->ring_kernel;
+    const ud_sums_method method = {fits->program, kernel, take_powers, fits};
     undula_status status = chosen ? ud_sums_on_device(job, &method, items, chosen) : UNDULA_OK;
     ud_free(items);
     return status;
@@ -89,7 +90,7 @@ static undula_status run_direct_sums(ud_job *job, device_fits *fits, size_t coun
     size_t real_bytes = ud_real_bytes(fits->program.precision), group = fits->program.group_size;
     const u32 terms = (u32)(3 * harmonics * bands);
     const ud_sweep sweep = {.program = fits->program,
-                            .kernel = "fit_directly",
+                            .kernel = fits->problems[0].model->direct_kernel,
                             .params = &terms,
                             .params_bytes = sizeof terms,
                             .trials_per_group = group,

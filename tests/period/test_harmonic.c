@@ -107,7 +107,8 @@ static undula_status run_with_every_output(double output, double first, double s
                                      .settings = &output,
                                      .describe = describe,
                                      .loops = ud_gls_cpu[job.isa],
-                                     .source = ud_source_period_harmonic_probe};
+                                     .source = ud_source_period_harmonic_probe,
+                                     .ring_kernel = "bad_from_rings"};
     undula_status status = ud_harmonic_run(&job, &model, &result, 1);
     undula_periodogram_destroy(result);
     return ud_job_end(&job, status, NULL);
