@@ -331,3 +331,26 @@ def test_the_results_of_transitleastsquares(shared_data):
         assert_allclose(peak.extra["t0"], theirs["t0"], rtol=0, atol=0.011)
         assert_allclose(peak.extra["duration"], theirs["duration"], rtol=0.1)
         assert_allclose(peak.extra["depth"], theirs["depth"], rtol=0.002)
+
+
+@pytest.mark.filterwarnings("ignore::undula.Notice")
+@pytest.mark.parametrize(
+    ("method", "settings"), [("TLS", {"algorithm": "hippke"}), ("StringLength", {})]
+)
+def test_unlike_curves_share_a_launch(opencl, method, settings):
+    """Their grids differ, so some of the launch's groups have no trial."""
+    curves = []
+    for points, share in [(60, 1), (900, 0.5), (333, 0.8), (21, 0.3)]:
+        time, flux, error = noisy(points)
+        curves.append(((time - JULIAN) * share, flux, error))
+    settings = {"domain": "flux", "min_period": 2, **settings}
+    on_cpu, on_device = (
+        undula.batch_periodograms(curves, method, backend=name, **settings).rows
+        for name in ("cpu", opencl)
+    )
+    assert len(on_cpu) == len(curves)
+    for ours, theirs in zip(on_cpu, on_device, strict=True):
+        assert theirs["backend"].startswith(opencl)
+        numbers = [name for name, value in ours.items() if isinstance(value, float)]
+        assert numbers
+        assert_allclose([theirs[n] for n in numbers], [ours[n] for n in numbers], rtol=1e-9)
