@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bench import gpu, gpu_circuit, gpu_harness, gpu_wave
+import undula
+from bench import gpu, gpu_circuit, gpu_harness, gpu_methods, gpu_wave
 
 ROOT = Path(__file__).parents[2]
 STAND_IN = Path(__file__).with_name("stand_in")
@@ -47,12 +48,32 @@ def table(output):
 
 
 def test_every_row_agrees_and_is_timed(benchmark_run, opencl):
-    output = benchmark_run("--backend", opencl, status=0)
+    output = benchmark_run("--backend", opencl, "wave", "period", "circuit", status=0)
     assert len(table(output)) == len(gpu.ROWS)
     for workload, _, our_share, _, _, ratio, _ in table(output):
         assert float(ratio) >= 0
         assert our_share.endswith("%") == workload.startswith(("Step", "One-gate"))
     assert "whole-array" in output and "32 passes of one step each" in output
+
+
+def test_every_method_is_timed_alone_and_in_a_batch(benchmark_run, opencl):
+    rows = table(benchmark_run("--backend", opencl, "method", status=0))
+    assert sorted(row[0].upper().split(" CURVE")[0] for row in rows) == sorted(
+        f"{method.name}, {count}" for method in undula.list_methods() for count in (1, 3)
+    )
+    assert all(float(row[3]) >= 0 and row[4] == "" for row in rows)
+
+
+def test_a_method_is_judged_by_cuperiod_or_else_by_the_cpu():
+    def missed(is_batch, cpu, peer):
+        return gpu_methods.MethodRow("a", is_batch, 1, cpu, peer, True).line()[1]
+
+    assert [missed(True, 50, 1.9), missed(False, 1, 2.1)] == [True, False]
+    assert [missed(True, 9, None), missed(True, 11, None), missed(False, 1, None)] == [
+        True,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(

@@ -46,14 +46,27 @@ def wave(folder, width, height):
 def period(folder, *flags):
     path = folder / "curve.txt"
     times = np.sort(np.random.default_rng(1).uniform(0, 30, 150))
-    np.savetxt(path, np.c_[times, np.sin(3 * times)], header="time mag")
-    return ["period", path, *flags]
+    np.savetxt(
+        path, np.c_[times, 9 + np.sin(3 * times), np.arange(150) % 2], header="time flux band"
+    )
+    return ["period", path, "--band=none", *flags]
 
 
 def jobs(folder):
     """With the limits to run under. In groups of 64, a small job makes each thread loop."""
     yield period(folder, "--min-period=0.1"), "group=256"
     yield period(folder, "--period", ",".join(str(1.1**i) for i in range(70))), "group=64"
+    for model in (["--method=mhaov"], ["--band=band", "--mb-model=flex"], ["--band=band"]):
+        yield period(folder, *model, "--min-period=1"), "group=64,fft=0"
+        yield period(folder, *model, "--period=0.7,1.1,3"), "group=64"
+    for method in ("pdm", "ce", "string-length", "bls", "tls"):
+        yield period(folder, "--method", method, "--period=0.7,1.1,3"), "group=64"
+    yield period(folder, "--method=string-length", "--period=0.7,1e6"), "group=64,local=1536"
+    yield (
+        period(folder, "--method=bls", "--period=0.7,1.3", "--wrap=astropy"),
+        "group=64,local=4096",
+    )
+    yield period(folder, "--method=tls", "--algorithm=hippke", "--period=0.7,2.1"), "group=64"
     yield wave(folder, 32, 16), "group=256"
     yield wave(folder, 8, 128), "group=64"
     yield wave(folder, 15, 9), "group=64"
