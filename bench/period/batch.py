@@ -19,13 +19,15 @@ import numpy as np
 
 from bench import harness
 from bench.harness import Row
-from bench.period_workloads import HIGHEST, LOWEST, Curve, pulsator
+from bench.period_workloads import Curve, pulsator
 
-CURVES, POINTS, TRIALS = 10_000, 900, 30_000
+CURVES, POINTS, TRIALS = 10_000, 900, 29_698
 DISTINCT_FILES = 500  # the others are links to these, to spare the disk
-PEER_CURVES = (20, 420)  # for each core
+PEER_CURVES = (20, 320)  # for each core
 MOST_MEGABYTES = 200
-FREQUENCY = np.linspace(LOWEST, HIGHEST, TRIALS)
+ROUNDS = 3
+# The peer's batch ignores a listed grid. With this, both lay out TRIALS for any baseline.
+SETTINGS = {"samples_per_peak": 3, "nyquist_factor": 22}
 IN_SEASON = np.flatnonzero(np.arange(2176) % 365 < 270)
 
 
@@ -79,11 +81,8 @@ def run_side(side: str, source: Path, count: int, sink: Path) -> dict[str, float
     elif inputs is None:
         inputs = [library.LightCurve.from_arrays(*each) for each in arrays(source, count)]
     options = {"device": "cpu", "workers": harness.cores(), "sink": sink, "resume": False}
-    if side == "undula":
-        options["frequency"] = FREQUENCY
-    else:
-        options["grid"] = library.GridSpec("frequency", FREQUENCY, uniform=True)
-        options["chunk_size"] = 20  # so that its workers finish together
+    options["settings"] = library.GLSSettings(**SETTINGS)
+    options["chunk_size"] = 20  # so that the peer's workers finish together
     start = time.perf_counter()
     summary = library.batch_periodograms(inputs, "GLS", **options)
     seconds = time.perf_counter() - start
@@ -104,17 +103,22 @@ def measure(side: str, source: Path, count: int) -> tuple[dict[str, float], Any]
 def compare(name: str, source: Path) -> Row:
     cores = harness.cores()
     few, more = (min(count * cores, CURVES) for count in PEER_CURVES)
-    start_up = min(measure("cuperiod", source, few)[0]["seconds"] for _ in range(2))
-    theirs, their_rows = measure("cuperiod", source, more)
-    ours, our_rows = measure("undula", source, CURVES)
-    np.testing.assert_allclose(our_rows.loc[their_rows.index], their_rows, rtol=1e-5)
-    assert ours["megabytes"] < MOST_MEGABYTES, f"the batch took {ours['megabytes']:.0f} MB"
-    peer_seconds = (theirs["seconds"] - start_up) * CURVES / (more - few)
+    runs = [("cuperiod", few), ("cuperiod", more), ("undula", CURVES)]
+    seconds, megabytes, found = dict.fromkeys(runs, np.inf), 0.0, {}
+    for side, count in runs * ROUNDS:
+        figures, found[side] = measure(side, source, count)
+        seconds[side, count] = min(seconds[side, count], figures["seconds"])
+        megabytes = max(megabytes, figures["megabytes"] if side == "undula" else 0)
+    theirs = found["cuperiod"]
+    np.testing.assert_allclose(found["undula"].loc[theirs.index], theirs, rtol=1e-5)
+    assert megabytes < MOST_MEGABYTES, f"the batch took {megabytes:.0f} MB"
+    start_up, with_more, ours = seconds.values()
+    peer_seconds = (with_more - start_up) * CURVES / (more - few)
     workload = (
         f"GLS, {CURVES} curves from {name}, {POINTS} points, {TRIALS} trials, {cores} thread(s), "
-        f"{ours['megabytes']:.0f} MB at most"
+        f"{megabytes:.0f} MB at most"
     )
-    return Row(workload, ours["seconds"], f"cuPeriod, {cores} worker(s)", peer_seconds, goal=5)
+    return Row(workload, ours, f"cuPeriod, {cores} worker(s)", peer_seconds, goal=5)
 
 
 def rows(everything: bool) -> Iterator[Row]:
