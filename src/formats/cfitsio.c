@@ -37,6 +37,7 @@ static void load(void)
         void *slot;
     } symbols[] = {
         {"ffomem", (void *)&functions.open_memory},
+        {"ffdkopn", (void *)&functions.open_file},
         {"ffclos", (void *)&functions.close},
         {"ffmahd", (void *)&functions.move_to},
         {"ffghadll", (void *)&functions.extent},
@@ -45,6 +46,7 @@ static void load(void)
         {"ffgncl", (void *)&functions.count_columns},
         {"ffeqtyll", (void *)&functions.column_type},
         {"ffgcf", (void *)&functions.read_column},
+        {"ffgtbb", (void *)&functions.read_bytes},
         {"ffgerr", (void *)&functions.describe},
         {"ffcmsg", (void *)&functions.clear_messages},
         {"fits_is_reentrant", (void *)&functions.is_reentrant},

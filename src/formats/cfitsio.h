@@ -7,10 +7,11 @@
 
 typedef struct ud_fits ud_fits;
 
-enum { UD_FITS_VALUE_BYTES = 72, UD_FITS_IMAGE = 0 };
+enum { UD_FITS_VALUE_BYTES = 72, UD_FITS_IMAGE = 0, UD_FITS_ASCII_TABLE = 1 };
 enum {
     UD_FITS_BYTE = 11,
     UD_FITS_SIGNED_BYTE = 12,
+    UD_FITS_LOGICAL = 14,
     UD_FITS_STRING = 16,
     UD_FITS_USHORT = 20,
     UD_FITS_LONG = 41,
@@ -23,6 +24,7 @@ enum {
 typedef struct ud_cfitsio {
     int (*open_memory)(ud_fits **file, const char *name, int mode, void **bytes, size_t *size,
                        size_t growth, void *(*reallocate)(void *, size_t), int *status);
+    int (*open_file)(ud_fits **file, const char *path, int mode, int *status);
     int (*close)(ud_fits *file, int *status);
     int (*move_to)(ud_fits *file, int hdu_from_1, int *kind, int *status);
     int (*extent)(ud_fits *file, long long *header, long long *data, long long *end, int *status);
@@ -34,6 +36,8 @@ typedef struct ud_cfitsio {
                        int *status);
     int (*read_column)(ud_fits *file, int type, int column, long long row, long long element,
                        long long count, void *values, char *missing, int *any_missing, int *status);
+    int (*read_bytes)(ud_fits *file, long long row, long long first, long long count,
+                      unsigned char *bytes, int *status);
     void (*describe)(int status, char *text);
     void (*clear_messages)(void);
     int (*is_reentrant)(void);

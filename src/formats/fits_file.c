@@ -1,32 +1,23 @@
 #include "formats/fits_file.h"
 
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <unistd.h>
 
 #define BLOCK_BYTES 2880
-enum { END_OF_FILE = 107, READ_ERROR = 108 };
-
-static undula_status map(ud_fits_file *file, int descriptor, uint64_t size)
-{
-    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return ud_fail(UNDULA_ENOMEM, "cannot map %s into memory: %s", file->source,
-                       strerror(errno));
-    file->bytes = bytes;
-    file->size = size;
-    file->is_mapped = true;
-    return UNDULA_OK;
-}
+#define CARD_BYTES 80
+#define MOST_COLUMNS 999
+enum { END_OF_FILE = 107, READ_ERROR = 108, BAD_COLUMN_COUNT = 216 };
 
 static undula_status take_bytes(ud_fits_file *file, ud_lines *lines)
 {
     ud_stream *stream = &lines->stream;
     bool is_as_needed =
         !stream->gzip && stream->file != stdin && stream->file_bytes % BLOCK_BYTES == 0;
-    if (is_as_needed && stream->file_bytes > UD_SPOOL_MEMORY_BYTES)
-        return map(file, fileno(stream->file), stream->file_bytes);
+    if (is_as_needed && stream->file_bytes > UD_SPOOL_MEMORY_BYTES) {
+        file->descriptor = fileno(stream->file);
+        file->unpadded_size = stream->file_bytes;
+        return UNDULA_OK;
+    }
     ud_spool *spool = &file->spool;
     for (size_t got = lines->filled; got;) {
         UD_TRY(ud_spool_write(spool, spool->size, lines->buffer, got));
@@ -35,12 +26,11 @@ static undula_status take_bytes(ud_fits_file *file, ud_lines *lines)
     }
     /* Some writers leave the last block short, and CFITSIO reads whole ones. */
     static const char padding[BLOCK_BYTES];
-    uint64_t size = spool->size;
+    uint64_t size = file->unpadded_size = spool->size;
     UD_TRY(ud_spool_write(spool, size, padding, (BLOCK_BYTES - size % BLOCK_BYTES) % BLOCK_BYTES));
     file->bytes = spool->memory;
     file->size = spool->size;
-    if (spool->on_disk) UD_TRY(map(file, spool->file, spool->size));
-    spool->size = size;
+    file->descriptor = spool->file;
     return UNDULA_OK;
 }
 
@@ -49,10 +39,17 @@ undula_status ud_fits_open(ud_fits_file *file, ud_lines *lines)
     file->source = lines->stream.source;
     UD_TRY(ud_cfitsio_load(file->source, &file->library));
     UD_TRY(take_bytes(file, lines));
+    char path[32];
+    ud_format(path, sizeof path, "/dev/fd/%d", file->descriptor);
+    /* Where that path shares the descriptor's position, CFITSIO expects it at the start. */
+    if (!file->bytes) lseek(file->descriptor, 0, SEEK_SET);
     int status = 0;
     ud_cfitsio_enter(true);
-    file->library->open_memory(&file->handle, "table", 0, &file->bytes, &file->size, 0, NULL,
-                               &status);
+    if (file->bytes)
+        file->library->open_memory(&file->handle, "table", 0, &file->bytes, &file->size, 0, NULL,
+                                   &status);
+    else
+        file->library->open_file(&file->handle, path, 0, &status);
     undula_status outcome = ud_fits_check(file, status);
     ud_cfitsio_leave();
     return outcome;
@@ -66,13 +63,7 @@ void ud_fits_close(ud_fits_file *file)
         file->library->close(file->handle, &status);
         ud_cfitsio_leave();
     }
-    if (file->is_mapped) munmap(file->bytes, file->size);
     ud_spool_free(&file->spool);
-}
-
-void ud_fits_forget(const ud_fits_file *file)
-{
-    if (file->is_mapped) madvise(file->bytes, file->size, MADV_DONTNEED);
 }
 
 undula_status ud_fits_check(const ud_fits_file *file, int status)
@@ -110,7 +101,9 @@ static void note_header(const ud_fits_file *file, ud_table_layout *layout)
                                              {"MJD", "MJDREFI", "MJDREFF", "MJDREF"},
                                              {"JD", "JDREFI", "JDREFF", "JDREF"}};
     ud_label telescope = ud_fits_text(file, "TELESCOP"), scale = ud_fits_text(file, "TIMESYS");
+    ud_label unit = ud_fits_text(file, "TIMEUNIT");
     if (*telescope.text) layout->telescope = telescope;
+    if (*unit.text) layout->time_unit = unit;
     scale = ud_excerpt(scale.text, strlen(scale.text));
     for (size_t i = 0; i < UD_COUNT(origins); i++) {
         double whole, fraction = 0;
@@ -137,7 +130,7 @@ static undula_status check_whole(const ud_fits_file *file)
     read_number(file, "NAXIS1", &row_bytes);
     read_number(file, "NAXIS2", &rows);
     double needed = (double)data + UD_MAX(row_bytes, 1) * rows;
-    double size = (double)(file->spool.size ? file->spool.size : file->size);
+    double size = (double)file->unpadded_size;
     if (needed <= size) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL,
                    "%s is cut short: its table needs %.0f bytes, and it has %.0f; fetch it again",
@@ -162,13 +155,36 @@ static undula_status refuse_without_table(const ud_fits_file *file, const char *
                            file->source, ud_excerpt(hdu, strlen(hdu)).text, tables->data);
 }
 
-undula_status ud_fits_find_table(const ud_fits_file *file, const char *hdu, ud_table_layout *layout)
+/* CFITSIO makes room for as many columns as a header claims, so that is checked before it moves. */
+static int move_on(const ud_fits_file *file, int hdu_from_1, int *kind)
+{
+    int status = 0;
+    long long header, data, next = 0;
+    if (file->library->extent(file->handle, &header, &data, &next, &status)) return status;
+    uint64_t at = (uint64_t)next + (uint64_t)7 * CARD_BYTES;
+    if (next < 0 || at + CARD_BYTES > file->unpadded_size) return END_OF_FILE;
+    char card[CARD_BYTES + 1] = "";
+    if (file->bytes)
+        memcpy(card, (const char *)file->bytes + at, CARD_BYTES);
+    else if (pread(file->descriptor, card, CARD_BYTES, (off_t)at) != CARD_BYTES)
+        return READ_ERROR;
+    double columns = 0;
+    const char *value = card + strlen("TFIELDS");
+    if (strncmp(card, "TFIELDS", strlen("TFIELDS")) == 0)
+        ud_scan_real(value + strspn(value, " ="), card + CARD_BYTES, &columns);
+    if (columns > MOST_COLUMNS) return BAD_COLUMN_COUNT;
+    return file->library->move_to(file->handle, hdu_from_1, kind, &status);
+}
+
+undula_status ud_fits_find_table(ud_fits_file *file, const char *hdu, ud_table_layout *layout)
 {
     note_header(file, layout);
     ud_text tables = {0};
     int status = 0;
     for (int number = 1, kind = 0;; number++) {
-        if (file->library->move_to(file->handle, number + 1, &kind, &status)) break;
+        status = move_on(file, number + 1, &kind);
+        if (status) break;
+        file->is_ascii = kind == UD_FITS_ASCII_TABLE;
         if (kind == UD_FITS_IMAGE) continue;
         ud_label name = ud_fits_text(file, "EXTNAME");
         if (is_wanted(hdu, number, name.text)) break;

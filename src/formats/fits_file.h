@@ -1,5 +1,5 @@
-/* An open FITS file. CFITSIO is given its bytes and never its name, in which it would look for
- * filters, extensions and URLs. */
+/* An open FITS file. CFITSIO is given its bytes or its descriptor, and never its name, in which it
+ * would look for filters, extensions and URLs. */
 #ifndef UD_FORMATS_FITS_FILE_H
 #define UD_FORMATS_FITS_FILE_H
 
@@ -13,16 +13,17 @@ typedef struct ud_fits_file {
     ud_fits *handle;
     const char *source;
     ud_spool spool;
-    void *bytes;
+    void *bytes; /* NULL if it is read through the descriptor */
     size_t size;
-    bool is_mapped;
+    int descriptor;
+    uint64_t unpadded_size;
+    bool is_ascii; /* the table that was found */
 } ud_fits_file;
 
-/* Reads what is left of `lines` into a zeroed `file`. Close it after a failure too. */
+/* Reads what is left of `lines` into a zeroed `file`. Close it after a failure too, and before
+ * `lines`. */
 undula_status ud_fits_open(ud_fits_file *file, ud_lines *lines);
 void ud_fits_close(ud_fits_file *file);
-/* Lets go of the memory that reading a large file has taken so far. */
-void ud_fits_forget(const ud_fits_file *file);
 
 /* The rest are called between ud_cfitsio_enter and ud_cfitsio_leave. */
 
@@ -32,7 +33,6 @@ undula_status ud_fits_check(const ud_fits_file *file, int status);
 ud_label ud_fits_text(const ud_fits_file *file, const char *key);
 /* Moves to the table `hdu`, or to the first if that is NULL, and notes what its header and the
  * primary one say of the telescope and the times. */
-undula_status ud_fits_find_table(const ud_fits_file *file, const char *hdu,
-                                 ud_table_layout *layout);
+undula_status ud_fits_find_table(ud_fits_file *file, const char *hdu, ud_table_layout *layout);
 
 #endif

@@ -31,6 +31,7 @@ typedef struct ud_table_layout {
     size_t title_line;     /* the last of them */
     bool title_is_suspect; /* one of them may be a damaged header or row */
     ud_label telescope;    /* what a FITS header says, or "" */
+    ud_label time_unit;    /* likewise, for times whose column states none */
     ud_label time_system;  /* likewise, as "BJD - 2457000 (TDB)" */
 } ud_table_layout;
 

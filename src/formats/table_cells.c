@@ -26,6 +26,13 @@ static bool starts_with(ud_cell cell, const char *prefix)
     return cell.length >= strlen(prefix) && memcmp(cell.text, prefix, strlen(prefix)) == 0;
 }
 
+bool ud_cell_skip(ud_cell *text, const char *prefix)
+{
+    if (!starts_with(*text, prefix)) return false;
+    *text = (ud_cell){text->text + strlen(prefix), text->length - strlen(prefix)};
+    return true;
+}
+
 ud_cell ud_cell_trim(ud_cell cell)
 {
     while (cell.length) {
@@ -153,8 +160,8 @@ ud_cell_kind ud_cell_read(ud_cell cell, bool decimal_comma, double *value)
     if (read_respelled(cell, decimal_comma, value)) return UD_CELL_NUMBER;
     *value = NAN;
     if (cell.length && !strchr("-.nNiI<>#", *cell.text)) return UD_CELL_TEXT;
-    static const char *const missing[] = {"",    "-",    "--",   "...",  "na",
-                                          "n/a", "null", "none", "indef"};
+    static const char *const missing[] = {"",    "-",   "--",   "...",  "na",
+                                          "n/a", "nat", "null", "none", "indef"};
     for (size_t i = 0; i < UD_COUNT(missing); i++)
         if (ud_same_word(cell.text, cell.length, missing[i])) return UD_CELL_MISSING;
     if (is_limit(cell, decimal_comma)) return UD_CELL_MISSING;

@@ -31,6 +31,8 @@ static inline const char *ud_find_either(const char *at, const char *end, char o
 }
 
 ud_cell ud_cell_trim(ud_cell cell);
+/* Takes `prefix` off the text, if it starts so. */
+bool ud_cell_skip(ud_cell *text, const char *prefix);
 bool ud_line_is_comment(ud_cell line);
 
 /* A space as `delimiter` stands for any run of spaces and tabs. */

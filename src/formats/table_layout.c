@@ -1,21 +1,23 @@
 #include "formats/table_layout.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/table_sample.h"
+#include "formats/table_ecsv.h"
 #include "formats/units.h"
 
 #define NO_LINE SIZE_MAX
 
-/* Splits a possible header into s->row, less the marks of a comment or of an IPAC table. */
+/* Splits a possible header into s->row, less the marks of a comment. */
 static undula_status split_header(ud_sample *s, size_t line)
 {
     ud_cell text = ud_sample_text(s, line), trimmed = ud_cell_trim(text);
-    if (s->delimiter == ' ' && trimmed.length > 1 && *trimmed.text == '|')
-        return ud_row_split(&s->row, (ud_cell){trimmed.text + 1, trimmed.length - 2}, '|');
     if (!s->lines[line].is_comment) return ud_row_split(&s->row, text, s->delimiter);
-
+    if (s->delimiter != ' ') { /* "#" may itself head a column of row numbers */
+        UD_TRY(ud_row_split(&s->row, trimmed, s->delimiter));
+        if (s->row.count == s->width && s->row.cells[0].length == 1) return UNDULA_OK;
+    }
     for (text = trimmed; text.length && *text.text == *trimmed.text; text.length--) text.text++;
     text = ud_cell_trim(text);
     const char delimiters[] = {s->delimiter, ',', '\t', ' '};
@@ -79,6 +81,53 @@ static undula_status find_header(ud_sample *s, bool in_comments, size_t *header)
     return UNDULA_OK;
 }
 
+/* Whether the line's cells are 0, 1, 2 and so on, which pandas writes for columns without names. An
+ * empty cell before them heads its index. */
+static undula_status is_numbering(ud_sample *s, size_t line, bool *answer)
+{
+    UD_TRY(ud_row_split(&s->row, ud_sample_text(s, line), s->delimiter));
+    size_t first = s->row.count && !s->row.cells[0].length;
+    *answer = s->row.count >= 3;
+    for (size_t c = first; *answer && c < s->row.count; c++)
+        *answer = ud_same_word(s->row.cells[c].text, s->row.cells[c].length,
+                               ud_real_label((double)(c - first)).text);
+    return UNDULA_OK;
+}
+
+/* Whether the rows start with their own numbers, from 0 or 1, as pandas and R write them. */
+static undula_status is_indexed(ud_sample *s, bool *answer)
+{
+    double start = 0;
+    *answer = s->count - s->first_data >= 3;
+    for (size_t row = 0; *answer && row < 3; row++) {
+        UD_TRY(ud_row_split(&s->row, ud_sample_text(s, s->first_data + row), s->delimiter));
+        double number = NAN;
+        if (s->row.count) ud_cell_read(s->row.cells[0], false, &number);
+        if (!row && number == 1) start = 1;
+        *answer = number == start + (double)row;
+    }
+    return UNDULA_OK;
+}
+
+/* The headers of pandas and R that find_header misses. *unnamed counts the columns at the left that
+ * the header passes over. */
+static undula_status find_frame_header(ud_sample *s, size_t *header, size_t *unnamed)
+{
+    bool found;
+    UD_TRY(is_numbering(s, s->first_data, &found));
+    if (found && s->first_data + 1 < s->count) {
+        *header = s->first_data++;
+        return UNDULA_OK;
+    }
+    const ud_sampled_line *above = s->first_data ? &s->lines[s->first_data - 1] : NULL;
+    if (!above || above->words < 2 || above->words != above->cells || above->cells + 1 != s->width)
+        return UNDULA_OK;
+    UD_TRY(is_indexed(s, &found));
+    if (found) *header = s->first_data - 1;
+    *unnamed = found;
+    return UNDULA_OK;
+}
+
 /* A delimiter that ends every row starts no column. */
 static size_t count_filled_columns(const ud_sample *s)
 {
@@ -88,67 +137,29 @@ static size_t count_filled_columns(const ud_sample *s)
     return UD_MIN(filled, s->width);
 }
 
-static undula_status keep_names(ud_sample *s, size_t header, ud_table_layout *layout)
+static undula_status keep_names(ud_sample *s, size_t header, size_t unnamed,
+                                ud_table_layout *layout)
 {
     UD_TRY(split_header(s, header));
-    layout->columns = UD_MIN(s->row.count, UD_MAX(layout->columns, s->row.filled));
+    layout->columns = UD_MIN(unnamed + s->row.count, UD_MAX(layout->columns, s->row.filled));
     layout->names_guessed = s->lines[header].is_comment;
     layout->names = ud_alloc_zeroed(layout->columns, sizeof *layout->names);
     if (!layout->names) return UNDULA_ENOMEM;
     for (size_t c = 0; c < layout->columns; c++) {
-        layout->names[c] = ud_copy_string(s->row.cells[c].text, s->row.cells[c].length);
+        ud_cell name = c < unnamed ? (ud_cell){"", 0} : s->row.cells[c - unnamed];
+        /* ZTF's forced photometry has commas between its names, and none between its numbers. */
+        if (s->delimiter == ' ' && name.length && name.text[name.length - 1] == ',') name.length--;
+        layout->names[c] = ud_copy_string(name.text, name.length);
         if (!layout->names[c]) return UNDULA_ENOMEM;
     }
     return UNDULA_OK;
 }
 
-/* Takes `prefix` off the text, if it starts so. */
-static bool skip(ud_cell *text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    if (text->length < length || memcmp(text->text, prefix, length) != 0) return false;
-    *text = (ud_cell){text->text + length, text->length - length};
-    return true;
-}
-
-/* ECSV describes each column in turn, as "# - {name: time, unit: h, ...}" or with a line for each
- * key. The text is NULL if this line has no unit. */
-static ud_cell ecsv_unit(ud_cell line, size_t *columns_seen)
-{
-    if (skip(&line, "# - {name: ")) {
-        ++*columns_seen;
-        while (line.length && !skip(&line, ", unit: "))
-            line = (ud_cell){line.text + 1, line.length - 1};
-    } else if (!skip(&line, "#   unit: ")) {
-        *columns_seen += skip(&line, "# - name: ");
-        line.length = 0;
-    }
-    size_t length = 0;
-    while (length < line.length && !strchr(",}", line.text[length])) length++;
-    return (ud_cell){length ? line.text : NULL, length};
-}
-
-static undula_status keep_ecsv_units(const ud_sample *s, size_t header, ud_table_layout *layout)
-{
-    ud_cell first = ud_sample_text(s, 0);
-    if (!skip(&first, "# %ECSV")) return UNDULA_OK;
-    layout->units = ud_alloc_zeroed(layout->columns, sizeof *layout->units);
-    if (!layout->units) return UNDULA_ENOMEM;
-    for (size_t i = 0, seen = 0; i < header; i++) {
-        ud_cell line = ud_sample_text(s, i), unit = ecsv_unit(line, &seen);
-        if (skip(&line, "# meta:")) break;
-        if (!unit.text || !seen || seen > layout->columns || layout->units[seen - 1]) continue;
-        layout->units[seen - 1] = ud_copy_string(unit.text, unit.length);
-        if (!layout->units[seen - 1]) return UNDULA_ENOMEM;
-    }
-    return UNDULA_OK;
-}
-
-/* From the line below the header, or in an IPAC table the one below that. Sets *line if it is. */
+/* From the line below the header. Sets *line if it is. */
 static undula_status keep_row_of_units(ud_sample *s, size_t header, ud_table_layout *layout,
                                        size_t *line)
 {
-    size_t below = header + 1 + (s->delimiter == ' ' && *ud_sample_text(s, header).text == '|');
+    size_t below = header + 1;
     if (layout->units || below >= s->first_data || ud_is_data(&s->lines[below])) return UNDULA_OK;
     UD_TRY(split_header(s, below));
     if (s->row.count < layout->columns || !is_units(s)) return UNDULA_OK;
@@ -183,7 +194,6 @@ static size_t find_start(const ud_sample *s, size_t header, size_t units, ud_tab
         if (is_rule(ud_sample_text(s, i), s->delimiter)) continue;
         bool below_header = header != NO_LINE && i > header;
         if (below_header ? line->numbers || !line->words : !line->words) return i;
-        if (below_header && s->delimiter == ' ' && *ud_sample_text(s, i).text == '|') continue;
         layout->titles++;
         layout->title_line = line->number;
         bool no_blank_follows = s->lines[s->first_data].number - line->number == s->first_data - i;
@@ -232,11 +242,12 @@ static undula_status examine(ud_sample *s, ud_table_layout *layout)
     UD_TRY(ud_sample_take(s));
     layout->columns = count_filled_columns(s);
 
-    size_t header = NO_LINE, units = NO_LINE;
+    size_t header = NO_LINE, units = NO_LINE, unnamed = 0;
     UD_TRY(find_header(s, false, &header));
+    if (header == NO_LINE) UD_TRY(find_frame_header(s, &header, &unnamed));
     if (header == NO_LINE) UD_TRY(find_header(s, true, &header));
-    if (header != NO_LINE) UD_TRY(keep_names(s, header, layout));
-    if (header != NO_LINE) UD_TRY(keep_ecsv_units(s, header, layout));
+    if (header != NO_LINE) UD_TRY(keep_names(s, header, unnamed, layout));
+    if (header != NO_LINE) UD_TRY(ud_ecsv_keep_units(s, header, layout));
     if (header != NO_LINE) UD_TRY(keep_row_of_units(s, header, layout, &units));
     s->first_data = find_start(s, header, units, layout);
     UD_TRY(find_decimal_mark(s, layout));
@@ -252,7 +263,6 @@ static undula_status examine(ud_sample *s, ud_table_layout *layout)
 undula_status ud_layout_find(ud_lines *lines, ud_table_layout *layout, char *delimiter)
 {
     ud_sample s = {.source = lines};
-    layout->source = lines->stream.source;
     undula_status status = examine(&s, layout);
     *delimiter = s.delimiter;
     ud_free(s.lines);

@@ -3,11 +3,10 @@
 #include "base/memory.h"
 
 #define GLANCE_ROWS 24
-#define SAMPLE_BYTES ((size_t)16 << 20)
 
 static undula_status take_sample(ud_sample *s, size_t rows)
 {
-    while (s->rows < rows && s->source->next < SAMPLE_BYTES) {
+    while (s->rows < rows && s->source->next < UD_SAMPLE_BYTES) {
         size_t at = s->source->next;
         ud_cell line;
         UD_TRY(ud_lines_next(s->source, &line));

@@ -6,6 +6,7 @@
 #include "formats/table_lines.h"
 
 #define UD_SAMPLE_ROWS 256
+#define UD_SAMPLE_BYTES ((size_t)16 << 20)
 
 typedef struct ud_sampled_line {
     size_t at, length, number;

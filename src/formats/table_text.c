@@ -4,12 +4,14 @@
 #include "base/memory.h"
 #include "formats/table_cells.h"
 #include "formats/table_files.h"
+#include "formats/table_ipac.h"
 #include "formats/table_layout.h"
 
 typedef struct text_table {
     ud_table base;
     ud_lines lines;
     char delimiter;
+    ud_ipac ipac;
     ud_row row;
 } text_table;
 
@@ -39,7 +41,8 @@ static undula_status next_row(ud_table *base, bool *found)
         UD_TRY(ud_lines_next(&table->lines, &line));
         if (!line.text) return UNDULA_OK;
         if (ud_line_is_comment(line)) continue;
-        UD_TRY(ud_row_split(&table->row, line, table->delimiter));
+        UD_TRY(table->ipac.columns ? ud_ipac_split(&table->ipac, line, &table->row)
+                                   : ud_row_split(&table->row, line, table->delimiter));
         *found = table->row.filled != 0;
         if (*found) return check_row(table, line);
     }
@@ -77,6 +80,7 @@ static void release(ud_table *base)
 {
     text_table *table = (text_table *)base;
     ud_lines_close(&table->lines);
+    ud_ipac_free(&table->ipac);
     ud_free(table->row.cells);
 }
 
@@ -85,7 +89,9 @@ undula_status ud_text_table_open(const ud_lines *lines, ud_table **out)
     static const ud_table_format format = {next_row, read_cell, read_real, progress, release};
     text_table *table = ud_alloc(1, sizeof *table);
     if (!table) return UNDULA_ENOMEM;
-    *table = (text_table){.base.format = &format, .lines = *lines};
+    *table = (text_table){.base = {&format, {.source = lines->stream.source}}, .lines = *lines};
     *out = &table->base;
+    UD_TRY(ud_ipac_open(&table->ipac, &table->lines, &table->base.layout));
+    if (table->ipac.columns) return UNDULA_OK;
     return ud_layout_find(&table->lines, &table->base.layout, &table->delimiter);
 }

@@ -16,6 +16,9 @@ typedef struct known_unit {
 static const known_unit known_units[] = {
     {"d|day|days|mjdate", "days", 1, UD_UNIT_TIME, false},
     {"jd|mjd|hjd|bjd|btjd|bkjd", "days", 1, UD_UNIT_TIME, true},
+    {"ns|nanoseconds", "nanoseconds", 86400e9, UD_UNIT_TIME, false},
+    {"us|\xc2\xb5s|\xce\xbcs|microseconds", "microseconds", 86400e6, UD_UNIT_TIME, false},
+    {"ks|ksec", "kiloseconds", 86.4, UD_UNIT_TIME, false},
     {"ms|msec|milliseconds", "milliseconds", 86400e3, UD_UNIT_TIME, false},
     {"s|sec|secs|second|seconds", "seconds", 86400, UD_UNIT_TIME, false},
     {"min|mins|minute|minutes", "minutes", 1440, UD_UNIT_TIME, false},
@@ -49,6 +52,19 @@ static bool spells(const char *spellings, ud_cell text)
     return false;
 }
 
+/* Such as 1e-3, or 10**-3 as FITS has it. Returns where it ends. */
+static const char *read_factor(ud_cell text, double *factor)
+{
+    const char *end = text.text + text.length;
+    if (!ud_cell_skip(&text, "10**") && !ud_cell_skip(&text, "10^"))
+        return ud_scan_real(text.text, end, factor);
+    bool is_bracketed = ud_cell_skip(&text, "(");
+    double power = NAN;
+    const char *rest = ud_scan_real(text.text, end, &power);
+    *factor = pow(10, power);
+    return rest + (is_bracketed && rest < end);
+}
+
 ud_unit ud_unit_read(ud_cell text)
 {
     text = ud_cell_trim(text);
@@ -57,13 +73,14 @@ ud_unit ud_unit_read(ud_cell text)
     if (!text.length) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
 
     double factor = 1;
-    const char *end = text.text + text.length, *rest = ud_scan_real(text.text, end, &factor);
+    const char *end = text.text + text.length, *rest = read_factor(text, &factor);
     bool has_factor = rest != text.text && rest < end && *rest == ' ' && isnormal(factor);
     if (has_factor) text = ud_cell_trim((ud_cell){rest, (size_t)(end - rest)});
     if (!has_factor) factor = 1;
-    /* A lone capital is a band, as in MJD(H); and MJy is not mJy. */
+    /* A lone capital is a band, as in MJD(H); and mega is not milli. */
     bool is_other = (text.length == 1 && *text.text >= 'A' && *text.text <= 'Z') ||
-                    (text.length == 3 && memcmp(text.text, "MJy", 3) == 0);
+                    (text.length == 3 && memcmp(text.text, "MJy", 3) == 0) ||
+                    (text.length == 2 && memcmp(text.text, "Ms", 2) == 0);
     for (size_t i = 0; !is_other && i < UD_COUNT(known_units); i++) {
         const known_unit *known = &known_units[i];
         if (!spells(known->spellings, text)) continue;
@@ -72,4 +89,15 @@ ud_unit ud_unit_read(ud_cell text)
     }
     if (!has_factor) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
     return (ud_unit){UD_UNIT_FLUX, ud_excerpt(text.text, text.length), 1 / factor, false};
+}
+
+bool ud_unit_may_be_days(ud_cell text)
+{
+    bool has_letters = false;
+    for (size_t i = 0; i < text.length; i++) {
+        if (i + 2 <= text.length && ud_same_word(text.text + i, 2, "jd")) return true;
+        if (i + 3 <= text.length && ud_same_word(text.text + i, 3, "day")) return true;
+        has_letters |= ud_lower(text.text[i]) >= 'a' && ud_lower(text.text[i]) <= 'z';
+    }
+    return !has_letters;
 }

@@ -23,5 +23,8 @@ typedef struct ud_unit {
 /* Takes brackets around it, and a factor before it as in "1e-3 mag". With a factor, whatever is
  * not known otherwise is a base of flux. */
 ud_unit ud_unit_read(ud_cell text);
+/* Whether a unit that is not known names a Julian date, as "BJD - 2457000, days" does, or is only a
+ * stroke that stands for none. */
+bool ud_unit_may_be_days(ud_cell text);
 
 #endif

@@ -8,8 +8,9 @@
 /* In order of preference. */
 static const char *const value_names[] = {
     [UD_MAGNITUDE] = "mag magnitude vmag gmag rmag bmag imag psfmag magpsf phot_mag mag_0 m",
-    [UD_FLUX] = "pdcsap_flux kspsap_flux det_flux sap_flux psfflux psflux psfdiffflux norm_flux "
-                "rel_flux flux ap_corr_flux corr_flux flux_corr fcor ujy mjy fnu f"};
+    [UD_FLUX] = "pdcsap_flux kspsap_flux det_flux sap_flux psfflux psflux psfdiffflux "
+                "forcediffimflux norm_flux rel_flux flux ap_corr_flux corr_flux flux_corr fcor ujy "
+                "mjy fnu f"};
 static const char plain_value_names[] = "value y";
 static const char *const domain_error_names[] = {
     [UD_MAGNITUDE] = "mag_err magerr e_mag merr dmag dm mer_0 sigmapsf",
@@ -18,9 +19,10 @@ static const char band_names[] =
     "band filter filtercode filterid filtername phot_filter passband fid";
 
 /* What may stand before and after a value's name to make its error's. */
-static const char *const error_affixes[][2] = {{"", "_err"},  {"", "err"}, {"", "_error"},
-                                               {"", "error"}, {"e_", ""},  {"d", ""},
-                                               {"er", ""},    {"err", ""}, {"err_", ""}};
+static const char *const error_affixes[][2] = {
+    {"", "_err"}, {"", "err"}, {"", "_error"},       {"", "error"},  {"e_", ""},
+    {"d", ""},    {"er", ""},  {"err", ""},          {"err_", ""},   {"e", ""},
+    {"", "_unc"}, {"", "unc"}, {"", "_uncertainty"}, {"sigma_", ""}, {"", "_sigma"}};
 /* Or a part of it changes: early Kepler files, WISE, CDIPS and ASAS. */
 static const char *const error_swaps[][2] = {
     {"_flux", "_err"}, {"mpro", "sigmpro"}, {"irm", "ire"}, {"ifl", "ife"}, {"mag_", "mer_"}};
@@ -68,7 +70,7 @@ static ud_domain domain_of(const ud_table_layout *layout, size_t column)
 static size_t find_own_error(const ud_table_layout *layout, size_t value)
 {
     ud_label stem = ud_column_stem(layout->names[value]);
-    char name[sizeof stem + 8];
+    char name[sizeof stem + 16];
     size_t column = UD_NO_COLUMN;
     for (size_t i = 0; column == UD_NO_COLUMN && i < UD_COUNT(error_affixes); i++) {
         ud_format(name, sizeof name, "%s%s%s", error_affixes[i][0], stem.text, error_affixes[i][1]);
@@ -95,7 +97,7 @@ static size_t find_error(const ud_table_layout *layout, size_t value, ud_domain 
 
 static bool may_be_times(const ud_table_layout *layout, size_t column)
 {
-    static const char *const others[] = {"exp", "err", "corr"};
+    static const char *const others[] = {"exp", "err", "corr", "size"};
     for (size_t i = 0; i < UD_COUNT(others); i++)
         if (ud_column_name_holds(layout, column, others[i])) return false;
     return layout->numeric[column] && (ud_column_name_holds(layout, column, "time") ||
@@ -139,8 +141,9 @@ static undula_status choose_time(const ud_table_layout *layout, ud_columns *colu
     size_t spare = count_spare(layout, columns, may_be_times, &columns->time);
     if (spare > 1)
         return ud_column_refuse(layout, "several columns could be the times", "time", may_be_times);
-    /* Reading a column of text shows the cell at fault. */
-    if (!spare) columns->time = ud_column_find(layout, UD_TIME_NAMES, false);
+    /* A column of text may hold dates; if not, reading it shows the cell at fault. */
+    if (!spare)
+        columns->time = ud_column_find(layout, UD_TIME_NAMES " datetime timestamp date_obs", false);
     if (columns->time != UD_NO_COLUMN) return UNDULA_OK;
     return ud_column_refuse(layout, "no column has a usual name for times", "time", is_numeric);
 }
@@ -177,10 +180,23 @@ static undula_status choose_by_name(const ud_table_layout *layout, bool wants_er
     return UNDULA_OK;
 }
 
-/* The place of the column that is `rank` from the left among those that are no id or band. */
+/* Whether the names are only 0, 1, 2 and so on, perhaps after an index that has none. */
+static bool is_numbered(const ud_table_layout *layout)
+{
+    if (!layout->names || !layout->columns) return false;
+    size_t first = !*layout->names[0];
+    for (size_t c = first; c < layout->columns; c++)
+        if (!ud_is_digit(*layout->names[c]) ||
+            strcmp(layout->names[c], ud_real_label((double)(c - first)).text) != 0)
+            return false;
+    return true;
+}
+
+/* The place of the column that is `rank` from the left among those that are no index, id or band.
+ */
 static size_t position(const ud_table_layout *layout, const ud_columns *columns, size_t rank)
 {
-    for (size_t c = 0; c < layout->columns; c++)
+    for (size_t c = is_numbered(layout) && !*layout->names[0]; c < layout->columns; c++)
         if (c != columns->id && c != columns->band && rank-- == 0) return c;
     return UD_NO_COLUMN;
 }
@@ -214,6 +230,7 @@ static undula_status choose_by_position(const ud_job *job, const ud_table_layout
  * the table is of the plain kind that positions would serve. */
 static bool has_names(const ud_table_layout *layout, const ud_columns *given)
 {
+    if (is_numbered(layout)) return false;
     if (!layout->names || !layout->names_guessed || layout->units) return layout->names != NULL;
     size_t time = ud_column_find(layout, UD_TIME_NAMES, true);
     bool names_values = find_value(layout, UD_DOMAIN_UNKNOWN, true) != UD_NO_COLUMN;
@@ -266,17 +283,31 @@ static undula_status refuse_shared(const ud_table_layout *layout, const ud_colum
     return UNDULA_OK;
 }
 
+/* lightkurve writes the flux that was worked on beside the mission's own. */
+static void notice_worked_flux(const ud_job *job, const ud_table_layout *layout,
+                               const ud_columns *columns)
+{
+    if (!ud_column_is(layout, columns->value, "pdcsap_flux kspsap_flux det_flux sap_flux") ||
+        ud_column_find(layout, "flux", true) == UD_NO_COLUMN)
+        return;
+    ud_notice(
+        &job->monitor,
+        "%stook the values from column %s; set the option \"value\" to flux for that one instead",
+        ud_curve_source(layout->source).text, ud_column_label(layout, columns->value).text);
+}
+
 undula_status ud_columns_choose(const ud_job *job, const ud_table_layout *layout, bool wants_id,
                                 ud_columns *columns)
 {
     const ud_curve_settings *settings = ud_options_values(job->options, &ud_curve_options);
-    *columns = (ud_columns){UD_NO_COLUMN, UD_NO_COLUMN, UD_NO_COLUMN,    UD_NO_COLUMN,
+    *columns = (ud_columns){UD_NO_COLUMN, UD_NO_COLUMN, UD_NO_COLUMN,
                             UD_NO_COLUMN, UD_NO_COLUMN, settings->domain};
     bool wants_error = !settings->error;
     UD_TRY(take_given(settings, layout, wants_id, columns));
     UD_TRY(has_names(layout, columns) ? choose_by_name(layout, wants_error, columns)
                                       : choose_by_position(job, layout, wants_error, columns));
     UD_TRY(refuse_shared(layout, columns));
+    if (!settings->value) notice_worked_flux(job, layout, columns);
     size_t spare;
     if (wants_error && columns->error == UD_NO_COLUMN &&
         count_spare(layout, columns, is_numeric, &spare))

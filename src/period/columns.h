@@ -11,11 +11,11 @@
 
 typedef struct ud_columns {
     size_t time, value;
-    size_t error, band, id, quality; /* or UD_NO_COLUMN */
+    size_t error, band, id; /* or UD_NO_COLUMN */
     ud_domain domain;
 } ud_columns;
 
-/* All but the quality: by the options, else by the usual names, else by position. */
+/* By the options, else by the usual names, else by position. */
 undula_status ud_columns_choose(const ud_job *job, const ud_table_layout *layout, bool wants_id,
                                 ud_columns *columns);
 /* Whether the column has a role. */

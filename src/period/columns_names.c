@@ -23,6 +23,8 @@ static bool has_stem(const char *name, const char *stem, size_t length)
     for (size_t i = 0; i < length; i++)
         if (stem_letter(*name++) != stem[i]) return false;
     while (*name == ' ') name++;
+    if (*name == '-' && length >= 2 && memcmp(stem + length - 2, "jd", 2) == 0)
+        name += strspn(name, "- 0123456789."); /* as in HJD-2450000 */
     return !*name || *name == '(' || *name == '[';
 }
 

@@ -128,38 +128,51 @@ undula_status ud_curve_add_arrays(ud_curve_draft *draft, const ud_job *job,
     return UNDULA_OK;
 }
 
-static bool is_placeholder(double magnitude)
+static bool is_nines(double number)
 {
-    double whole = floor(fabs(magnitude));
-    return whole == 99 || whole == 999 || whole == 9999;
+    if (fabs(number) < 99) return false;
+    double whole = floor(fabs(number));
+    return whole == 99 || whole == 999 || whole == 9999 || whole == 99999;
 }
 
-/* Only if there are other values, and all of those could be magnitudes. */
-static bool holds_magnitudes(const ud_curve_draft *draft)
+typedef enum value_range { ANY_VALUES, MAGNITUDES, LIKE_MAGNITUDES, NONE_NEGATIVE } value_range;
+
+/* Of the values that are not nines. Magnitudes may have a few wild ones among them. */
+static value_range find_range(const ud_curve_draft *draft)
 {
-    size_t others = 0;
-    for (size_t i = 0; draft->domain != UD_FLUX && i < draft->count; i++) {
-        if (fabs(draft->value[i]) <= MAGNITUDE_LIMIT)
-            others++;
-        else if (!is_placeholder(draft->value[i]))
-            return false;
+    size_t small = 0, large = 0, negative = 0;
+    for (size_t i = 0; i < draft->count; i++) {
+        double value = draft->value[i];
+        bool is_small = fabs(value) <= MAGNITUDE_LIMIT;
+        if (!is_small && is_nines(value)) continue;
+        small += is_small;
+        large += !is_small;
+        negative += value < 0;
     }
-    return others != 0;
+    if (draft->domain == UD_MAGNITUDE && small && large <= small / 20) return MAGNITUDES;
+    if (draft->domain == UD_DOMAIN_UNKNOWN && small && !large) return LIKE_MAGNITUDES;
+    return small + large && !negative ? NONE_NEGATIVE : ANY_VALUES;
+}
+
+static bool is_placeholder(value_range range, double value, double error)
+{
+    if (range == LIKE_MAGNITUDES) return is_nines(value);
+    /* ASAS has its own number, and ASAS-SN gives a limit with nines for its error. */
+    if (range == MAGNITUDES) return is_nines(value) || is_nines(error) || value == 29.999;
+    /* A flux near 99 is real, unless its error is the very same 99.99. */
+    if (value == error) return value != floor(value) && is_nines(value);
+    return range == NONE_NEGATIVE && value < 0;
 }
 
 void ud_curve_drop_placeholders(ud_curve_draft *draft)
 {
-    bool magnitudes = holds_magnitudes(draft);
+    value_range range = find_range(draft);
     size_t rows = draft->count;
     draft->count = 0;
     for (size_t i = 0; i < rows; i++) {
-        double value = draft->value[i], error = draft->error[i];
-        /* A flux near 99 is real, unless its error is the very same 99.99. */
-        if (magnitudes ? fabs(value) > MAGNITUDE_LIMIT
-                       : value == error && value != floor(value) && is_placeholder(value))
-            continue;
+        if (is_placeholder(range, draft->value[i], draft->error[i])) continue;
         if (draft->band) draft->band[draft->count] = draft->band[i];
-        add_in_room(draft, draft->time[i], value, error);
+        add_in_room(draft, draft->time[i], draft->value[i], draft->error[i]);
     }
     draft->placeholders = rows - draft->count;
 }

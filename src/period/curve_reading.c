@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "formats/table_dates.h"
 #include "period/curve_bands.h"
 #include "period/curve_survey.h"
 
@@ -22,19 +23,35 @@ static undula_status check_layout(const ud_job *job, const ud_table_layout *layo
     return UNDULA_OK;
 }
 
+/* NULL for none. A FITS header may give one for all times. */
+static const char *stated_time_unit(const ud_table_layout *layout, size_t column)
+{
+    const char *own = layout->units ? layout->units[column] : NULL;
+    if (own && *own) return own;
+    return *layout->time_unit.text && ud_column_is(layout, column, "time") ? layout->time_unit.text
+                                                                           : NULL;
+}
+
 static void scale_times(ud_reading *reading, const ud_job *job, const ud_table_layout *layout)
 {
-    ud_unit unit = ud_column_unit(layout, reading->columns.time);
-    ud_unit named = ud_column_unit_in_name(layout, reading->columns.time);
+    size_t column = reading->columns.time;
+    ud_label source = ud_curve_source(layout->source);
+    const char *stated = stated_time_unit(layout, column);
+    ud_cell spelling = {stated, stated ? strlen(stated) : 0};
+    ud_unit unit = stated ? ud_unit_read(spelling) : ud_column_unit(layout, column);
+    ud_unit named = ud_column_unit_in_name(layout, column);
     if (unit.kind == UD_UNIT_TIME && unit.per_base != 1) {
         reading->per_day = unit.per_base;
-        ud_notice(&job->monitor, "%sconverted the times from %s to days",
-                  ud_curve_source(layout->source).text, unit.base.text);
+        ud_notice(&job->monitor, "%sconverted the times from %s to days", source.text,
+                  unit.base.text);
     } else if (unit.kind != UD_UNIT_TIME && named.kind == UD_UNIT_TIME && named.per_base != 1) {
         ud_notice(&job->monitor,
-                  "the name of the times says %s, but they are taken as days; convert them and "
+                  "%sthe name of the times says %s, but they are taken as days; convert them and "
                   "rename the column",
-                  named.base.text);
+                  source.text, named.base.text);
+    } else if (unit.kind != UD_UNIT_TIME && stated && !ud_unit_may_be_days(spelling)) {
+        ud_notice(&job->monitor, "%sthe times are taken as days, as their unit \"%s\" is not known",
+                  source.text, ud_excerpt(spelling.text, spelling.length).text);
     }
 }
 
@@ -76,7 +93,8 @@ undula_status ud_reading_start(ud_reading *reading, const ud_job *job, const ud_
     UD_TRY(ud_columns_choose(job, layout, wants_id, &reading->columns));
     reading->origin = ud_columns_describe(layout, &reading->columns);
     reading->times_are_single = layout->single && layout->single[reading->columns.time];
-    scale_times(reading, job, layout);
+    reading->times_are_text = !layout->numeric[reading->columns.time];
+    if (!reading->times_are_text) scale_times(reading, job, layout);
     UD_TRY(scale_values(reading, job, layout));
     ud_survey_note_times(reading, layout);
     UD_TRY(ud_survey_choose_flags(reading, job, layout));
@@ -88,20 +106,49 @@ void ud_reading_free(ud_reading *reading)
     ud_labels_free(&reading->bands);
 }
 
+static undula_status read_truth(ud_table *table, size_t column, double *flags)
+{
+    static const char *const words[] = {"f", "t", "false", "true"};
+    ud_cell cell;
+    UD_TRY(ud_table_cell(table, column, &cell));
+    for (size_t i = 0; i < UD_COUNT(words); i++) {
+        *flags = (double)(i % 2);
+        if (ud_same_word(cell.text, cell.length, words[i])) return UNDULA_OK;
+    }
+    return ud_table_real(table, column, flags);
+}
+
 /* A missing flag has no bits set, and one that is no whole number has all. */
-static undula_status read_flags(const ud_reading *reading, ud_table *table, ud_point *point)
+static undula_status read_flags(const ud_reading *reading, ud_table *table, size_t column,
+                                ud_point *point)
 {
     double flags;
     if (reading->flags_are_unknown) {
-        if (ud_table_real(table, reading->columns.quality, &flags) == UNDULA_OK && flags != 0)
+        if (ud_table_real(table, column, &flags) == UNDULA_OK && fabs(flags) > 0)
             point->kind = UD_POINT_DOUBTFUL;
         return UNDULA_OK;
     }
-    UD_TRY(ud_table_real(table, reading->columns.quality, &flags));
+    UD_TRY(reading->flags_are_words ? read_truth(table, column, &flags)
+                                    : ud_table_real(table, column, &flags));
     bool is_whole = flags == floor(flags) && fabs(flags) < 0x1p63;
     uint64_t bits = is_whole ? (uint64_t)(int64_t)flags : UINT64_MAX;
     if (!isnan(flags) && (bits & reading->quality_mask)) point->kind = UD_POINT_FLAGGED;
     return UNDULA_OK;
+}
+
+static undula_status read_time(const ud_reading *reading, ud_table *table, double *days)
+{
+    if (reading->times_are_text) {
+        ud_cell cell;
+        UD_TRY(ud_table_cell(table, reading->columns.time, &cell));
+        if (ud_cell_is_date(cell, days)) return UNDULA_OK;
+    }
+    undula_status status = ud_table_real(table, reading->columns.time, days);
+    *days /= reading->per_day;
+    if (!status || !reading->times_are_text) return status;
+    char reason[UD_MESSAGE_BYTES];
+    ud_format(reason, sizeof reason, "%s", undula_last_error());
+    return ud_fail(status, "%s (a date must be written as 2020-06-01T23:31:39)", reason);
 }
 
 undula_status ud_reading_point(ud_reading *reading, ud_table *table, ud_point *point)
@@ -110,12 +157,12 @@ undula_status ud_reading_point(ud_reading *reading, ud_table *table, ud_point *p
     *point = (ud_point){.error = 1};
     if (columns->band != UD_NO_COLUMN) UD_TRY(ud_bands_read(reading, table, point));
     if (point->kind == UD_POINT_OTHER_BAND || isnan(point->time)) return UNDULA_OK;
-    if (columns->quality != UD_NO_COLUMN) UD_TRY(read_flags(reading, table, point));
+    for (size_t i = 0; i < reading->flag_count; i++)
+        UD_TRY(read_flags(reading, table, reading->flag_columns[i], point));
     if (point->kind == UD_POINT_FLAGGED) return UNDULA_OK;
-    UD_TRY(ud_table_real(table, columns->time, &point->time));
+    UD_TRY(read_time(reading, table, &point->time));
     UD_TRY(ud_table_real(table, columns->value, &point->value));
     if (columns->error != UD_NO_COLUMN) UD_TRY(ud_table_real(table, columns->error, &point->error));
-    point->time /= reading->per_day;
     point->value /= reading->value_divisor;
     point->error /= reading->error_divisor;
     return UNDULA_OK;

@@ -24,8 +24,10 @@ typedef struct ud_reading {
     ud_columns columns;
     ud_origin origin;
     double per_day, value_divisor, error_divisor;
-    bool times_are_single;
+    bool times_are_single, times_are_text;
 
+    size_t flag_columns[2], flag_count;
+    bool flags_are_words; /* true or false, or else numbers */
     uint64_t quality_mask;
     bool flags_are_unknown;
     ud_label quality_name;

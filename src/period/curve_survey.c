@@ -12,6 +12,8 @@
 /* Argabrightening, manual exclusion, impulsive outlier and bad calibration. */
 #define TESS_FLAGS (POINTING_FLAGS | 16U | 128U | 512U | 16384U)
 
+#define GAIA_FLAGS "rejected_by_photometry rejected_by_variability"
+
 static bool has(const ud_table_layout *layout, const char *names)
 {
     return ud_column_find(layout, names, false) != UD_NO_COLUMN;
@@ -21,6 +23,7 @@ static bool has(const ud_table_layout *layout, const char *names)
 static size_t find_flags(const ud_table_layout *layout, uint64_t *mask)
 {
     size_t column = ud_column_find(layout, ud_column_is_atlas(layout) ? "err" : "catflags", true);
+    if (column == UD_NO_COLUMN) column = ud_column_find(layout, GAIA_FLAGS, false);
     *mask = UINT64_MAX;
     if (column != UD_NO_COLUMN) return column;
     const char *telescope = layout->telescope.text;
@@ -51,7 +54,7 @@ undula_status ud_survey_choose_flags(ud_reading *reading, const ud_job *job,
                                      const ud_table_layout *layout)
 {
     const ud_curve_settings *settings = ud_options_values(job->options, &ud_curve_options);
-    ud_columns *columns = &reading->columns;
+    const ud_columns *columns = &reading->columns;
     if (ud_option_says(settings->quality, "none")) return UNDULA_OK;
     bool is_default = ud_option_says(settings->quality, "default");
     uint64_t mask = UINT64_MAX, usual;
@@ -63,8 +66,14 @@ undula_status ud_survey_choose_flags(ud_reading *reading, const ud_job *job,
                   ud_curve_source(layout->source).text);
     if (column == UD_NO_COLUMN || ud_columns_use(columns, column)) return UNDULA_OK;
 
-    columns->quality = column;
+    reading->flag_columns[reading->flag_count++] = column;
     reading->quality_name = ud_column_label(layout, column);
+    reading->flags_are_words = ud_column_is(layout, column, GAIA_FLAGS);
+    size_t second = ud_column_find(layout, "rejected_by_variability", false);
+    if (reading->flags_are_words && second != UD_NO_COLUMN && second != column) {
+        reading->flag_columns[reading->flag_count++] = second;
+        reading->quality_name = (ud_label){"rejected_by_*"};
+    }
     reading->quality_mask = is_default ? usual : mask;
     reading->flags_are_unknown = is_default && !usual;
     if (reading->quality_mask == UINT64_MAX)
@@ -97,7 +106,8 @@ static const char *time_system(const ud_table_layout *layout, size_t column)
 
 void ud_survey_note_times(ud_reading *reading, const ud_table_layout *layout)
 {
-    const char *system = time_system(layout, reading->columns.time);
+    const char *system = reading->times_are_text ? "Julian dates, from calendar dates"
+                                                 : time_system(layout, reading->columns.time);
     if (system)
         ud_origin_add(&reading->origin, "; times are %s", ud_excerpt(system, strlen(system)).text);
 }
