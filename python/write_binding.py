@@ -12,6 +12,7 @@ extern "Python" int _on_progress(void *, double);
 extern "Python" void _on_notice(void *, const char *);
 extern "Python" int _on_row(void *, const undula_verify_row *);
 extern "Python" int _on_batch_row(void *, const undula_batch_row *);
+extern "Python" int _on_table_part(void *, const undula_column **, size_t *);
 extern "Python" void _on_curve_notice(void *, const char *);
 """
 

@@ -55,6 +55,9 @@ UNDULA_API undula_status undula_batch_add_path(undula_batch *batch, const char *
 /* Adds the curves of a table in memory, told apart by the option id_column. */
 UNDULA_API undula_status undula_batch_add_table(undula_batch *batch, const undula_column *columns,
                                                 size_t count, size_t rows);
+/* The same for a table of `count` columns that comes a part at a time. */
+UNDULA_API undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
+                                                      undula_table_part_fn next, void *context);
 /* `curve` may be destroyed at once. `notices` is NULL, or lines to keep in its rows. */
 UNDULA_API undula_status undula_batch_add_curve(undula_batch *batch, const char *key,
                                                 const undula_light_curve *curve,

@@ -43,6 +43,11 @@ typedef struct undula_column {
     const char *unit;       /* NULL, or such as "h", "mmag", "uJy" or "1e-3 W/m2" */
 } undula_column;
 
+/* Gives the next rows of a table that need not fit in memory, with the same columns each time, and
+ * valid until the next call. It leaves *columns NULL at the end. A nonzero return stops the reading
+ * with UNDULA_ECANCELLED. */
+typedef int (*undula_table_part_fn)(void *context, const undula_column **columns, size_t *rows);
+
 /* Copies real arrays of rank 1. `error` may be NULL, or one number for all points. Points with a
  * number that is not finite, or an error that is not positive, are left out with a notice. */
 UNDULA_API undula_status undula_light_curve_create(const undula_array *time,

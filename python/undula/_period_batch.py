@@ -26,7 +26,8 @@ from undula._period_curve import (
     period_options,
 )
 from undula._period_settings import AnySettings, GridSpec, keywords_by_method
-from undula._period_table import is_parquet, is_table, table_columns
+from undula._period_table import ParquetParts, is_table, table_columns
+from undula._period_table_parquet import is_parquet
 
 __all__ = ["BatchSummary", "batch_periodograms"]
 
@@ -97,6 +98,11 @@ def _on_curve_notice(context: Any, message: Any) -> None:
     ffi.from_handle(context).notices.append(ffi.string(message))
 
 
+def _on_table_part(context: Any, columns: Any, rows: Any) -> int:
+    columns[0], rows[0] = ffi.from_handle(context).take()
+    return 0
+
+
 def _keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
     """An exception cannot pass through C, so it waits."""
     if traceback is not None:
@@ -104,6 +110,7 @@ def _keep_exception(_: object, error: BaseException, traceback: TracebackType | 
 
 
 ffi.def_extern(error=1, onerror=_keep_exception)(_on_batch_row)
+ffi.def_extern(error=1, onerror=_keep_exception)(_on_table_part)
 ffi.def_extern(onerror=_keep_exception)(_on_curve_notice)
 
 
@@ -182,6 +189,14 @@ class _Feeder:
             return int(lib.undula_batch_add_path(batch, key or ffi.NULL, encode(entry)))
         if is_parquet(entry) and self._is_sink(entry):
             raise errors.InputError(f"{entry} is both a light curve and an output")
+        if self._has_ids and is_parquet(entry):
+            parts = ParquetParts(entry)
+            status = lib.undula_batch_add_table_parts(
+                batch, parts.count, lib._on_table_part, ffi.new_handle(parts)
+            )
+            if parts.interruption is not None:
+                raise parts.interruption
+            return int(status)
         if self._has_ids and is_table(entry):
             table = table_columns(entry, getattr(self._reading, "given", ()))
             return int(lib.undula_batch_add_table(batch, table.columns, table.count, table.rows))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -18,6 +19,8 @@ from undula._period_table import is_table, table_columns
 from undula._period_table_values import in_days, numbers, unit_of
 
 __all__ = ["ColumnMap", "Domain", "LightCurve", "MultiBandLightCurve"]
+
+_MAGNITUDES_PER_E_FOLD = 2.5 / math.log(10)
 
 _Path = str | os.PathLike[str]
 _Meta = Mapping[str, Any] | None
@@ -254,6 +257,31 @@ class LightCurve(_Curve):
                 "or set bands to one of them"
             )
         return curve
+
+    def as_flux(self, *, zeropoint: float = 0.0) -> LightCurve:
+        """Fluxes that are 1 at the magnitude `zeropoint`; the curve itself if it holds fluxes."""
+        if self.domain == Domain.FLUX:
+            return self
+        with np.errstate(all="ignore"):
+            flux = np.exp((zeropoint - self.value) / _MAGNITUDES_PER_E_FOLD)
+            error = None if self.error is None else self.error * flux / _MAGNITUDES_PER_E_FOLD
+        return type(self)(self.time, flux, error, Domain.FLUX, self.meta)
+
+    def as_magnitude(self, *, zeropoint: float = 0.0) -> LightCurve:
+        """The reverse. Fluxes of zero or less are left out, with a notice."""
+        if self.domain == Domain.MAGNITUDE:
+            return self
+        with np.errstate(all="ignore"):
+            magnitude = zeropoint - 2.5 * np.log10(self.value)
+            error = None if self.error is None else self.error / self.value * _MAGNITUDES_PER_E_FOLD
+        return type(self)(self.time, magnitude, error, Domain.MAGNITUDE, self.meta)
+
+    def in_domain(self, domain: str, *, zeropoint: float = 0.0) -> LightCurve:
+        """`as_flux` or `as_magnitude`, as `domain` says."""
+        if domain not in list(Domain):
+            raise errors.InputError(f"domain is {domain!r}; use magnitude or flux")
+        convert = self.as_flux if domain == Domain.FLUX else self.as_magnitude
+        return convert(zeropoint=zeropoint)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.time, self.value, self.error, str(self.domain), self.meta)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 
 from undula import errors
 from undula._core import encode, ffi, lib
+from undula._period_table_parquet import is_parquet, read_parquet, stated_units
 from undula._period_table_values import Mask, in_days, numbers, unit_of, unmasked
 
+_ROWS_IN_PART = 32768
 _CHOOSING_OPTIONS = {
     "time",
     "value",
@@ -25,12 +27,6 @@ _CHOOSING_OPTIONS = {
 }
 
 
-def is_parquet(data: object) -> bool:
-    if not isinstance(data, (str, os.PathLike)):
-        return False
-    return os.fsdecode(data).lower().endswith((".parquet", ".pq"))
-
-
 def is_table(data: Any) -> bool:
     """Whether `table_columns` takes it."""
     if isinstance(data, np.ndarray):
@@ -40,21 +36,6 @@ def is_table(data: Any) -> bool:
         or any(hasattr(data, name) for name in ("keys", "column_names", "get_columns"))
         or (hasattr(data, "time") and hasattr(data, "flux"))
     )
-
-
-def _read_parquet(path: str | os.PathLike[str]) -> Any:
-    try:
-        import pyarrow  # late, since it is slow to load and optional
-        import pyarrow.parquet
-    except ImportError:
-        raise errors.InputError(f"reading {path} needs pyarrow; pip install pyarrow") from None
-    try:
-        with open(path, "rb") as file:  # given a name, pyarrow would take it for a URL
-            return pyarrow.parquet.ParquetFile(file).read()
-    except FileNotFoundError as error:
-        raise errors.MissingFileError(f"cannot read {path}: {error.strerror}") from None
-    except (OSError, pyarrow.ArrowException) as error:
-        raise errors.InputError(f"cannot read {path}: {error}") from None
 
 
 def _of_dataframe(frame: Any) -> list[tuple[Any, Any]]:
@@ -115,14 +96,15 @@ def _word(entry: object) -> bytes:
 class TableColumns:
     """`columns`, `count` and `rows` for the library, valid while this object lives."""
 
-    def __init__(self, named: list[tuple[Any, Any]]) -> None:
+    def __init__(self, named: list[tuple[Any, Any]], units: Mapping[str, str]) -> None:
         self.count = len(named)
         self.columns = ffi.new("undula_column[]", max(self.count, 1))
         self._kept: list[Any] = []
         lengths = {}
+        constants = []
         for column, (name, values) in zip(self.columns, named, strict=False):
             column.name = self._keep(ffi.new("char[]", encode(str(name))))
-            if (unit := unit_of(values)) is not None:
+            if (unit := unit_of(values) or units.get(name)) is not None:
                 column.unit = self._keep(ffi.new("char[]", encode(unit)))
             try:
                 array, mask = unmasked(in_days(values))
@@ -131,6 +113,8 @@ class TableColumns:
             if array.ndim == 1:
                 lengths[name] = len(array)
                 self._fill(column, array, mask)
+            elif array.ndim == 0 and mask is None and array.dtype.kind in "iuf":
+                constants.append((column, array))
         self.rows = max(lengths.values(), default=0)
         for name, length in lengths.items():
             if length != self.rows:
@@ -138,6 +122,8 @@ class TableColumns:
                 raise errors.InputError(
                     f"{longest} has {self.rows} entries but {name} has {length}; give one per point"
                 )
+        for column, array in constants:
+            self._fill(column, np.full(self.rows, array), None)
 
     def _keep(self, pointer: Any) -> Any:
         self._kept.append(pointer)
@@ -184,5 +170,23 @@ class TableColumns:
 def table_columns(table: Any, given: Collection[str] = ()) -> TableColumns:
     """`given` holds the names of the options that the caller set."""
     if is_parquet(table):
-        table = _read_parquet(table)
-    return TableColumns(_named_columns(table, given))
+        (table,) = read_parquet(table)
+    return TableColumns(_named_columns(table, given), stated_units(table))
+
+
+class ParquetParts:
+    """A Parquet file, some rows at a time, so that memory does not grow with its length."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._parts = map(table_columns, read_parquet(path, _ROWS_IN_PART))
+        self._part: TableColumns | None = next(self._parts)
+        self._has_begun = False
+        self.count = self._part.count
+        self.interruption: BaseException | None = None
+
+    def take(self) -> tuple[Any, int]:
+        """The next columns, or NULL at the end, and their rows."""
+        if self._has_begun:
+            self._part = next(self._parts, None)
+        self._has_begun = True
+        return (self._part.columns, self._part.rows) if self._part else (ffi.NULL, 0)

@@ -55,6 +55,9 @@ undula_status ud_table_open(const char *path, const char *hdu, ud_monitor *monit
 /* The columns must outlive the table. */
 undula_status ud_table_of_columns(const undula_column *columns, size_t count, size_t rows,
                                   ud_table **out);
+/* Likewise for columns that `next` gives a part at a time. */
+undula_status ud_table_of_parts(size_t count, undula_table_part_fn next, void *context,
+                                ud_table **out);
 void ud_table_close(ud_table *table); /* accepts NULL */
 
 /* Makes room for a name, a unit and a type in each of `columns` columns. */

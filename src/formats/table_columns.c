@@ -98,13 +98,48 @@ undula_status ud_entry_cell(const ud_entry *entry, ud_label *room, ud_cell *cell
 typedef struct memory_table {
     ud_table base;
     const undula_column *columns;
-    size_t rows, rows_seen;
+    size_t rows, rows_seen; /* of this part */
+    size_t earlier_rows;
+    undula_table_part_fn next_part; /* NULL if none follows */
+    void *context;
     ud_label room;
 } memory_table;
+
+static undula_status check_columns(const undula_column *columns, size_t count, size_t rows)
+{
+    for (size_t c = 0; c < count; c++) {
+        const undula_column *column = &columns[c];
+        if (!column->name) return ud_fail(UNDULA_EINVAL, "the name of column %zu is NULL", c + 1);
+        if ((unsigned)column->type > UNDULA_COLUMN_TEXT)
+            return ud_fail(UNDULA_EINVAL, "column %zu has no valid type", c + 1);
+        if (!column->data && rows && column->type != UNDULA_COLUMN_OTHER)
+            return ud_fail(UNDULA_EINVAL, "the data of column %zu are NULL", c + 1);
+    }
+    return UNDULA_OK;
+}
+
+static undula_status take_part(memory_table *table, size_t count)
+{
+    table->earlier_rows += table->rows;
+    table->rows = table->rows_seen = 0;
+    table->columns = NULL;
+    size_t rows = 0;
+    if (table->next_part(table->context, &table->columns, &rows))
+        return ud_fail(UNDULA_ECANCELLED, "the source of the table stopped its reading");
+    if (!table->columns) {
+        table->next_part = NULL;
+        return UNDULA_OK;
+    }
+    table->rows = rows;
+    return check_columns(table->columns, count, rows);
+}
 
 static undula_status next_row(ud_table *base, bool *found)
 {
     memory_table *table = (memory_table *)base;
+    *found = false;
+    while (table->next_part && table->rows_seen == table->rows)
+        UD_TRY(take_part(table, base->layout.columns));
     *found = table->rows_seen < table->rows;
     table->rows_seen += *found;
     return UNDULA_OK;
@@ -113,7 +148,8 @@ static undula_status next_row(ud_table *base, bool *found)
 static ud_entry entry_at(const ud_table *base, size_t column)
 {
     const memory_table *table = (const memory_table *)base;
-    return (ud_entry){&table->columns[column], table->rows_seen - 1, NULL, table->rows_seen - 1};
+    size_t index = table->rows_seen - 1;
+    return (ud_entry){&table->columns[column], index, NULL, table->earlier_rows + index};
 }
 
 static undula_status read_cell(ud_table *base, size_t column, ud_cell *cell)
@@ -131,6 +167,7 @@ static undula_status read_real(ud_table *base, size_t column, double *value)
 static double progress(const ud_table *base)
 {
     const memory_table *table = (const memory_table *)base;
+    if (table->next_part) return 0;
     return (double)table->rows_seen / (double)UD_MAX(table->rows, 1);
 }
 
@@ -160,11 +197,6 @@ static undula_status describe_columns(memory_table *table, size_t count)
     UD_TRY(ud_table_layout_allocate(layout, count));
     for (size_t c = 0; c < count; c++) {
         const undula_column *column = &table->columns[c];
-        if (!column->name) return ud_fail(UNDULA_EINVAL, "the name of column %zu is NULL", c + 1);
-        if ((unsigned)column->type > UNDULA_COLUMN_TEXT)
-            return ud_fail(UNDULA_EINVAL, "column %zu has no valid type", c + 1);
-        if (!column->data && table->rows && column->type != UNDULA_COLUMN_OTHER)
-            return ud_fail(UNDULA_EINVAL, "the data of column %zu are NULL", c + 1);
         layout->names[c] = ud_copy_string(column->name, strlen(column->name));
         if (column->unit) layout->units[c] = ud_copy_string(column->unit, strlen(column->unit));
         if (!layout->names[c] || (column->unit && !layout->units[c])) return UNDULA_ENOMEM;
@@ -174,17 +206,34 @@ static undula_status describe_columns(memory_table *table, size_t count)
     return UNDULA_OK;
 }
 
-undula_status ud_table_of_columns(const undula_column *columns, size_t count, size_t rows,
-                                  ud_table **out)
+static undula_status open_table(memory_table start, size_t count, ud_table **out)
 {
     static const ud_table_format format = {next_row, read_cell, read_real, progress, release};
-    *out = NULL;
-    if (!columns) return ud_fail(UNDULA_EINVAL, "columns must not be NULL");
+    if (!start.columns) return ud_fail(UNDULA_EINVAL, "columns must not be NULL");
+    UD_TRY(check_columns(start.columns, count, start.rows));
     memory_table *table = ud_alloc(1, sizeof *table);
     if (!table) return UNDULA_ENOMEM;
-    *table = (memory_table){.base.format = &format, .columns = columns, .rows = rows};
+    *table = start;
+    table->base.format = &format;
     undula_status status = describe_columns(table, count);
     if (status) ud_table_close(&table->base);
     *out = status ? NULL : &table->base;
     return status;
+}
+
+undula_status ud_table_of_columns(const undula_column *columns, size_t count, size_t rows,
+                                  ud_table **out)
+{
+    *out = NULL;
+    return open_table((memory_table){.columns = columns, .rows = rows}, count, out);
+}
+
+undula_status ud_table_of_parts(size_t count, undula_table_part_fn next, void *context,
+                                ud_table **out)
+{
+    *out = NULL;
+    if (!next) return ud_fail(UNDULA_EINVAL, "next must not be NULL");
+    memory_table start = {.next_part = next, .context = context};
+    UD_TRY(take_part(&start, count));
+    return open_table(start, count, out);
 }

@@ -230,6 +230,17 @@ undula_status undula_batch_add_table(undula_batch *batch, const undula_column *c
     return status ? ud_batch_settle(batch, status) : add_catalogue(batch, catalogue, "", 1);
 }
 
+undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
+                                           undula_table_part_fn next, void *context)
+{
+    UD_TRY(ud_batch_check(batch));
+    ud_catalogue *catalogue;
+    hold_progress(batch, true);
+    undula_status status = ud_catalogue_from_parts(&batch->job, count, next, context, &catalogue);
+    hold_progress(batch, false);
+    return status ? ud_batch_settle(batch, status) : add_catalogue(batch, catalogue, "", 1);
+}
+
 undula_status undula_batch_add_curve(undula_batch *batch, const char *key,
                                      const undula_light_curve *curve, const char *notices)
 {

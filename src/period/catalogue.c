@@ -143,6 +143,15 @@ undula_status ud_catalogue_from_columns(ud_job *job, const undula_column *column
     return read_table(job, table, out);
 }
 
+undula_status ud_catalogue_from_parts(ud_job *job, size_t count, undula_table_part_fn next,
+                                      void *context, ud_catalogue **out)
+{
+    ud_table *table;
+    *out = NULL;
+    UD_TRY(ud_table_of_parts(count, next, context, &table));
+    return read_table(job, table, out);
+}
+
 void ud_catalogue_close(ud_catalogue *catalogue)
 {
     if (!catalogue) return;

@@ -14,6 +14,8 @@ typedef struct ud_catalogue ud_catalogue;
 undula_status ud_catalogue_open(ud_job *job, const char *path, ud_catalogue **out);
 undula_status ud_catalogue_from_columns(ud_job *job, const undula_column *columns, size_t count,
                                         size_t rows, ud_catalogue **out);
+undula_status ud_catalogue_from_parts(ud_job *job, size_t count, undula_table_part_fn next,
+                                      void *context, ud_catalogue **out);
 void ud_catalogue_close(ud_catalogue *catalogue); /* accepts NULL */
 
 /* Curves are numbered in the order of their first rows. */

@@ -9,7 +9,8 @@
 static const char *const value_names[] = {
     [UD_MAGNITUDE] = "mag magnitude vmag gmag rmag bmag imag psfmag magpsf phot_mag mag_0 m",
     [UD_FLUX] = "pdcsap_flux kspsap_flux det_flux sap_flux psfflux psflux psfdiffflux "
-                "forcediffimflux norm_flux rel_flux flux ap_corr_flux corr_flux flux_corr fcor ujy "
+                "forcediffimflux norm_flux rel_flux rel_flux_t1 flux ap_corr_flux corr_flux "
+                "flux_corr fcor ujy "
                 "mjy fnu f"};
 static const char plain_value_names[] = "value y";
 static const char *const domain_error_names[] = {
@@ -23,9 +24,10 @@ static const char *const error_affixes[][2] = {
     {"", "_err"}, {"", "err"}, {"", "_error"},       {"", "error"},  {"e_", ""},
     {"d", ""},    {"er", ""},  {"err", ""},          {"err_", ""},   {"e", ""},
     {"", "_unc"}, {"", "unc"}, {"", "_uncertainty"}, {"sigma_", ""}, {"", "_sigma"}};
-/* Or a part of it changes: early Kepler files, WISE, CDIPS and ASAS. */
-static const char *const error_swaps[][2] = {
-    {"_flux", "_err"}, {"mpro", "sigmpro"}, {"irm", "ire"}, {"ifl", "ife"}, {"mag_", "mer_"}};
+/* Or a part of it changes: early Kepler files, WISE, CDIPS, ASAS and AstroImageJ. */
+static const char *const error_swaps[][2] = {{"_flux", "_err"}, {"mpro", "sigmpro"},
+                                             {"irm", "ire"},    {"ifl", "ife"},
+                                             {"mag_", "mer_"},  {"flux_t", "flux_err_t"}};
 
 bool ud_column_is_atlas(const ud_table_layout *layout)
 {
@@ -38,9 +40,10 @@ bool ud_columns_use(const ud_columns *columns, size_t column)
            column == columns->band || column == columns->id;
 }
 
+/* A first column that its header leaves unnamed is an index. */
 static bool is_numeric(const ud_table_layout *layout, size_t column)
 {
-    return layout->numeric[column];
+    return layout->numeric[column] && (column || !layout->names || *layout->names[0]);
 }
 
 static size_t find_value(const ud_table_layout *layout, ud_domain domain, bool numeric)

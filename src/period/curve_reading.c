@@ -7,6 +7,9 @@
 #include "period/curve_bands.h"
 #include "period/curve_survey.h"
 
+/* Beyond it lie such times as Unix seconds and 20200601. */
+#define LATEST_DAY 1e7
+
 static undula_status check_layout(const ud_job *job, const ud_table_layout *layout)
 {
     ud_label source = ud_curve_source(layout->source);
@@ -94,7 +97,7 @@ undula_status ud_reading_start(ud_reading *reading, const ud_job *job, const ud_
     reading->origin = ud_columns_describe(layout, &reading->columns);
     reading->times_are_single = layout->single && layout->single[reading->columns.time];
     reading->times_are_text = !layout->numeric[reading->columns.time];
-    if (!reading->times_are_text) scale_times(reading, job, layout);
+    scale_times(reading, job, layout);
     UD_TRY(scale_values(reading, job, layout));
     ud_survey_note_times(reading, layout);
     UD_TRY(ud_survey_choose_flags(reading, job, layout));
@@ -199,12 +202,30 @@ static undula_status refuse_empty_column(const ud_curve_draft *draft)
                            draft->source.text, problem, draft->origin.text);
 }
 
+static void notice_odd_times(const ud_reading *reading, const ud_job *job,
+                             const ud_curve_draft *draft)
+{
+    size_t midnights = 0;
+    while (reading->times_are_text && midnights < draft->count &&
+           draft->time[midnights] - floor(draft->time[midnights]) == 0.5)
+        midnights++;
+    if (midnights == draft->count)
+        ud_notice(&job->monitor, "%sthe dates have no time of day, so each is taken at midnight",
+                  draft->source.text);
+    if (draft->time[0] > LATEST_DAY && reading->per_day == 1)
+        ud_notice(&job->monitor,
+                  "%stimes such as %.12g are taken as days, though no Julian date is so large; "
+                  "convert them if they are not",
+                  draft->source.text, draft->time[0]);
+}
+
 undula_status ud_reading_finish(const ud_reading *reading, ud_curve_draft *draft, const ud_job *job,
                                 undula_status status, undula_light_curve **out)
 {
     if (!status && !draft->count && draft->not_finite + draft->bad_errors)
         status = refuse_empty_column(draft);
     if (!status) ud_curve_drop_placeholders(draft);
+    if (!status && draft->count) notice_odd_times(reading, job, draft);
     if (!status && draft->doubtful)
         ud_notice(&job->monitor,
                   "%skept %zu row(s) whose flag in column %s is not 0; set the option \"quality\" "

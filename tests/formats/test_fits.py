@@ -1,7 +1,9 @@
 """FITS and gzip files, against what astropy writes and reads."""
 
 import gzip
+import os
 import subprocess
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -83,7 +85,7 @@ def test_a_name_is_only_a_name(tmp_path, monkeypatch, name):
     assert [path.name for path in tmp_path.iterdir()] == [name]
 
 
-@pytest.mark.parametrize("rows", [9000, 800_000])  # the larger is mapped, or spooled to disk
+@pytest.mark.parametrize("rows", [9000, 800_000])  # the larger is read in place, or spooled to disk
 def test_plain_packed_and_unpadded_files_agree(tmp_path, rows):
     named = columns(rows)
     path = write(tmp_path / "star.fits", table(named))
@@ -147,6 +149,23 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, length):
     path.write_bytes(path.read_bytes()[:length])
     with pytest.raises(undula.InputError, match="cut short"):
         read(path)
+
+
+def test_a_header_that_claims_millions_of_columns_is_refused(tmp_path):
+    path = write(tmp_path / "star.fits", table(columns()))
+    card = b"TFIELDS =%21d"
+    path.write_bytes(path.read_bytes().replace(card % 2, card % 2_000_000_000))
+    with pytest.raises(undula.InputError, match=r"damaged.*TFIELDS"):
+        read(path)
+
+
+def test_a_large_file_may_be_cut_short_during_the_read(tmp_path):
+    path = write(tmp_path / "star.fits", table(columns(800_000) | {"X": np.ones(800_000)}))
+    with warnings.catch_warnings():
+        warnings.simplefilter("always")
+        warnings.showwarning = lambda *_: os.truncate(path, 100_000)  # it finds no errors
+        with pytest.raises(undula.InputError, match="cut short"):
+            read(path)
 
 
 def test_many_threads_read_one_file(tmp_path):
