@@ -57,7 +57,7 @@ static undula_status take_row(void *context, const undula_batch_row *row, ud_bat
     invocation *own = context;
     if (recall_failure(own)) cli_print_error();
     if (row->status) {
-        bool names_curve = own->is_lone || strstr(row->error, row->key);
+        bool names_curve = own->is_lone || strstr(row->error, ud_input_name(row->key));
         ud_batch_clear(&own->message);
         ud_text_add(&own->message, "%s%s", names_curve ? "" : ud_curve_source(row->key).text,
                     row->error);
