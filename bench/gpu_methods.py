@@ -23,7 +23,6 @@ from bench.period_workloads import HIGHEST, LONGEST, LOWEST, SHORTEST, Curve, su
 BATCHES = {"GLS": 4096, "BLS": 64, "PDM": 1024, "CE": 1024, "StringLength": 256, "MHAOV": 2048}
 BATCHES["TLS"] = 128
 TRANSIT_METHODS = "BLS", "TLS"
-TRIALS = 30_000
 PEER_GOAL, CPU_GOAL = 2, 10
 ENOUGH_SECONDS, MOST_ROUNDS = 1.0, 10
 HEADING = (
@@ -61,11 +60,17 @@ class Search:
         self.method, self.finds_transits = method, method in TRANSIT_METHODS
         self.points = 300 if tiny else 900
         self.domain = "flux" if self.finds_transits else "magnitude"
-        self.frequency = (
-            np.linspace(0.8, 0.82, 300) if tiny else np.linspace(LOWEST, HIGHEST, TRIALS)
-        )
-        shortest, longest = (2.34, 2.35) if tiny else (SHORTEST, LONGEST)
-        self.limits = {"min_period_days": shortest, "max_period_days": longest}
+        # Each side lays out the grid from these, since cuPeriod's batch ignores a listed one.
+        self.settings: dict[str, Any]
+        if self.finds_transits:
+            shortest, longest = (2.34, 2.35) if tiny else (SHORTEST, LONGEST)
+            self.settings = {"min_period_days": shortest, "max_period_days": longest}
+        else:
+            lowest, highest = (0.8, 0.82) if tiny else (LOWEST, HIGHEST)
+            self.settings = {"minimum_frequency": lowest, "maximum_frequency": highest}
+            self.settings["samples_per_peak"] = 3
+        if method == "TLS":
+            self.settings["grid_duration_frac"] = 0.02  # which version 1.2 would not choose
 
     def curves(self, count: int) -> list[Curve]:
         """Each lacks another few of the points."""
@@ -76,8 +81,7 @@ class Search:
         return [tuple(np.ascontiguousarray(np.delete(whole, gap, 1))) for gap in gaps]
 
     def ours(self, curves: list[Curve], backend: str) -> list[float]:
-        options = self.limits if self.finds_transits else {"frequency": self.frequency}
-        options = options | {"backend": backend, "precision": "double", "domain": self.domain}
+        options = self.settings | {"backend": backend, "precision": "double", "domain": self.domain}
         if len(curves) == 1:
             result = undula.periodogram(curves[0], self.method, **options)
             rows = [{"backend": result.backend, "best_period": result.best_period()}]
@@ -91,9 +95,7 @@ class Search:
     def theirs(self, curves: list[Curve]) -> list[float]:
         import cuperiod
 
-        options: dict[str, Any] = {"grid": cuperiod.GridSpec("frequency", self.frequency, True)}
-        if self.finds_transits:
-            options = {"settings": getattr(cuperiod, f"{self.method}Settings")(**self.limits)}
+        options = {"settings": getattr(cuperiod, f"{self.method}Settings")(**self.settings)}
         data = [
             cuperiod.LightCurve(*curve, domain=cuperiod.Domain(self.domain)) for curve in curves
         ]

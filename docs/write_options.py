@@ -46,7 +46,10 @@ def page() -> str:
     rows = {solver: table_rows(solver) for solver in SOLVERS}
     common = [row for row in rows[SOLVERS[0]] if all(row in own for own in rows.values())]
     sections = {"Every solver": common}
-    sections |= {name: [row for row in own if row not in common] for name, own in rows.items()}
+    for name, own in rows.items():
+        sections[name] = [row for row in own if row not in common]
+        if name == "period":
+            sections["period: catalogues"] = [row for row in table_rows("batch") if row not in own]
     heading = "| Name | Values | Default | Meaning |\n|---|---|---|---|"
     return INTRODUCTION + "".join(
         "\n".join([f"\n## {title}\n", heading, *lines, ""]) for title, lines in sections.items()
