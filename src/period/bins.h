@@ -60,10 +60,20 @@ undula_status ud_binned_curve_create(const undula_light_curve *curve, ud_binned_
 /* ud_grid_period for a *_cpu.c file, where it would be fused and so round otherwise. */
 double ud_bins_period(const ud_grid *grid, size_t trial);
 
-/* For ud_trial_blocks, given the work in one trial. */
-static inline size_t ud_bins_trials_per_block(double work)
+#define UD_BINS_MOST_TOGETHER ((size_t)8)
+
+/* A curve too long for the cache is folded at several periods in one pass, if their bins fit. */
+static inline size_t ud_bins_folded_together(const ud_binned_curve *curve, size_t bins)
 {
-    return (size_t)(5e5 / work) + 1;
+    return curve->count > (size_t)1 << 18 && bins <= 4096 ? UD_BINS_MOST_TOGETHER : 1;
+}
+
+/* For ud_trial_blocks, given the work in one trial after its folding, counted in points. */
+static inline size_t ud_bins_trials_per_block(const ud_binned_curve *curve, size_t bins,
+                                              double work)
+{
+    size_t trials = (size_t)(5e5 / ((double)curve->count + work)) + 1;
+    return ud_round_up(trials, ud_bins_folded_together(curve, bins));
 }
 
 /* The CPU loops screen in single precision and confirm with the exact sums, whatever the job's

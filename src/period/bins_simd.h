@@ -15,6 +15,7 @@
 #define ROUNDING 1e-5
 /* How far the best score may lie below the highest bound before a second pass is needed. */
 #define MARGIN R(0x1p-7)
+#define SLICE_POINTS ((size_t)8192) /* which stay in cache while several periods take them */
 #define RING_POINTS (2 * UD_BINS_AHEAD)
 /* Adding this leaves a place's bin in a double's high word, and its fraction in the low word. */
 #define FIXED_POINT 0x1.8p20
@@ -44,13 +45,11 @@ UD_INLINE unsigned sign_bits(ivec lanes)
 /* One period's bins. A point that is within rounding of an edge is left to `exact_bin`, so that the
  * bins are always the reference's. */
 typedef struct folding {
-    double period, bins_per_day, cycle; /* which is in bins */
-    /* In the first `split` bins, a point that lies in the last `late_share` goes `shift` further.
-     */
-    u32 split, shift;
-    double late_share;
-    u32 (*exact_bin)(const void *context, double time);
-    const void *context;
+    ud_bin *bins;
+    u32 count;
+    double period, bin_days, cycle; /* which is in bins */
+    u32 split; /* among so many bins, a point that ud_bls_place calls late goes `count` further */
+    u32 (*exact_bin)(const struct folding *f, double time);
 } folding;
 
 /* The same, ready for vectors. Fractions are offset by 2^31, for signed comparison. */
@@ -94,30 +93,31 @@ UD_INLINE void locate_some(const folding *f, const locator *l, const double *tim
         memcpy(words + j, &twice, sizeof twice);
         for (unsigned lanes = sign_bits(doubts); __builtin_expect(lanes, 0); lanes &= lanes - 1) {
             size_t lane = (size_t)__builtin_ctz(lanes);
-            words[j + lane] = 2 * f->exact_bin(f->context, time[j + POINT_IN_LANE(lane)]);
+            words[j + lane] = 2 * f->exact_bin(f, time[j + POINT_IN_LANE(lane)]);
         }
     }
 }
 
 /* Bins are found in vectors, some points ahead of the adding, so that the two overlap. */
-UD_INLINE void fold_points(const ud_binned_curve *curve, const folding *f, bool splits,
-                           ud_bin *bins)
+UD_INLINE void fold_points(const ud_binned_curve *curve, const folding *f, bool splits)
 {
+    ud_bin *bins = f->bins;
+    double bins_per_day = 1 / f->bin_days, late_share = f->cycle - (f->count - 1);
     /* In units of 2^-32 bins. Places are moved on by this, and the rate puts a point at the very
      * end of a cycle at the start of the next, so that every doubtful fraction is small. */
-    double blur = floor(4 + 0x1p36 * DBL_EPSILON * curve->baseline * f->bins_per_day);
+    double blur = floor(4 + 0x1p36 * DBL_EPSILON * curve->baseline * bins_per_day);
     if (blur > 0x1p28 || f->cycle >= FIXED_POINT_BINS - 1) {
         for (size_t j = 0; j < curve->count; j++)
-            ud_bin_add(&bins[f->exact_bin(f->context, curve->time[j])], curve->points[j]);
+            ud_bin_add(&bins[f->exact_bin(f, curve->time[j])], curve->points[j]);
         return;
     }
     locator l = {(1 + 6 * DBL_EPSILON) / f->period,
-                 f->bins_per_day,
+                 bins_per_day,
                  f->cycle,
                  FIXED_POINT + blur * 0x1p-32,
                  (int32_t)f->split,
-                 (int32_t)f->shift,
-                 (int32_t)UD_MIN((0.5 - f->late_share) * 0x1p32, INT32_MAX),
+                 (int32_t)f->count,
+                 (int32_t)UD_MIN((0.5 - late_share) * 0x1p32, INT32_MAX),
                  INT32_MIN + 2 * (int32_t)blur};
 
     const double *time = curve->time;
@@ -134,6 +134,17 @@ UD_INLINE void fold_points(const ud_binned_curve *curve, const folding *f, bool 
         for (size_t k = 0; k < UD_POINT_PADDING; k++)
             *(bin_pair *)((uint64_t *)bins + words[k]) +=
                 points[j + k - k % UD_LANES + POINT_IN_LANE(k % UD_LANES)];
+    }
+}
+
+UD_INLINE void fold_together(const ud_binned_curve *curve, const folding *foldings, size_t count,
+                             bool splits)
+{
+    size_t step = count > 1 ? SLICE_POINTS : curve->count;
+    for (size_t first = 0; first < curve->count; first += step) {
+        ud_binned_curve slice = {UD_MIN(step, curve->count - first), curve->baseline,
+                                 curve->points + first, curve->time + first};
+        for (size_t i = 0; i < count; i++) fold_points(&slice, &foldings[i], splits);
     }
 }
 

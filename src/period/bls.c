@@ -79,8 +79,8 @@ static undula_status run_segment(ud_job *job, const ud_bls_problem *problem)
         job->engine == UD_REFERENCE ? &ud_bls_reference : ud_bls_cpu[job->isa];
     const ud_bls_segment *segment = problem->segment;
     double boxes = (double)segment->most_bins * (segment->width_count + 1);
-    double work = (double)problem->curve->count + boxes / 4;
-    ud_trial_blocks blocks = {loops->work, problem, segment->count, ud_bins_trials_per_block(work),
+    size_t per_block = ud_bins_trials_per_block(problem->curve, segment->most_bins, boxes / 4);
+    ud_trial_blocks blocks = {loops->work, problem, segment->count, per_block,
                               loops->scratch_bytes(problem)};
     return ud_trial_blocks_run(job, &blocks);
 }

@@ -46,15 +46,17 @@ static size_t capacity_of(const ud_bls_segment *segment)
 
 static size_t scratch_bytes(const ud_bls_problem *problem)
 {
-    size_t per_entry = sizeof(ud_bin) + sizeof(ud_bin) / 4 + 2 * sizeof(u32) + sizeof(lead) / 4;
+    size_t together = ud_bins_folded_together(problem->curve, problem->segment->most_bins);
+    size_t per_entry =
+        together * sizeof(ud_bin) + sizeof(ud_bin) / 4 + 2 * sizeof(u32) + sizeof(lead) / 4;
     return capacity_of(problem->segment) * per_entry + problem->segment->width_count * sizeof(u32);
 }
 
-static scanner scanner_in(const ud_bls_problem *problem, void *scratch)
+static scanner scanner_in(const ud_bls_problem *problem, size_t together, void *scratch)
 {
     size_t capacity = capacity_of(problem->segment);
     scanner s = {problem->scan, .entries = scratch};
-    s.before = s.entries + capacity;
+    s.before = s.entries + together * capacity;
     s.weight = (real *)(s.before + capacity / 4);
     s.signal = (u32 *)(s.weight + capacity);
     s.leads = (lead *)(s.signal + capacity);
@@ -64,18 +66,12 @@ static scanner scanner_in(const ud_bls_problem *problem, void *scratch)
 
 /* ---- Folding ---- */
 
-typedef struct trial_bins {
-    double period, bin_days;
-    u32 bins, split;
-} trial_bins;
-
 /* When it comes round again, bin n straddles entries K - 1 + n and K + n. Among the first `split`
  * bins, the late points go to the second of those alone, and `unsplit` adds what is missing. */
-static u32 exact_bin(const void *context, double time)
+static u32 exact_bin(const folding *f, double time)
 {
-    const trial_bins *t = context;
-    ud_bls_place at = ud_bls_locate(time, t->period, t->bin_days, t->bins);
-    return at.bin < t->split && at.is_late ? at.bin + t->bins : at.bin;
+    ud_bls_place at = ud_bls_locate(time, f->period, f->bin_days, f->count);
+    return at.bin < f->split && at.is_late ? at.bin + f->count : at.bin;
 }
 
 static void unsplit(bin_pair *entries, ud_bls_shape shape)
@@ -89,20 +85,35 @@ static void unsplit(bin_pair *entries, ud_bls_shape shape)
     }
 }
 
-static void fold(const ud_bls_problem *problem, double period, const scanner *s)
+/* Each trial's entries begin capacity_of() after those of the one before. */
+static void fold(const ud_bls_problem *problem, size_t first, size_t trials, ud_bin *entries,
+                 ud_bls_shape *shapes)
 {
-    ud_bls_shape shape = s->shape;
-    double bin_days = problem->segment->bin_days, cycle = period / bin_days;
-    trial_bins t = {period, bin_days, shape.bins, s->scan.repeated ? 0 : shape.widest};
-    folding f = {period, 1 / bin_days, cycle, t.split, t.bins, cycle - (t.bins - 1), exact_bin, &t};
-    memset(s->entries, 0, (shape.length + 4) * sizeof *s->entries);
+    folding foldings[UD_BINS_MOST_TOGETHER];
+    double bin_days = problem->segment->bin_days;
+    size_t count = 0;
+    for (size_t k = 0; k < trials; k++, entries += capacity_of(problem->segment)) {
+        double period = ud_bins_period(problem->grid, first + k);
+        ud_bls_shape shape = shapes[k] = ud_bls_shape_at(problem->scan, problem->segment, period);
+        if (!shape.widest) continue;
+        u32 split = problem->scan.repeated ? 0 : shape.widest;
+        foldings[count++] =
+            (folding){entries, shape.bins, period, bin_days, period / bin_days, split, exact_bin};
+        memset(entries, 0, (shape.length + 4) * sizeof *entries);
+    }
+    if (problem->scan.repeated)
+        fold_together(problem->curve, foldings, count, false);
+    else
+        fold_together(problem->curve, foldings, count, true);
+}
+
+static void wrap(const scanner *s)
+{
     if (s->scan.repeated) {
-        fold_points(problem->curve, &f, false, s->entries);
-        memcpy(s->entries + shape.bins - 1, s->entries, s->scan.repeated * sizeof *s->entries);
-        s->entries[shape.length - 1] = (ud_bin){0};
+        memcpy(s->entries + s->shape.bins - 1, s->entries, s->scan.repeated * sizeof *s->entries);
+        s->entries[s->shape.length - 1] = (ud_bin){0};
     } else {
-        fold_points(problem->curve, &f, true, s->entries);
-        unsplit((bin_pair *)s->entries, shape);
+        unsplit((bin_pair *)s->entries, s->shape);
     }
 }
 
@@ -264,10 +275,10 @@ static choice best_box(const scanner *s, real bar)
     return best;
 }
 
-static void set_period(scanner *s, const ud_bls_segment *segment, double period)
+static void set_shape(scanner *s, const ud_bls_segment *segment, ud_bls_shape shape)
 {
     u32 widest = s->shape.widest;
-    s->shape = ud_bls_shape_at(s->scan, segment, period);
+    s->shape = shape;
     if (s->shape.widest == widest) return;
     s->width_count = 0;
     for (u32 i = 0; i < segment->width_count; i++)
@@ -278,15 +289,22 @@ static void set_period(scanner *s, const ud_bls_segment *segment, double period)
 static void work(const void *context, size_t first, size_t count, void *scratch)
 {
     const ud_bls_problem *problem = context;
-    scanner s = scanner_in(problem, scratch);
+    size_t together = ud_bins_folded_together(problem->curve, problem->segment->most_bins);
+    scanner s = scanner_in(problem, together, scratch);
+    ud_bin *folded = s.entries;
+    ud_bls_shape shapes[UD_BINS_MOST_TOGETHER];
     real guess = 0;
     first += problem->segment->first;
-    for (size_t trial = first; trial < first + count; trial++) {
-        double period = ud_bins_period(problem->grid, trial);
-        set_period(&s, problem->segment, period);
+    for (size_t trial = first, end = first + count, k = together; trial < end; trial++, k++) {
+        if (k == together) {
+            fold(problem, trial, UD_MIN(together, end - trial), folded, shapes);
+            k = 0;
+        }
+        s.entries = folded + k * capacity_of(problem->segment);
+        set_shape(&s, problem->segment, shapes[k]);
         choice best = {0};
         if (s.width_count) {
-            fold(problem, period, &s);
+            wrap(&s);
             accumulate(&s);
             best = best_box(&s, guess);
             real share = GUESS_SHARE * (real)best.score;

@@ -170,9 +170,10 @@ static undula_status score_on_host(ud_job *job, const ud_tls_templates *template
     const ud_tls_loops *loops =
         job->engine == UD_REFERENCE ? &ud_tls_reference : ud_tls_cpu[job->isa];
     ud_tls_problem problem = {templates, &curve, &result->grid, result->power, state->dips};
-    double work = points + (double)templates->bins * templates->total_width / 8;
+    double matching = (double)templates->bins * templates->total_width / 8;
     ud_trial_blocks blocks = {loops->work, &problem, result->grid.count,
-                              ud_bins_trials_per_block(work), loops->scratch_bytes(templates)};
+                              ud_bins_trials_per_block(&curve, templates->bins, matching),
+                              loops->scratch_bytes(&problem)};
     if (!status) status = ud_trial_blocks_run(job, &blocks);
     ud_free(curve.points);
     return status;

@@ -45,7 +45,7 @@ typedef struct ud_tls_problem {
 /* For ud_trial_blocks. */
 typedef struct ud_tls_loops {
     void (*work)(const void *problem, size_t first, size_t count, void *scratch);
-    size_t (*scratch_bytes)(const ud_tls_templates *templates);
+    size_t (*scratch_bytes)(const ud_tls_problem *problem);
 } ud_tls_loops;
 
 extern const ud_tls_loops ud_tls_reference;

@@ -29,18 +29,20 @@ static size_t length_of(const ud_tls_templates *templates)
            ud_round_up(templates->widths[templates->count - 1], BLOCK_STARTS);
 }
 
-static size_t scratch_bytes(const ud_tls_templates *templates)
+static size_t scratch_bytes(const ud_tls_problem *problem)
 {
+    const ud_tls_templates *templates = problem->templates;
+    size_t together = ud_bins_folded_together(problem->curve, templates->bins);
     size_t per_template = (ud_round_up(templates->bins, BLOCK_STARTS) + 1) * sizeof(real);
-    return length_of(templates) * (sizeof(ud_bin) + 2 * sizeof(real)) +
+    return length_of(templates) * (together * sizeof(ud_bin) + 2 * sizeof(real)) +
            templates->count * per_template + templates->total_width * sizeof(tap_pair);
 }
 
-static matcher matcher_in(const ud_tls_templates *templates, void *scratch)
+static matcher matcher_in(const ud_tls_templates *templates, size_t together, void *scratch)
 {
     matcher m = {templates, ud_round_up(templates->bins, BLOCK_STARTS), length_of(templates),
                  .bins = scratch};
-    m.weight = (real *)(m.bins + m.length);
+    m.weight = (real *)(m.bins + together * m.length);
     m.signal = m.weight + m.length;
     m.bounds = m.signal + m.length;
     m.pairs = (tap_pair *)(m.bounds + templates->count * m.starts);
@@ -59,24 +61,28 @@ static matcher matcher_in(const ud_tls_templates *templates, void *scratch)
 
 /* ---- Folding ---- */
 
-typedef struct trial_bins {
-    double period;
-    u32 count;
-} trial_bins;
-
-static u32 exact_bin(const void *context, double time)
+static u32 exact_bin(const folding *f, double time)
 {
-    const trial_bins *t = context;
-    return ud_tls_locate(time, t->period, t->count);
+    return ud_tls_locate(time, f->period, f->count);
 }
 
-static void fold(const ud_binned_curve *curve, double period, const matcher *m)
+/* Each trial's bins begin `pitch` after those of the one before. */
+static void fold(const ud_tls_problem *problem, size_t first, size_t trials, ud_bin *bins,
+                 size_t pitch)
 {
-    u32 count = m->templates->bins;
-    trial_bins t = {period, count};
-    folding f = {period, count / period, count, .exact_bin = exact_bin, .context = &t};
-    memset(m->bins, 0, count * sizeof *m->bins);
-    fold_points(curve, &f, false, m->bins);
+    u32 count = problem->templates->bins;
+    folding foldings[UD_BINS_MOST_TOGETHER];
+    for (size_t k = 0; k < trials; k++, bins += pitch) {
+        double period = ud_bins_period(problem->grid, first + k);
+        foldings[k] = (folding){bins, count, period, period / count, count, .exact_bin = exact_bin};
+        memset(bins, 0, count * sizeof *bins);
+    }
+    fold_together(problem->curve, foldings, trials, false);
+}
+
+static void wrap(const matcher *m)
+{
+    size_t count = m->templates->bins;
     for (size_t n = count; n < m->length; n++) m->bins[n] = m->bins[n - count];
 }
 
@@ -175,9 +181,16 @@ static ud_tls_fit best_fit(const matcher *m)
 static void work(const void *context, size_t first, size_t count, void *scratch)
 {
     const ud_tls_problem *problem = context;
-    matcher m = matcher_in(problem->templates, scratch);
-    for (size_t trial = first; trial < first + count; trial++) {
-        fold(problem->curve, ud_bins_period(problem->grid, trial), &m);
+    size_t together = ud_bins_folded_together(problem->curve, problem->templates->bins);
+    matcher m = matcher_in(problem->templates, together, scratch);
+    ud_bin *folded = m.bins;
+    for (size_t trial = first, end = first + count, k = together; trial < end; trial++, k++) {
+        if (k == together) {
+            fold(problem, trial, UD_MIN(together, end - trial), folded, m.length);
+            k = 0;
+        }
+        m.bins = folded + k * m.length;
+        wrap(&m);
         take_high_words(&m);
         ud_tls_fit best = best_fit(&m);
         problem->score[trial] = best.score;

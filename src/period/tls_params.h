@@ -4,9 +4,9 @@
 
 #include "period/bins_params.h"
 
-/* Rounding blurs a template's variance by some roundings of its mean square, so with no more than
- * this many it cannot be told from the constant. */
-#define UD_TLS_LEAST_VARIANCE_IN_ROUNDINGS 256
+/* A template that covers nearly all the weight may have a variance below this share of its mean
+ * square. That would cost digits, so its sums are then taken again about its mean. */
+#define UD_TLS_CANCELS_BELOW 0.125f
 /* Every template fits a lone bin equally well. Of scores this many roundings apart, the narrowest
  * and then the earliest wins. */
 #define UD_TLS_TIE_IN_ROUNDINGS 64

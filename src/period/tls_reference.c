@@ -5,6 +5,24 @@
 
 #include "period/tls.h"
 
+typedef struct fit_sums {
+    double overlap, variance;
+} fit_sums;
+
+static fit_sums about_mean(const ud_bin *bins, const double *taps, u32 width, double mean)
+{
+    ud_bin outside = {UD_BIN_WHOLE, 0};
+    double overlap = 0, variance = 0;
+    for (u32 k = 0; k < width; k++) {
+        double tap = taps[k] - mean;
+        overlap += tap * (double)bins[k].signal;
+        variance += tap * tap * (double)bins[k].weight;
+        ud_bin_add(&outside, (ud_bin){-bins[k].weight, -bins[k].signal});
+    }
+    return (fit_sums){(overlap - mean * (double)outside.signal) / (double)UD_BIN_WHOLE,
+                      (variance + mean * mean * (double)outside.weight) / (double)UD_BIN_WHOLE};
+}
+
 void ud_tls_try(const ud_bin *bins, const double *taps, u32 width, u32 start, ud_tls_fit *best)
 {
     double overlap = 0, mean = 0, square = 0;
@@ -14,10 +32,11 @@ void ud_tls_try(const ud_bin *bins, const double *taps, u32 width, u32 start, ud
         mean += tap * weight;
         square += tap * taps[k] * weight;
     }
-    double variance = square - mean * mean;
-    double least = DBL_EPSILON * (1 + UD_TLS_LEAST_VARIANCE_IN_ROUNDINGS * square);
-    if (overlap >= 0 || variance <= least) return;
-    double depth = -overlap / variance, score = -overlap * depth;
+    fit_sums sums = {overlap, square - mean * mean};
+    if (sums.variance < (double)UD_TLS_CANCELS_BELOW * square)
+        sums = about_mean(bins + start, taps, width, mean);
+    if (sums.overlap >= 0 || sums.variance <= DBL_EPSILON) return;
+    double depth = -sums.overlap / sums.variance, score = -sums.overlap * depth;
     if (score > best->score * (1 + UD_TLS_TIE_IN_ROUNDINGS * DBL_EPSILON))
         *best = (ud_tls_fit){score, {depth, start, width}};
 }
@@ -53,9 +72,9 @@ static void work(const void *context, size_t first, size_t count, void *scratch)
     }
 }
 
-static size_t scratch_bytes(const ud_tls_templates *templates)
+static size_t scratch_bytes(const ud_tls_problem *problem)
 {
-    return 2 * sizeof(ud_bin) * templates->bins;
+    return 2 * sizeof(ud_bin) * problem->templates->bins;
 }
 
 const ud_tls_loops ud_tls_reference = {work, scratch_bytes};

@@ -2,6 +2,9 @@
 
 import csv
 import platform
+import signal
+import threading
+import time as clock
 
 import numpy as np
 import pytest
@@ -40,12 +43,36 @@ def test_fast_loops_find_the_references_dips(fast_backend, scan):
     for name, curve in hard_curves():
         result = search(curve, period=PERIODS, backend=fast_backend, **scan)
         expected = search(curve, period=PERIODS, backend="reference", **scan)
-        # A point that has nearly all the weight costs a template's variance that many digits.
-        loose = scan["method"] == "TLS" and name in ("wild errors", "one heavy point")
-        assert_allclose(result.power, expected.power, 1e-12, 1e-7 if loose else 1e-9, err_msg=name)
+        assert_allclose(result.power, expected.power, 1e-12, 1e-9, err_msg=name)
         if scan["method"] == "BLS" or fast_backend == "cpu":
             for extra in ("t0", "duration"):
                 assert_array_equal(result.extras[extra], expected.extras[extra], err_msg=name)
+
+
+@each_scan
+def test_a_long_curve_is_folded_at_several_periods_together(scan):
+    """Neither the points nor the trials fill their last group."""
+    curve, period = planet(points=270_001), np.linspace(2, 2.2, 11)
+    result, expected = (
+        search(curve, period=period, backend=backend, **scan) for backend in ("cpu", "reference")
+    )
+    assert_allclose(result.power, expected.power, rtol=1e-12)
+    assert_array_equal(result.extras["t0"], expected.extras["t0"])
+
+
+@each_method
+def test_ctrl_c_stops_a_long_search(backend, method):
+    curve = planet(points=65_000, baseline=1470.0)
+    search(curve, method, period=[2], backend=backend)  # compiles the kernel
+    timer = threading.Timer(0.1, signal.raise_signal, [signal.SIGINT])
+    start = clock.monotonic()
+    timer.start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            search(curve, method, oversample=20, backend=backend)
+    finally:
+        timer.cancel()
+    assert clock.monotonic() - start < 3
 
 
 def run_program(cli, folder, curve, scan, *flags, **environment):
@@ -120,6 +147,17 @@ def test_units_change_neither_period_nor_sde(backend, method, flux_unit, error_u
     assert best["period"] == expected["period"] == 2.5
     assert best[sde] == pytest.approx(expected[sde], rel=1e-9)
     assert best["depth"] == pytest.approx(expected["depth"] * flux_unit, rel=1e-9, abs=0)
+
+
+@each_method
+@pytest.mark.parametrize("unit", [1, 1e-8])
+def test_bare_arrays_with_the_default_settings(method, unit):
+    time, flux, error = dips()
+    with pytest.warns(undula.Notice, match="taken as flux"):
+        best = at_best(undula.periodogram((time + 2_457_000, flux * unit, error * unit), method))
+    assert best["period"] == pytest.approx(2.5, abs=0.005)
+    assert best["t0"] == pytest.approx(2_457_001, abs=0.03, rel=0)
+    assert best["depth"] / unit == pytest.approx(0.01, rel=0.1)
 
 
 @each_method

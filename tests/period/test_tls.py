@@ -35,6 +35,16 @@ def test_every_setting(backend):
     assert_fits(result, [template_fit(curve, p, 37, (1, 4, 11, 36), 0.9, -0.2) for p in PERIODS])
 
 
+@pytest.mark.parametrize(("precision", "tolerance"), [("double", 1e-9), ("single", 1e-4)])
+def test_one_point_with_nearly_all_the_weight(fast_backend, precision, tolerance):
+    """The variance of a template over it is 1e-7 of its mean square."""
+    _, flux, error = curve = planet()
+    flux[7], error[7] = 0.99, 3e-8
+    result = search(curve, "TLS", period=PERIODS, backend=fast_backend, precision=precision)
+    expected = [template_fit(curve, period)[0] for period in PERIODS]
+    assert_allclose(result.extras["sr"], expected, rtol=tolerance)
+
+
 @pytest.mark.parametrize(
     ("settings", "cycles"),
     [
