@@ -11,8 +11,10 @@ import undula
 
 BELL = 'OPENQASM 2.0; include "qelib1.inc"; qreg q[2]; h q[0]; cx q[0],q[1];'
 SOLVERS = {"period", "wave", "circuit"}
-# PoCL adds these to every build. Without barriers the kernels compile, and answer wrongly.
-WRONG = {"POCL_EXTRA_BUILD_FLAGS": "-Dbarrier(x)="}
+EXACT = "BLS", "TLS", "CE", "String-Length"  # their fast loops can round as the reference does
+# PoCL adds these to every build. Where every group is group 0, the kernels answer wrongly, yet
+# stay within their memory.
+WRONG = {"POCL_EXTRA_BUILD_FLAGS": "-Dget_group_id=get_global_offset"}
 BROKEN = {"POCL_EXTRA_BUILD_FLAGS": "-Dreal4=("}
 
 
@@ -58,7 +60,8 @@ def test_the_command_and_python_give_the_same_rows(cli):
     assert {(row["solver"], row["precision"]) for row in rows} == {
         (solver, precision) for solver in SOLVERS for precision in ("single", "double")
     }
-    assert all(0 < row["error"] <= row["tolerance"] and row["seconds"] > 0 for row in rows)
+    assert all(row["error"] <= row["tolerance"] and row["seconds"] > 0 for row in rows)
+    assert all(row["error"] > 0 for row in rows if not row["check"].startswith(EXACT))
     assert {(row["backend"], row["outcome"], row["reason"]) for row in rows} == {
         ("cpu", "passed", None)
     }
