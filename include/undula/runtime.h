@@ -27,7 +27,8 @@ typedef enum undula_status {
 /* Why this thread's last failed call failed. Valid until its next failure. */
 UNDULA_API const char *undula_last_error(void);
 /* For programs: the name of an option whose value is at fault; "missing_file"; "columns", which a
- * table lacks or has too many of; "samples", of which there are too few; or "". */
+ * table lacks or has too many of; "samples", of which there are too few; "wrong_answer", from a
+ * device; or "". */
 UNDULA_API const char *undula_last_error_cause(void);
 UNDULA_API const char *undula_version(void);
 

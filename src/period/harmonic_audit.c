@@ -54,8 +54,9 @@ static size_t count_sound(const ud_job *job, const ud_harmonic_problem *problem,
 undula_status ud_harmonic_audit(const ud_job *job, const ud_harmonic_problem *problem)
 {
     if (problem->has_nonsense)
-        return ud_fail(UNDULA_EBACKEND, "the device gave powers that no fit can have; "
-                                        "run `undula verify`, or use the cpu backend");
+        return ud_fail_because(UNDULA_EBACKEND, "wrong_answer",
+                               "the device gave powers that no fit can have; "
+                               "run `undula verify`, or use the cpu backend");
     size_t doubts = 0, trials = problem->grid->count;
     for (size_t trial = 0; trial < trials; trial++) doubts += isnan(problem->power[trial]) != 0;
     if (doubts < FEWEST_DOUBTS || (double)doubts < LEAST_SHARE * (double)trials) return UNDULA_OK;
@@ -64,10 +65,11 @@ undula_status ud_harmonic_audit(const ud_job *job, const ud_harmonic_problem *pr
     void *sums = ud_alloc_zeroed(2 * problem->sums.term_count * UD_POINT_PADDING, sizeof(double));
     undula_status status = table && sums ? UNDULA_OK : UNDULA_ENOMEM;
     if (!status && count_sound(job, problem, doubts, table, sums) > SAMPLES / 2)
-        status = ud_fail(UNDULA_EBACKEND,
-                         "the device took %zu of %zu fits for nearly singular, and the CPU finds "
-                         "them sound; run `undula verify`, or use the cpu backend",
-                         doubts, trials);
+        status = ud_fail_because(
+            UNDULA_EBACKEND, "wrong_answer",
+            "the device took %zu of %zu fits for nearly singular, and the CPU finds "
+            "them sound; run `undula verify`, or use the cpu backend",
+            doubts, trials);
     ud_free(table);
     ud_free(sums);
     return status;

@@ -87,7 +87,9 @@ static undula_status compare(ud_trial *trial, const ud_check_answer *answer, boo
 static undula_status judge(ud_trial *trial, undula_status status, const ud_check_answer *answer)
 {
     if (status == UNDULA_ECANCELLED) return status;
-    if (status == UNDULA_EBACKEND || status == UNDULA_ENOMEM || status == UNDULA_ELIMIT) {
+    bool is_wrong = status && strcmp(undula_last_error_cause(), "wrong_answer") == 0;
+    if ((status == UNDULA_EBACKEND && !is_wrong) || status == UNDULA_ENOMEM ||
+        status == UNDULA_ELIMIT) {
         conclude(trial, UD_FAILED, undula_last_error());
     } else if (!status && answer->handover.length) {
         conclude(trial, UD_DECLINED, answer->handover.data);

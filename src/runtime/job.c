@@ -190,8 +190,9 @@ static undula_status hand_to_cpu(ud_job *job, const ud_backend *backend, undula_
 {
     if (status != UNDULA_EUNSUPPORTED && status != UNDULA_EBACKEND) return status;
     bool declined = status == UNDULA_EUNSUPPORTED;
-    ud_error_set("backend", "%s (%s) %s: %s", backend_name(job), device_name(job),
-                 declined ? DECLINED : "failed", undula_last_error());
+    bool is_wrong = strcmp(undula_last_error_cause(), "wrong_answer") == 0;
+    ud_error_set(is_wrong ? "wrong_answer" : "backend", "%s (%s) %s: %s", backend_name(job),
+                 device_name(job), declined ? DECLINED : "failed", undula_last_error());
     if (backend->kind != UD_BACKEND_AUTO && (backend->kind == UD_BACKEND_GPU || !declined))
         return status;
 

@@ -49,7 +49,7 @@ def lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("limits", [*TOGETHER.split(","), TOGETHER])
+@pytest.mark.parametrize("limits", ["double=0", "local=16384,group=64", "memory=256KiB", TOGETHER])
 def test_the_self_checks_pass_or_are_declined_for_memory(cli, opencl, limits):
     done = cli("verify", "--backend", opencl, "--json", env={"UNDULA_DEVICE_LIMITS": limits})
     rows = lines(done.stdout)
