@@ -172,10 +172,8 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
 /* ---- A device ---- */
 
 /* Its levels count from 1, since 0 pads the curve. */
-static undula_status fill_levels(void *job, const ud_span *span, u64 *times, void *records)
+static undula_status fill_levels(const ud_job *job, const undula_light_curve *curve, void *records)
 {
-    (void)times;
-    const undula_light_curve *curve = span->result->curve;
     return find_levels(curve, problem_of(job, curve).levels, 1, records);
 }
 

@@ -1,5 +1,7 @@
 #include "period/fold_device.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "period/fold_params.h"
 
@@ -10,12 +12,61 @@ extern const char ud_source_period_fold[];
 /* Above this, too few groups share a compute unit. */
 #define COMFORTABLE_LOCAL_BYTES 49152
 
+/* In cycles, for each cycle in the unit of time: how far the rounding of a grid, of fixed point and
+ * of the definition can move a phase. */
+#define PHASE_ERROR 0x1p-47
+
+typedef struct device_run {
+    const ud_job *job;
+    const ud_fold_kernel *kernel;
+    char *table;
+    size_t table_bytes;
+} device_run;
+
+/* A curve's records are its times as doubles, in whole pairs, and then the method's own. */
+static undula_status fill_records(void *context, const ud_span *span, u64 *times, void *records)
+{
+    (void)times;
+    const device_run *run = context;
+    const undula_light_curve *curve = span->result->curve;
+    double *exact = records;
+    for (size_t j = 0; j < curve->info.count; j++)
+        exact[j] = curve->info.time[j] - curve->first_time;
+    return run->kernel->fill(run->job, curve, exact + ud_round_up(curve->info.count, 2));
+}
+
+/* It has the user's list of trials, which all the curves share, and then the method's own table. */
+static undula_status make_table(device_run *run, const ud_grid *grid, ud_fold_params *params)
+{
+    if (grid->listed) {
+        params->listing = grid->lists_periods ? UD_FOLD_PERIODS : UD_FOLD_FREQUENCIES;
+        params->listed_count = (u32)grid->count;
+    }
+    const ud_fold_kernel *kernel = run->kernel;
+    size_t list_bytes = params->listed_count * sizeof *grid->listed;
+    run->table_bytes = list_bytes + kernel->table_bytes;
+    UD_TRY(ud_job_reserve(run->job, (double)run->table_bytes, 0, "the list of trials",
+                          "split the search"));
+    run->table = ud_alloc(run->table_bytes + 1, 1);
+    if (!run->table) return UNDULA_ENOMEM;
+    if (grid->listed) memcpy(run->table, grid->listed, list_bytes);
+    if (kernel->table) memcpy(run->table + list_bytes, kernel->table, kernel->table_bytes);
+    return UNDULA_OK;
+}
+
+/* More than the error of the upper 32 bits of any phase. */
+static u32 nudge_for(const undula_periodogram *result)
+{
+    double cycles = result->info.maximum_frequency * ud_fixed_unit(result->info.baseline);
+    return 2 + (u32)(0x1p32 * PHASE_ERROR * (cycles + 1));
+}
+
 static void take_powers(void *context, const ud_span *span, size_t first, size_t count,
                         const void *outputs)
 {
-    const ud_job *job = context;
+    const device_run *run = context;
     double *power = span->result->power + first;
-    if (job->precision == UD_DOUBLE)
+    if (run->job->precision == UD_DOUBLE)
         for (size_t i = 0; i < count; i++) power[i] = ((const double *)outputs)[i];
     else
         for (size_t i = 0; i < count; i++) power[i] = ((const float *)outputs)[i];
@@ -41,21 +92,23 @@ static undula_status fit_group(const ud_job *job, ud_sweep *sweep, ud_fold_param
     return UNDULA_OK;
 }
 
-static undula_status list_spans(const ud_job *job, const ud_fold_kernel *kernel,
-                                undula_periodogram *const *results, size_t count, ud_span *spans)
+static undula_status list_spans(const device_run *run, undula_periodogram *const *results,
+                                size_t count, ud_span *spans)
 {
+    const ud_fold_kernel *kernel = run->kernel;
     for (size_t i = 0; i < count; i++) {
         size_t points = results[i]->curve->info.count;
         if (points >= UD_FOLD_MOST_POINTS)
             return ud_fail(UNDULA_EUNSUPPORTED, "a device folds fewer than %zu points",
                            UD_FOLD_MOST_POINTS);
-        UD_TRY(ud_periodogram_reserve(job, results[i], sizeof(double) * (double)points));
+        UD_TRY(ud_periodogram_reserve(run->job, results[i], sizeof(double) * (double)points));
         size_t reads = kernel->shape.cells * kernel->words * kernel->shape.covers;
         spans[i] = (ud_span){.result = results[i],
                              .count = results[i]->grid.count,
                              .work = (double)(points + reads),
-                             .table = kernel->table,
-                             .table_bytes = kernel->table_bytes};
+                             .table = run->table,
+                             .table_bytes = run->table_bytes,
+                             .tag = nudge_for(results[i])};
     }
     return UNDULA_OK;
 }
@@ -63,25 +116,29 @@ static undula_status list_spans(const ud_job *job, const ud_fold_kernel *kernel,
 undula_status ud_fold_on_device(ud_job *job, const ud_fold_kernel *kernel,
                                 undula_periodogram *const *results, size_t count)
 {
+    device_run run = {job, .kernel = kernel};
     ud_fold_params params = {(u32)kernel->shape.cells, (u32)kernel->shape.covers,
-                             (u32)kernel->words, 0};
+                             (u32)kernel->words,
+                             .record_bytes = (u32)(sizeof(double) + kernel->record_bytes)};
     ud_sweep sweep = {.program = {.source = ud_source_period_fold,
                                   .precision = job->precision,
                                   .group_size = ud_group_size(job->device, GROUP_SIZE)},
                       .kernel = kernel->name,
                       .params = &params,
                       .params_bytes = sizeof params,
-                      .has_tables = kernel->table != NULL,
-                      .record_bytes = kernel->record_bytes,
+                      .has_tables = true,
+                      .record_bytes = params.record_bytes,
                       .output_bytes = ud_real_bytes(job->precision),
-                      .fill = kernel->fill,
+                      .fill = fill_records,
                       .take = take_powers,
-                      .context = job};
+                      .context = &run};
     UD_TRY(fit_group(job, &sweep, &params));
     ud_span *spans = ud_alloc(count, sizeof *spans);
     if (!spans) return UNDULA_ENOMEM;
-    undula_status status = list_spans(job, kernel, results, count, spans);
+    undula_status status = make_table(&run, &results[0]->grid, &params);
+    if (!status) status = list_spans(&run, results, count, spans);
     if (!status) status = ud_sweep_run(job, &sweep, spans, count);
+    ud_free(run.table);
     ud_free(spans);
     return status;
 }

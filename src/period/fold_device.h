@@ -10,8 +10,8 @@ typedef struct ud_fold_kernel {
     ud_fold_shape shape;
     size_t words; /* of 32 bits, in a cell */
     size_t record_bytes;
-    /* As in ud_sweep, with the job for its context. */
-    undula_status (*fill)(void *job, const ud_span *span, u64 *times, void *records);
+    /* Fills in a record for each point. Called from any thread. */
+    undula_status (*fill)(const ud_job *job, const undula_light_curve *curve, void *records);
     const void *table; /* one for all curves; or NULL */
     size_t table_bytes;
 } ud_fold_kernel;

@@ -134,10 +134,9 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
     return on_cpu(job, result);
 }
 
-static undula_status fill_amounts(void *context, const ud_span *span, u64 *times, void *records)
+static undula_status fill_amounts(const ud_job *job, const undula_light_curve *curve, void *records)
 {
-    (void)context, (void)times;
-    const undula_light_curve *curve = span->result->curve;
+    (void)job;
     double *residual = residuals_of(curve);
     if (!residual) return UNDULA_ENOMEM;
     ud_pdm_packing packing = packing_for(curve->info.count);

@@ -1,5 +1,7 @@
 #include "period/sweep.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/threads.h"
 #include "period/sweep_load.h"
@@ -133,6 +135,8 @@ static undula_status set_rates(launch_plan *plan, const ud_span *span, ud_sweep_
     const ud_grid *grid = &span->result->grid;
     size_t first = span->first + piece->first_trial;
     double unit = ud_fixed_unit(span->result->curve->info.baseline), step;
+    memcpy(&piece->grid_first, &grid->first, sizeof piece->grid_first);
+    memcpy(&piece->grid_step, &grid->step, sizeof piece->grid_step);
     if (ud_grid_is_even(grid, first, piece->trials, &step)) {
         piece->first_rate = ud_fixed_rate_of(ud_grid_frequency(grid, first), unit);
         piece->rate_step = ud_fixed_rate_of(piece->trials > 1 ? step : 0, unit);

@@ -8,7 +8,8 @@
 
 typedef struct ud_sweep_piece {
     ud_fixed_rate first_rate, rate_step; /* where the trials are evenly spaced */
-    u32 first_listed;                    /* otherwise their place in `rates`; or UD_SWEEP_EVEN */
+    u64 grid_first, grid_step;           /* the bits of those doubles in its ud_grid */
+    u32 first_listed;                    /* uneven trials' place in `rates`; or UD_SWEEP_EVEN */
     u32 first_point, points;             /* in `times` and `records` */
     u32 first_output, trials;
     u32 table_offset; /* where its span's table starts in `tables`, in units of 16 bytes */

@@ -174,12 +174,29 @@ def test_the_default_grid_finds_a_sawtooth(method):
 
 
 def test_the_last_point_is_on_an_edge_all_along_the_default_grid(method, backend):
-    """The host rounds it as the definition does. A device puts it past the edge."""
-    time, value, _ = survey(40, baseline=20.0)
-    result = undula.periodogram((time, value), method, backend=backend)
-    if backend == "opencl":
-        time[time.argmax()] += 1e-9
-    assert_as_defined((time, value), result)
+    curve = survey(40, baseline=20.0)
+    assert_as_defined(curve, undula.periodogram(curve, method, backend=backend))
+
+
+@pytest.mark.parametrize("precision", ["double", "single"])
+@pytest.mark.parametrize(
+    ("cadence", "grid"),
+    [
+        (1, {"frequency": np.arange(200) / 60}),
+        (1, {"frequency": 1e4 + np.arange(50) / 30}),
+        (1, {"frequency": 7e9 + np.arange(50) / 30}),
+        (0.1, {"frequency": np.linspace(0, 1e5 + 1 / 3, 101)}),
+        (0.02, {"period": np.arange(1, 200) / 100}),
+        (1 / 48, {"min_period": 0.05}),
+        (0.1, {"minimum_frequency": 0, "min_period": 0.3}),
+        (1e-90, {"min_period": 3e-90}),
+    ],
+)
+def test_a_device_rounds_points_on_edges_as_defined(method, opencl, precision, cadence, grid):
+    curve = cadence * np.arange(121.0), np.random.default_rng(1).normal(size=121)
+    result = search(curve, method, backend=opencl, precision=precision, **grid)
+    expected = defined_power(method, curve, result.period)
+    assert_allclose(result.power, expected, atol=1e-12 if precision == "double" else 5e-6)
 
 
 def test_bands_are_averaged(method, backend):
@@ -200,7 +217,7 @@ def test_bands_are_averaged(method, backend):
 
 def test_curves_of_unequal_sizes_share_a_launch(method, opencl):
     curves = [survey(points, days) for points, days in ((41, 30.0), (333, 200.0), (77, 90.0))]
-    options = {"min_period": 0.5, "max_period": 7.31}
+    options = {"min_period": 0.5}
     rows = undula.batch_periodograms(curves, method, backend=opencl, **options).rows
     for curve, row in zip(curves, rows, strict=True):
         assert row["backend"].startswith("opencl")
