@@ -8,7 +8,8 @@
 #define TRIALS UD_FOLD_TRIALS
 #define VECTORS (TRIALS / UD_WIDE_LANES)
 #define PAIRS (TRIALS / 2)
-#define STRETCH 32 /* points whose cells are found before any is added */
+#define STRETCH 32       /* points whose cells are found before any is added */
+#define POINTS_AHEAD 128 /* fetched early, for a curve that is larger than the caches */
 #define WORD_VECTOR_BYTES (UD_VECTOR_BYTES < 32 ? UD_VECTOR_BYTES : 32)
 
 /* Adding this to fewer than FEW_CYCLES leaves their fraction in a double's lower half. */
@@ -105,6 +106,7 @@ UD_INLINE void add_points(const ud_fold_point *points, size_t count, const place
 {
     for (size_t j = 0; j < count; j++) {
         u64 *sums = table + points[j].word * word_pitch, amount = points[j].amount;
+        __builtin_prefetch(points + j + POINTS_AHEAD);
         __asm__("" : "+r"(sums)); /* or the compiler adds the word's offset to every place */
         UD_UNROLL
         for (size_t i = 0; i < PAIRS; i++) {

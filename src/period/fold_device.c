@@ -35,7 +35,8 @@ static undula_status fill_records(void *context, const ud_span *span, u64 *times
     return run->kernel->fill(run->job, curve, exact + ud_round_up(curve->info.count, 2));
 }
 
-/* It has the user's list of trials, which all the curves share, and then the method's own table. */
+/* It has the user's list of trials, which all the curves share, and then the method's own table.
+ * Being the only one, it is at the start of the kernel's `tables`. */
 static undula_status make_table(device_run *run, const ud_grid *grid, ud_fold_params *params)
 {
     if (grid->listed) {

@@ -11,6 +11,8 @@
 #define CROWDED ((u64)1 << 63)
 #define MOST_BUCKETS_PER_POINT 8
 #define MOST_WORDS 16
+#define MOST_CACHE_BYTES \
+    ((size_t)32 << 20) /* near one core; some processors report all of theirs */
 
 /* Costs, where folding one point at one trial is 1. */
 #define EDGE_COST 1.7
@@ -18,6 +20,7 @@
 #define SEARCH_COST 30.0
 #define SEARCH_STEP_COST 10.0
 #define BEYOND_CACHE_FACTOR 1.5
+#define BEYOND_ALL_CACHES_FACTOR 4.0 /* on top of that; making the index costs so much more too */
 /* The trials, each saving half its cost, that repay making an index, and sorting for it. */
 #define TRIALS_TO_INDEX 128
 #define TRIALS_TO_SORT 1024
@@ -94,20 +97,37 @@ static void fill_running_sums(const ud_fold *fold, ud_edge_index *index)
     }
 }
 
+static size_t index_bytes(const ud_fold *fold, size_t pitch, size_t entries)
+{
+    return (entries + fold->count * pitch) * sizeof(u64);
+}
+
+/* For the share of an index that comes from main memory. Others use half of the last cache. */
+static double memory_factor(size_t bytes)
+{
+    double uncached = 1 - (double)UD_MIN(ud_cache_bytes(3), MOST_CACHE_BYTES) / 2 / (double)bytes;
+    return 1 + (BEYOND_ALL_CACHES_FACTOR - 1) * UD_MAX(uncached, 0);
+}
+
 /* The frequency whose edges cost as much as the points, and so are fewer. `entries` may be 0. */
 static double break_even(const ud_fold *fold, size_t pitch, size_t entries, double search_cost,
                          double baseline)
 {
     double cells = (double)fold->shape.cells;
     double cost = EDGE_COST + EDGE_WORD_COST * (double)pitch + search_cost;
-    if ((entries + fold->count * pitch) * sizeof(u64) > ud_cache_bytes(2))
-        cost *= BEYOND_CACHE_FACTOR;
+    size_t bytes = index_bytes(fold, pitch, entries);
+    if (bytes > ud_cache_bytes(2)) cost *= BEYOND_CACHE_FACTOR * memory_factor(bytes);
     return ((double)fold->count - 2 * cells * (double)pitch) / (cost * cells * baseline);
 }
 
-static bool repays(const ud_grid *grid, size_t trials, double highest)
+static bool repays(const ud_fold *fold, const undula_periodogram *result, size_t pitch,
+                   size_t entries, bool sorted)
 {
-    return grid->count > trials && 2 * ud_grid_frequency(grid, trials) < highest;
+    size_t trials = (size_t)(TRIALS_TO_INDEX * memory_factor(index_bytes(fold, pitch, entries)));
+    if (!sorted) trials = UD_MAX(trials, TRIALS_TO_SORT);
+    return result->grid.count > trials &&
+           2 * ud_grid_frequency(&result->grid, trials) <
+               break_even(fold, pitch, entries, 0, result->info.baseline);
 }
 
 undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
@@ -117,15 +137,14 @@ undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
     size_t pitch = fold->words == 1 ? 1 : ud_round_up(fold->words, UD_EDGE_WORDS);
     *index = (ud_edge_index){.pitch = pitch};
     bool sorted = is_sorted(fold);
-    if (pitch > MOST_WORDS || !repays(&result->grid, sorted ? TRIALS_TO_INDEX : TRIALS_TO_SORT,
-                                      break_even(fold, pitch, 0, 0, baseline)))
-        return UNDULA_OK;
+    if (pitch > MOST_WORDS || !repays(fold, result, pitch, 0, sorted)) return UNDULA_OK;
 
     UD_TRY(ud_job_reserve(job, 8.0 * (double)(fold->count * (pitch + MOST_BUCKETS_PER_POINT)), 0,
                           "an index of the times", "bin the curve"));
     if (!sorted) qsort(fold->points, fold->count, sizeof *fold->points, by_time);
     double buckets;
     UD_TRY(count_buckets(fold, baseline, &buckets));
+    if (!repays(fold, result, pitch, (size_t)buckets, true)) return UNDULA_OK;
     index->scale = buckets * (double)BUCKET / baseline;
     u64 last = position_of(index, baseline);
     /* Each edge adds under a unit of error; the rest is the definition's own rounding. */

@@ -238,3 +238,9 @@ def test_a_small_device(method, cli, opencl, tmp_path):
         found = np.genfromtxt(saved, delimiter=",", names=True)
         expected = defined_power(method, curve, found["period"], **{name: bins})
         assert_allclose(found["power"], expected, atol=5e-6)
+
+
+def test_an_index_that_outgrows_the_caches_is_not_made_for_few_trials(method):
+    """Its look-ups would cost more than folding the points."""
+    result = search(dense("nights", 1_000_000), method, frequency=np.linspace(0.1, 200, 140))
+    assert BY_EDGES not in result.explain()
