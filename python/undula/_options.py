@@ -89,7 +89,7 @@ class Options:
     def notify(self, message: str) -> None:
         """Give a notice from Python, unless this call is quiet."""
         if not self._quiet and not _quiet_by_environment():
-            _notify(message)
+            notify(message)
 
     def make(self, kind: str, function: Callable[..., int], *arguments: object) -> Any:
         """The new handle of C type `kind` from `function(*arguments, options, out)`."""
@@ -179,7 +179,7 @@ def _start_bar(done: float) -> Any:
     return bar(total=1.0, initial=done, leave=False, disable=None, bar_format=layout)
 
 
-def _notify(message: str) -> None:
+def notify(message: str) -> None:
     """Log a notice, and warn of it at the line of the user's that called the package."""
     import logging  # late, since most calls give no notice
 
@@ -205,7 +205,7 @@ def _on_progress(context: Any, done: float) -> bool:
 
 
 def _on_notice(context: Any, message: Any) -> None:
-    _notify(text(message))
+    notify(text(message))
 
 
 ffi.def_extern(error=1, onerror=_keep_exception)(_on_progress)

@@ -11,13 +11,14 @@ import numpy as np
 from undula import errors
 from undula._period_curve import LightCurve
 from undula._period_peaks import Peak
-from undula._plot import new_axes, plain
+from undula._plot import new_axes, plain, use_log_x
 
 if TYPE_CHECKING:
     from undula.period import Periodogram
 
 _COLUMNS = 4000  # of a spectrum; a longer one is drawn by the extremes of each
 _FEW_POINTS = 2000
+_SURE_ERRORS = 10  # times the median
 
 
 def _draw_spectrum(axes: Any, result: Periodogram, marked: float) -> None:
@@ -33,8 +34,10 @@ def _draw_spectrum(axes: Any, result: Periodogram, marked: float) -> None:
         axes.axvline(marked, color="C1", linestyle="--", linewidth=0.8)
     axes.plot(period, power, linewidth=0.8, marker="." if period.size < 50 else None)
     better = "lower" if result.objective_sense == "min" else "higher"
-    axes.set(xscale="log" if logarithmic else "linear", xlabel="period (d)")
-    axes.set(ylabel=result.statistic, title=f"{result.method} ({better} is better)")
+    if logarithmic:
+        use_log_x(axes, period[-1] / period[0])
+    axes.set(xlabel="period (d)", ylabel=result.statistic)
+    axes.set_title(f"{result.method} ({better} is better)")
 
 
 def _fold_of(at: Peak | float) -> tuple[float, float]:
@@ -46,6 +49,24 @@ def _fold_of(at: Peak | float) -> tuple[float, float]:
     if math.isfinite(at.refined_period):
         return at.refined_period, at.refined_t0
     return at.period, at.extra.get("t0", math.nan)
+
+
+def _frame_values(axes: Any, bands: Sequence[LightCurve]) -> int:
+    """Lets no point stretch the axis whose error is more than the range of the surer points.
+    Returns how many are left outside."""
+    if any(band.error is None for band in bands):
+        return 0
+    value, error = (
+        np.concatenate([getattr(b, name) for b in bands]) for name in ("value", "error")
+    )
+    is_sure = error <= _SURE_ERRORS * np.median(error)
+    framed = value[is_sure | (error <= np.ptp(value[is_sure]))]
+    margin = 0.05 * np.ptp(framed)
+    low, high = framed.min() - margin, framed.max() + margin
+    outside = int(np.count_nonzero((value < low) | (value > high))) if low < high else 0
+    if outside:
+        axes.set_ylim(low, high)
+    return outside
 
 
 def _draw_fold(axes: Any, result: Periodogram, period: float, transit: float) -> None:
@@ -61,8 +82,11 @@ def _draw_fold(axes: Any, result: Periodogram, period: float, transit: float) ->
     if not isinstance(curve, LightCurve):
         axes.legend(dots, [plain(name) for name in bands])
     domain = "flux" if next(iter(bands.values())).domain == "flux" else "magnitude"
+    outside = _frame_values(axes, list(bands.values()))
     axes.yaxis.set_inverted(domain == "magnitude")
-    axes.set(xlim=(first_phase, first_phase + 1), xlabel="phase", ylabel=domain)
+    axes.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 9))
+    label = f"{domain} ({outside} uncertain point(s) lie outside)" if outside else domain
+    axes.set(xlim=(first_phase, first_phase + 1), xlabel="phase", ylabel=label)
     axes.set_title(f"folded at {period:.9g} d, with phase 0 at {epoch:.12g}", fontsize="medium")
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from undula import errors
 from undula._core import lib
-from undula._options import own_name
+from undula._options import notify, own_name
 from undula._period_curve import period_options
 from undula._period_methods import method_name, own_options
 
@@ -27,6 +27,7 @@ __all__ = [
 
 # cuPeriod's fields that size its own buffers and files: no result depends on them.
 _WITHOUT_EFFECT = {"batch_periods", "period_batch", "direct_freq_batch", "downsample_points"}
+_ALIAS_TOLERANCE = "alias_freq_tolerance"  # cuPeriod's peaks do not depend on it either
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,15 @@ class Settings:
             if name == "method" or _is_foreign(name, [self.method]):
                 raise errors.InputError(f"{type(self).__name__} has no field {name!r}")
         period_options(self._keywords())
+        if _ALIAS_TOLERANCE in options:
+            notify(
+                f"{_ALIAS_TOLERANCE} has no effect; peaks count as aliases within "
+                "min_separation_rayleigh / baseline"
+            )
 
     def _keywords(self) -> dict[str, Any]:
-        keywords = {name: v for name, v in vars(self).items() if name not in _WITHOUT_EFFECT}
+        unused = _WITHOUT_EFFECT | {_ALIAS_TOLERANCE}
+        keywords = {name: v for name, v in vars(self).items() if name not in unused}
         if (device := keywords.pop("device", "auto")) != "auto":
             keywords.setdefault("backend", {"mps": "metal"}.get(device, device))
         return keywords

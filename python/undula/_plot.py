@@ -15,6 +15,18 @@ def new_axes(rows: int, columns: int) -> Any:
     return pyplot.subplots(rows, columns, squeeze=False, figsize=size, layout="tight")[1].ravel()
 
 
+def use_log_x(axes: Any, ratio: float) -> None:
+    """With plain numbers for labels, since matplotlib's own overlap where `ratio`, of the axis's
+    ends, is small."""
+    from matplotlib import ticker
+
+    axes.set_xscale("log")
+    if ratio < 1000:
+        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_formatter(ticker.NullFormatter())
+
+
 def plain(text: str) -> str:
     """A user's text, which matplotlib must not read as mathematics."""
     return "".join(c if c.isprintable() else "\ufffd" for c in text).replace("$", r"\$")

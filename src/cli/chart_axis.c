@@ -34,7 +34,7 @@ static size_t even_ticks(double low, double high, cli_tick *ticks)
     double decade = pow(10, floor(log10(least_step))), ratio = least_step / decade;
     double step = decade * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     if (!(step > 0)) return 0;
-    int digits = (int)fmin(fmax(log10(fmax(fabs(low), fabs(high)) / decade) + 2, 6), 15);
+    int digits = (int)fmin(fmax(log10(fmax(fabs(low), fabs(high)) / decade) + 2, 8), 15);
     double first = ceil(low / step);
     size_t count = 0;
     for (; count < CLI_MOST_TICKS && (first + (double)count) * step <= high; count++)
@@ -61,6 +61,6 @@ static size_t decade_ticks(double low, double high, cli_tick *ticks)
 size_t cli_axis_ticks(const cli_axis *axis, cli_tick ticks[CLI_MOST_TICKS])
 {
     double low = fmin(axis->start, axis->end), high = fmax(axis->start, axis->end);
-    return axis->logarithmic && high > 10 * low ? decade_ticks(low, high, ticks)
-                                                : even_ticks(low, high, ticks);
+    return axis->logarithmic && high > 5 * low ? decade_ticks(low, high, ticks)
+                                               : even_ticks(low, high, ticks);
 }

@@ -3,9 +3,12 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/chart.h"
+#include "period/order.h"
 
 #define TRIALS_AT_ONCE 1024
+#define SURE_ERRORS 10 /* times the median */
 
 static cli_axis axis_of(const char *title, const double *values, size_t count)
 {
@@ -83,11 +86,50 @@ static void draw_band(cli_panel *panel, const undula_light_curve_info *curve, si
     if (curve->band) cli_panel_legend(panel, band, curve->band_names[band]);
 }
 
-static void draw_fold(FILE *stream, size_t row, const undula_periodogram_info *info,
-                      const undula_peak *best)
+typedef struct limits {
+    double low, high;
+} limits;
+
+static limits limits_of_surer(const undula_light_curve_info *curve, double largest_error)
+{
+    limits found = {INFINITY, -INFINITY};
+    for (size_t j = 0; j < curve->count; j++)
+        if (curve->error[j] <= largest_error)
+            found =
+                (limits){UD_MIN(found.low, curve->value[j]), UD_MAX(found.high, curve->value[j])};
+    return found;
+}
+
+/* Lets no point stretch the axis whose error is more than the range of the surer points. */
+static undula_status value_axis(const undula_light_curve_info *curve, cli_axis *axis,
+                                size_t *outside)
+{
+    *axis = axis_of(curve->domain, curve->value, curve->count);
+    *outside = 0;
+    if (!curve->error) return UNDULA_OK;
+    double *errors = ud_alloc(curve->count, sizeof *errors);
+    if (!errors) return UNDULA_ENOMEM;
+    memcpy(errors, curve->error, curve->count * sizeof *errors);
+    double sure = SURE_ERRORS * ud_median(errors, curve->count);
+    ud_free(errors);
+    limits framed = limits_of_surer(curve, sure);
+    framed = limits_of_surer(curve, UD_MAX(sure, framed.high - framed.low));
+    if (framed.low < framed.high) *axis = cli_axis_around(curve->domain, framed.low, framed.high);
+    for (size_t j = 0; j < curve->count; j++)
+        *outside += curve->value[j] < axis->start || curve->value[j] > axis->end;
+    return UNDULA_OK;
+}
+
+static undula_status draw_fold(FILE *stream, size_t row, const undula_periodogram_info *info,
+                               const undula_peak *best)
 {
     const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
-    cli_axis y = axis_of(curve->domain, curve->value, curve->count);
+    cli_axis y;
+    size_t outside;
+    UD_TRY(value_axis(curve, &y, &outside));
+    char y_title[96];
+    ud_format(y_title, sizeof y_title, "%s (%zu uncertain point(s) lie outside)", y.title, outside);
+    if (outside) y.title = y_title;
     if (strcmp(curve->domain, "magnitude") == 0) y = (cli_axis){y.title, y.end, y.start, false};
     fold at = best ? fold_at(info, best) : (fold){0};
     char title[128] = "no peak to fold at";
@@ -99,6 +141,7 @@ static void draw_fold(FILE *stream, size_t row, const undula_periodogram_info *i
     for (size_t band = 0; best && band < UD_MAX(curve->band_count, 1); band++)
         draw_band(&panel, curve, band, at);
     cli_panel_end(&panel);
+    return UNDULA_OK;
 }
 
 undula_status cli_period_plot(FILE *stream, const char *title,
@@ -109,7 +152,7 @@ undula_status cli_period_plot(FILE *stream, const char *title,
     for (size_t row = 0; row < count; row++) {
         const undula_peak *best = undula_peaks_describe(peaks[row], 0);
         UD_TRY(draw_spectrum(stream, row, periodograms[row], best));
-        draw_fold(stream, row, undula_periodogram_describe(periodograms[row]), best);
+        UD_TRY(draw_fold(stream, row, undula_periodogram_describe(periodograms[row]), best));
     }
     cli_figure_end(stream);
     return UNDULA_OK;

@@ -8,13 +8,13 @@ static const ud_option search_table[] = {
                       "line and batches take several, between commas."),
     UD_OPTION(ud_search_settings, min_period, REAL, .range = "(0, inf)",
               .aliases = "min_period_days|period_min",
-              .help =
-                  "The shortest period in days. Default: 0.2 for BLS, 0.5 for TLS, and otherwise "
-                  "set by nyquist_factor."),
+              .help = "The shortest period in days. Default: 0.2 for BLS, 0.5 for binned TLS, an "
+                      "orbit of three stellar radii for hippke (0.6 for the Sun), and otherwise "
+                      "set by nyquist_factor."),
     UD_OPTION(ud_search_settings, max_period, REAL, .range = "(0, inf)",
               .aliases = "max_period_days|period_max",
-              .help = "The longest period in days. Default: 100 for BLS and TLS, and otherwise the "
-                      "baseline."),
+              .help = "The longest period in days. Default: 100 for BLS and binned TLS, baseline / "
+                      "min_transits for hippke, and otherwise the baseline."),
     UD_OPTION(ud_search_settings, minimum_frequency, REAL, .range = "[0, inf)",
               .help = "The lowest frequency in cycles per day, in place of max_period."),
     UD_OPTION(ud_search_settings, maximum_frequency, REAL, .range = "(0, inf)",
