@@ -9,6 +9,13 @@ typedef struct ud_fits ud_fits;
 
 enum { UD_FITS_VALUE_BYTES = 72, UD_FITS_IMAGE = 0, UD_FITS_ASCII_TABLE = 1 };
 enum {
+    UD_FITS_END_OF_FILE = 107,
+    UD_FITS_READ_ERROR = 108,
+    UD_FITS_BAD_COLUMN_COUNT = 216,
+    UD_FITS_BAD_ROW_WIDTH = 241,
+    UD_FITS_BAD_FORM = 261
+};
+enum {
     UD_FITS_BYTE = 11,
     UD_FITS_SIGNED_BYTE = 12,
     UD_FITS_LOGICAL = 14,

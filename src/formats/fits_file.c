@@ -6,7 +6,6 @@
 #define BLOCK_BYTES 2880
 #define CARD_BYTES 80
 #define MOST_COLUMNS 999
-enum { END_OF_FILE = 107, READ_ERROR = 108, BAD_COLUMN_COUNT = 216 };
 
 static undula_status take_bytes(ud_fits_file *file, ud_lines *lines)
 {
@@ -162,17 +161,17 @@ static int move_on(const ud_fits_file *file, int hdu_from_1, int *kind)
     long long header, data, next = 0;
     if (file->library->extent(file->handle, &header, &data, &next, &status)) return status;
     uint64_t at = (uint64_t)next + (uint64_t)7 * CARD_BYTES;
-    if (next < 0 || at + CARD_BYTES > file->unpadded_size) return END_OF_FILE;
+    if (next < 0 || at + CARD_BYTES > file->unpadded_size) return UD_FITS_END_OF_FILE;
     char card[CARD_BYTES + 1] = "";
     if (file->bytes)
         memcpy(card, (const char *)file->bytes + at, CARD_BYTES);
     else if (pread(file->descriptor, card, CARD_BYTES, (off_t)at) != CARD_BYTES)
-        return READ_ERROR;
+        return UD_FITS_READ_ERROR;
     double columns = 0;
     const char *value = card + strlen("TFIELDS");
     if (strncmp(card, "TFIELDS", strlen("TFIELDS")) == 0)
         ud_scan_real(value + strspn(value, " ="), card + CARD_BYTES, &columns);
-    if (columns > MOST_COLUMNS) return BAD_COLUMN_COUNT;
+    if (columns > MOST_COLUMNS) return UD_FITS_BAD_COLUMN_COUNT;
     return file->library->move_to(file->handle, hdu_from_1, kind, &status);
 }
 
@@ -191,7 +190,7 @@ undula_status ud_fits_find_table(ud_fits_file *file, const char *hdu, ud_table_l
         ud_text_add(&tables, "%s%d %s", tables.length ? ", " : "", number,
                     ud_excerpt(name.text, strlen(name.text)).text);
     }
-    bool ran_out = status == END_OF_FILE || status == READ_ERROR;
+    bool ran_out = status == UD_FITS_END_OF_FILE || status == UD_FITS_READ_ERROR;
     undula_status outcome =
         ran_out ? refuse_without_table(file, hdu ? hdu : "", &tables) : ud_fits_check(file, status);
     ud_text_free(&tables);

@@ -189,7 +189,8 @@ static undula_status place_ascii_number(fits_table *table, size_t index, long lo
     ud_format(key, sizeof key, "TBCOL%zu", index + 1);
     table->file.library->read_key(table->file.handle, UD_FITS_LONGLONG, key, &column->first_byte,
                                   NULL, &status);
-    column->bytes = width > 0 && width <= LONGEST_TEXT ? width : 0;
+    column->bytes = width;
+    if (width < 1 || width > LONGEST_TEXT) status = UD_FITS_BAD_FORM;
     column->null = column_key(table, "TNULL", index);
     return ud_fits_check(&table->file, status);
 }
@@ -235,6 +236,8 @@ static undula_status describe_table(fits_table *table, const char *hdu)
     file->library->count_rows(file->handle, &rows, &status);
     file->library->count_columns(file->handle, &columns, &status);
     file->library->read_key(file->handle, UD_FITS_LONGLONG, "NAXIS1", &row_bytes, NULL, &status);
+    if (!status && rows && row_bytes < 1)
+        status = UD_FITS_BAD_ROW_WIDTH; /* CFITSIO divides by it */
     UD_TRY(ud_fits_check(file, status));
     table->rows = (size_t)rows;
     table->stretch_rows = 1 + STRETCH_BYTES / (size_t)UD_MAX(row_bytes, 16);

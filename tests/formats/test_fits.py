@@ -151,11 +151,13 @@ def test_a_file_that_is_cut_short_is_refused(tmp_path, length):
         read(path)
 
 
-def test_a_header_that_claims_millions_of_columns_is_refused(tmp_path):
-    path = write(tmp_path / "star.fits", table(columns()))
-    card = b"TFIELDS =%21d"
-    path.write_bytes(path.read_bytes().replace(card % 2, card % 2_000_000_000))
-    with pytest.raises(undula.InputError, match=r"damaged.*TFIELDS"):
+@pytest.mark.parametrize(("key", "number"), [(b"TFIELDS ", 2_000_000_000), (b"NAXIS1  ", 0)])
+def test_an_impossible_header_is_refused(tmp_path, key, number):
+    made = [fits.Column(name, "I4", array=[1, 2]) for name in ("T", "MAG")]
+    path = write(tmp_path / "star.fits", fits.TableHDU.from_columns(made))
+    before, after = path.read_bytes().split(key + b"=")
+    path.write_bytes(before + key + b"=%21d" % number + after[21:])
+    with pytest.raises(undula.InputError, match="damaged"):
         read(path)
 
 
