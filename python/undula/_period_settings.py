@@ -28,6 +28,12 @@ __all__ = [
 # cuPeriod's fields that size its own buffers and files: no result depends on them.
 _WITHOUT_EFFECT = {"batch_periods", "period_batch", "direct_freq_batch", "downsample_points"}
 _ALIAS_TOLERANCE = "alias_freq_tolerance"  # cuPeriod's peaks do not depend on it either
+# Each pair sets one thing, so either overrides both.
+_RIVALS = (
+    {"min_period", "maximum_frequency"},
+    {"max_period", "minimum_frequency"},
+    {"period", "frequency"},
+)
 
 
 @dataclass(frozen=True)
@@ -125,8 +131,9 @@ def _method_names(method: object) -> list[str]:
 
 
 def _settings_by_method(settings: object, methods: list[str]) -> dict[str, dict[str, Any]]:
+    """A mapping may serve many calls, and so hold settings of methods that this one lacks."""
     if isinstance(settings, Settings):
-        settings = {settings.method: settings}
+        settings = {settings.method if settings.method in methods else methods[0]: settings}
     if not isinstance(settings, Mapping) or not all(
         isinstance(each, Settings) for each in settings.values()
     ):
@@ -134,14 +141,15 @@ def _settings_by_method(settings: object, methods: list[str]) -> dict[str, dict[
             f"settings must be such as GLSSettings(...), or those by method, not {settings!r}"
         )
     for name, each in settings.items():
-        if method_name(name) != each.method or each.method not in methods:
-            wanted = name if each.method in methods else " or ".join(methods)
-            raise errors.InputError(f"{type(each).__name__} are no settings for {wanted}")
+        if method_name(name) != each.method:
+            raise errors.InputError(f"{type(each).__name__} are no settings for {name}")
     return {each.method: each._keywords() for each in settings.values()}
 
 
 def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
     taken = set(map(option_name, upper))
+    given = {option_name(name) for name, value in upper.items() if value is not None}
+    taken = taken.union(*(rivals for rivals in _RIVALS if rivals & given))
     return {name: value for name, value in lower.items() if option_name(name) not in taken} | {
         **upper
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, overload
+from typing import Any, NoReturn, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -150,6 +150,12 @@ class Periodogram(Reported):
         """A matplotlib figure of the spectrum, and of the curve folded at a peak or a period: by
         default the best peak. `axes` are two panels of your own to draw in."""
         return _period_plot.plot([self], at, axes)
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(
+            "a Periodogram cannot be pickled or copied; keep its to_dict(include_raw=True) or "
+            "best_periods(), and search many curves at once with batch_periodograms"
+        )
 
     def __repr__(self) -> str:
         return (
