@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NoReturn, overload
 
 import numpy as np
@@ -131,7 +132,7 @@ class Periodogram(Reported):
         blocks = min(n_points, self.size)
         starts = np.arange(blocks + 1) * self.size // blocks
         score = -self.power if self.objective_sense == "min" else self.power
-        best = [a + score[a:b].argmax() for a, b in zip(starts, starts[1:], strict=False)]
+        best = [a + score[a:b].argmax() for a, b in pairwise(starts)]
         return self.frequency[best], self.power[best]
 
     def to_dict(self, *, n_best: int | None = None, include_raw: bool = False) -> dict[str, Any]:

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* A panel's cell in the figure, with the room round its frame; in pixels. */
-enum { LEFT = 90, RIGHT = 50, TOP = 30, BOTTOM = 55, HEADING = 32 };
+enum { LEFT = 90, RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32 };
 enum { CELL_WIDTH = LEFT + CLI_PANEL_WIDTH + RIGHT, CELL_HEIGHT = TOP + CLI_PANEL_HEIGHT + BOTTOM };
 enum { MOST_LETTERS = 120, MOST_LEGENDS = 16, COLUMNS_PER_PIXEL = 2 };
 
@@ -119,9 +119,10 @@ void cli_panel_legend(cli_panel *panel, size_t colour, const char *name)
 {
     if (panel->legend_count == MOST_LEGENDS) return;
     char attributes[64];
-    ud_format(attributes, sizeof attributes, "font-weight=\"bold\" fill=\"%s\"", colour_of(colour));
-    label(panel->stream, CLI_PANEL_WIDTH + 6, 16.0 * (double)++panel->legend_count, attributes,
-          name);
+    ud_format(attributes, sizeof attributes, "text-anchor=\"end\" font-weight=\"bold\" fill=\"%s\"",
+              colour_of(colour));
+    label(panel->stream, CLI_PANEL_WIDTH + RIGHT - 6, 16.0 * (double)++panel->legend_count,
+          attributes, name);
 }
 
 static void write_column(const cli_line *line)

@@ -44,10 +44,10 @@ static size_t even_ticks(double low, double high, cli_tick *ticks)
 
 static size_t decade_ticks(double low, double high, cli_tick *ticks)
 {
-    static const double multiples[] = {1, 2, 5};
+    static const double multiples[] = {1, 2, 5, 3, 7}; /* the more of them, the shorter the axis */
     int first = (int)floor(log10(low)), last = (int)floor(log10(high));
     int stride = (last - first) / 8 + 1;
-    size_t count = 0, per_decade = high / low < 1e3 ? UD_COUNT(multiples) : 1;
+    size_t count = 0, per_decade = high / low < 20 ? UD_COUNT(multiples) : high / low < 1e3 ? 3 : 1;
     for (int power = first; power <= last; power += stride) {
         for (size_t i = 0; i < per_decade; i++) {
             double value = multiples[i] * pow(10, power);
