@@ -23,6 +23,7 @@ typedef struct host_search {
     const ud_hippke_loops *loops;
     const ud_hippke_model *model;
     undula_periodogram *result;
+    ud_monitor *monitor;
 } host_search;
 
 static void fit_block(const void *context, size_t first, size_t count, void *scratch)
@@ -34,8 +35,10 @@ static void fit_block(const void *context, size_t first, size_t count, void *scr
     char *own = (char *)scratch + ud_phase_sorter_bytes(model->points);
     for (size_t trial = first; trial < first + count; trial++) {
         double period = ud_grid_period(&search->result->grid, trial);
+        ud_hippke_trial now = {period, search->monitor,
+                               (double)trial / (double)search->result->grid.count};
         ud_hippke_window best = {0};
-        if (isfinite(period)) best = search->loops->search(model, &sorter, period, own);
+        if (isfinite(period)) best = search->loops->search(model, &sorter, &now, own);
         state->fits[trial] = ud_hippke_place(model, sorter.order, period, best);
     }
 }
@@ -45,7 +48,7 @@ static undula_status fit_on_host(ud_job *job, undula_periodogram *result,
 {
     bool is_reference = job->engine == UD_REFERENCE;
     host_search search = {is_reference ? &ud_hippke_reference : ud_hippke_cpu[job->isa][UD_SINGLE],
-                          model, result};
+                          model, result, &job->monitor};
     ud_trial_blocks blocks = {fit_block, &search, result->grid.count,
                               is_reference ? 1 : POINTS_PER_BLOCK / model->points + 1,
                               ud_phase_sorter_bytes(model->points) +

@@ -49,6 +49,10 @@ double ud_template_sample(const ud_transit_template *transit, size_t points, dou
 
 #define UD_SHAPE_PADDING ((size_t)2 * UD_POINT_PADDING)
 
+/* The CPU bounds the parts of a promising block before it searches them, if windows are long. */
+#define UD_CLOSER_LEVELS 3
+#define UD_CLOSER_POINTS 128
+
 /* A curve and the windows to try on it. Weights have mean 1, and dips below the median flux are
  * scaled so that the sum of weight x dip^2, the misfit of no transit, is the number of points. */
 typedef struct ud_hippke_model {
@@ -67,7 +71,8 @@ typedef struct ud_hippke_model {
     /* Set by ud_hippke_plan_bounds. */
     size_t level_count, pyramid_words, tap_count, block_count;
     ud_hippke_level levels[UD_HIPPKE_LEVELS];
-    ud_hippke_tap *taps;
+    ud_hippke_width *closer;       /* each width again, with blocks UD_CLOSER_LEVELS levels down */
+    ud_hippke_tap *taps;           /* tap_count for the widths, and then those for `closer` */
     float slack[UD_HIPPKE_SERIES]; /* more than single precision can lose of a window's sums */
     float *pairs, *narrow_shapes;  /* (dip, weight) and `shapes`, in single precision */
 } ud_hippke_model;
@@ -107,9 +112,22 @@ typedef struct ud_hippke_state {
 void ud_hippke_try_window(const ud_hippke_model *model, const uint32_t *order, u32 width, u32 start,
                           ud_hippke_window *best);
 
+/* On a long curve a single trial can take seconds, so a search looks out for cancellation. */
+typedef struct ud_hippke_trial {
+    double period;
+    ud_monitor *monitor;
+    double done;
+} ud_hippke_trial;
+
+static inline bool ud_hippke_is_cancelled(const ud_hippke_trial *trial,
+                                          const ud_hippke_width *width)
+{
+    return width->points >= 2048 && ud_progress(trial->monitor, trial->done);
+}
+
 typedef struct ud_hippke_loops {
     ud_hippke_window (*search)(const ud_hippke_model *model, const ud_phase_sorter *sorter,
-                               double period, void *scratch);
+                               const ud_hippke_trial *trial, void *scratch);
     size_t (*scratch_bytes)(const ud_hippke_model *model);
 } ud_hippke_loops;
 

@@ -58,6 +58,19 @@ static void add_template_taps(ud_hippke_model *model, const ud_hippke_width *wid
     }
 }
 
+static void plan_taps(ud_hippke_model *model, ud_hippke_width *width)
+{
+    double area = width->area;
+    width->first_tap[UD_HIPPKE_DIPS] = (u32)model->tap_count;
+    add_tap(model, width, UD_HIPPKE_DIPS, width->points >> width->level, 1 / area);
+    add_tap(model, width, UD_HIPPKE_DIPS, 0, -1 / area);
+    width->first_tap[UD_HIPPKE_SIGNAL] = (u32)model->tap_count;
+    add_template_taps(model, width, UD_HIPPKE_SIGNAL);
+    width->first_tap[UD_HIPPKE_WEIGHT] = (u32)model->tap_count;
+    if (model->slack[UD_HIPPKE_WEIGHT] > 0) add_template_taps(model, width, UD_HIPPKE_WEIGHT);
+    width->first_tap[UD_HIPPKE_SERIES] = (u32)model->tap_count;
+}
+
 static void plan_width(ud_hippke_model *model, ud_hippke_width *width)
 {
     const double *shape = model->shapes + width->first_shape;
@@ -72,24 +85,33 @@ static void plan_width(ud_hippke_model *model, ud_hippke_width *width)
     width->base[UD_HIPPKE_SIGNAL] = model->slack[UD_HIPPKE_SIGNAL];
     width->base[UD_HIPPKE_WEIGHT] =
         (float)(square_area * (1 - ROUNDING) - model->slack[UD_HIPPKE_WEIGHT]);
+    plan_taps(model, width);
+}
 
-    width->first_tap[UD_HIPPKE_DIPS] = (u32)model->tap_count;
-    add_tap(model, width, UD_HIPPKE_DIPS, width->points >> width->level, 1 / area);
-    add_tap(model, width, UD_HIPPKE_DIPS, 0, -1 / area);
-    width->first_tap[UD_HIPPKE_SIGNAL] = (u32)model->tap_count;
-    add_template_taps(model, width, UD_HIPPKE_SIGNAL);
-    width->first_tap[UD_HIPPKE_WEIGHT] = (u32)model->tap_count;
-    if (model->slack[UD_HIPPKE_WEIGHT] > 0) add_template_taps(model, width, UD_HIPPKE_WEIGHT);
-    width->first_tap[UD_HIPPKE_SERIES] = (u32)model->tap_count;
+static void plan_closer_looks(ud_hippke_model *model)
+{
+    size_t shared_taps = model->tap_count;
+    for (size_t w = 0; w < model->width_count; w++) {
+        ud_hippke_width *closer = &model->closer[w];
+        *closer = model->widths[w];
+        if (closer->points < UD_CLOSER_POINTS) continue;
+        closer->level -= UD_CLOSER_LEVELS;
+        closer->blocks = (u32)((model->points - 1) >> closer->level) + 1;
+        plan_taps(model, closer);
+    }
+    model->tap_count = shared_taps;
 }
 
 undula_status ud_hippke_plan_bounds(ud_hippke_model *model)
 {
     size_t most_taps = 2 + 2 * 2 * 2 * LEAST_TAPS; /* two sums, each with falls and rises */
+    most_taps += most_taps << UD_CLOSER_LEVELS;
+    model->closer = ud_alloc(model->width_count, sizeof *model->closer);
     model->taps = ud_alloc(model->width_count * most_taps, sizeof *model->taps);
     model->pairs = ud_alloc(model->points, 2 * sizeof *model->pairs);
     model->narrow_shapes = ud_alloc(model->shape_count, sizeof *model->narrow_shapes);
-    if (!model->taps || !model->pairs || !model->narrow_shapes) return UNDULA_ENOMEM;
+    if (!model->closer || !model->taps || !model->pairs || !model->narrow_shapes)
+        return UNDULA_ENOMEM;
 
     double total[UD_HIPPKE_SERIES] = {0};
     for (size_t j = 0; j < model->points; j++) {
@@ -105,5 +127,6 @@ undula_status ud_hippke_plan_bounds(ud_hippke_model *model)
         model->narrow_shapes[k] = (float)model->shapes[k];
     lay_out_pyramid(model);
     for (size_t w = 0; w < model->width_count; w++) plan_width(model, &model->widths[w]);
+    plan_closer_looks(model);
     return UNDULA_OK;
 }

@@ -9,6 +9,7 @@
 #define VECTORS 4 /* of blocks, that share each tap's factor */
 #define GROUP (VECTORS * UD_LANES)
 #define STRETCH (32 * UD_LANES) /* points between additions to a window's totals */
+#define PARTS (1u << UD_CLOSER_LEVELS)
 #define MOST_FINALISTS 64
 /* Blocks whose bound is this near the highest go first, to raise the bar for the rest. */
 #define PROMISING R(0.85)
@@ -20,6 +21,7 @@ typedef struct finalist {
 
 typedef struct hunt {
     const ud_hippke_model *model;
+    const ud_hippke_trial *trial;
     const uint32_t *order;
     float *pyramid, *signal, *weight; /* the last two in order of phase */
     float *bounds, *peaks;            /* on the gain: of each block, and of each group of blocks */
@@ -156,6 +158,38 @@ UD_INLINE void apply_taps(const hunt *h, const ud_hippke_width *width, size_t se
     }
 }
 
+/* The same for one vector of blocks, which has many taps. */
+UD_INLINE vec apply_many_taps(const hunt *h, const ud_hippke_width *width, size_t series,
+                              size_t block)
+{
+    const ud_hippke_tap *tap = h->model->taps + width->first_tap[series];
+    const ud_hippke_tap *end = h->model->taps + width->first_tap[series + 1];
+    const float *pyramid = h->pyramid + block;
+    vec sums[4] = {0};
+    for (; end - tap >= 4; tap += 4) {
+        UD_UNROLL
+        for (size_t t = 0; t < 4; t++) sums[t] += tap[t].factor * vec_load(pyramid + tap[t].at);
+    }
+    for (; tap < end; tap++) sums[0] += tap->factor * vec_load(pyramid + tap->at);
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]) + width->base[series];
+}
+
+static float least_depth_of(const ud_hippke_model *model, const ud_hippke_width *width)
+{
+    return (float)(model->least_dip * width->points / width->area);
+}
+
+/* The most that the blocks from `first` can gain, given the bounds on their sums. */
+UD_INLINE vec bound_gain(const ud_hippke_width *width, size_t first, float least_depth, vec deepest,
+                         vec signal, vec weight)
+{
+    vec lightest = vec_max(weight, vec_fill(R(1e-20)));
+    vec depth = vec_min(vec_max(signal, vec_fill(0)) / lightest, deepest);
+    ivec is_open = (ivec)(deepest > least_depth) &
+                   (ivec)(vec_lane_numbers() < (float)width->blocks - (float)first);
+    return (vec)((ivec)(depth * (2 * signal - depth * lightest)) & is_open);
+}
+
 /* Returns the highest of the group's bounds. */
 UD_INLINE float bound_group(const hunt *h, const ud_hippke_width *width, size_t block,
                             float least_depth)
@@ -166,12 +200,8 @@ UD_INLINE float bound_group(const hunt *h, const ud_hippke_width *width, size_t 
     apply_taps(h, width, UD_HIPPKE_WEIGHT, block, weight);
     UD_UNROLL
     for (size_t v = 0; v < VECTORS; v++) {
-        vec lightest = vec_max(weight[v], vec_fill(R(1e-20)));
-        vec depth = vec_min(vec_max(signal[v], vec_fill(0)) / lightest, deepest[v]);
         size_t first = block + v * UD_LANES;
-        ivec is_open = (ivec)(deepest[v] > least_depth) &
-                       (ivec)(vec_lane_numbers() < (float)width->blocks - (float)first);
-        vec bound = (vec)((ivec)(depth * (2 * signal[v] - depth * lightest)) & is_open);
+        vec bound = bound_gain(width, first, least_depth, deepest[v], signal[v], weight[v]);
         vec_store(h->bounds + width->first_block + first, bound);
         peak = vec_max(peak, bound);
     }
@@ -230,6 +260,35 @@ UD_INLINE void weigh_window(hunt *h, u32 number, u32 start)
     h->finalists[h->finalist_count++] = (finalist){number, start, (float)most};
 }
 
+static void search_block(hunt *h, u32 number, u32 level, u32 block)
+{
+    if (ud_hippke_is_cancelled(h->trial, &h->model->widths[number])) return;
+    u32 start = block << level, stride = h->model->widths[number].stride;
+    u32 end = UD_MIN((block + 1) << level, (u32)h->model->points);
+    if (stride > 1) start = (start + stride - 1) / stride * stride;
+    for (; start < end; start += stride) weigh_window(h, number, start);
+}
+
+/* Bounds a block's parts, and searches those that could still win, the most promising first. */
+static void search_parts(hunt *h, u32 number, u32 block)
+{
+    const ud_hippke_width *width = &h->model->closer[number];
+    u32 first = block * PARTS;
+    float bounds[UD_MAX(PARTS, UD_LANES)], least_depth = least_depth_of(h->model, width);
+    for (size_t at = first; at < first + PARTS; at += UD_LANES)
+        vec_store(bounds + (at - first),
+                  bound_gain(width, at, least_depth, apply_many_taps(h, width, UD_HIPPKE_DIPS, at),
+                             apply_many_taps(h, width, UD_HIPPKE_SIGNAL, at),
+                             apply_many_taps(h, width, UD_HIPPKE_WEIGHT, at)));
+    for (;;) {
+        u32 best = 0;
+        for (u32 part = 1; part < PARTS; part++) best = bounds[part] > bounds[best] ? part : best;
+        if (!(bounds[best] >= h->bar)) return;
+        bounds[best] = 0;
+        search_block(h, number, width->level, first + best);
+    }
+}
+
 /* Searches those of a group's blocks whose bounds reach `least`, and strikes them off. */
 static void search_group(hunt *h, u32 number, u32 first, float least)
 {
@@ -238,10 +297,10 @@ static void search_group(hunt *h, u32 number, u32 first, float least)
     for (u32 block = first; block < first + GROUP; block++) {
         if (bounds[block] < UD_MAX(least, h->bar)) continue;
         bounds[block] = 0;
-        u32 start = block << width->level, stride = width->stride;
-        u32 end = UD_MIN((block + 1) << width->level, (u32)h->model->points);
-        if (stride > 1) start = (start + stride - 1) / stride * stride;
-        for (; start < end; start += stride) weigh_window(h, number, start);
+        if (width->points < UD_CLOSER_POINTS)
+            search_block(h, number, width->level, block);
+        else
+            search_parts(h, number, block);
     }
 }
 
@@ -262,7 +321,7 @@ static float bound_blocks(const hunt *h, ud_hippke_range range)
     float highest = 0;
     for (u32 number = range.first; number < range.end; number++) {
         const ud_hippke_width *width = &h->model->widths[number];
-        float least_depth = (float)(h->model->least_dip * width->points / width->area);
+        float least_depth = least_depth_of(h->model, width);
         float *peaks = h->peaks + width->first_block / GROUP;
         for (size_t block = 0; block < width->blocks; block += GROUP) {
             float peak = peaks[block / GROUP] = bound_group(h, width, block, least_depth);
@@ -273,19 +332,19 @@ static float bound_blocks(const hunt *h, ud_hippke_range range)
 }
 
 static ud_hippke_window search(const ud_hippke_model *model, const ud_phase_sorter *sorter,
-                               double period, void *scratch)
+                               const ud_hippke_trial *trial, void *scratch)
 {
-    ud_phase_sort_fast(sorter, period);
+    ud_phase_sort_fast(sorter, trial->period);
     size_t wrapped = ud_round_up(model->levels[0].length, UD_LANES);
     for (size_t i = model->points; i < wrapped; i++)
         sorter->order[i] = sorter->order[i - model->points];
 
-    hunt h = {model, sorter->order, scratch, .bar = FLT_MIN};
+    hunt h = {model, trial, sorter->order, scratch, .bar = FLT_MIN};
     h.signal = h.pyramid + model->pyramid_words;
     h.weight = h.signal + model->levels[0].pitch;
     h.bounds = h.weight + model->levels[0].pitch;
     h.peaks = h.bounds + model->block_count;
-    ud_hippke_range range = ud_hippke_widths_at(model, period);
+    ud_hippke_range range = ud_hippke_widths_at(model, trial->period);
     sum_series(&h);
     for (size_t level = 1; level <= model->widths[range.end - 1].level; level++)
         build_level(&h, level);

@@ -129,8 +129,9 @@ undula_status ud_hippke_model_create(const ud_job *job, const undula_periodogram
 
 void ud_hippke_model_free(ud_hippke_model *model)
 {
-    const void *blocks[] = {model->time,   model->dip,  model->weight, model->widths,
-                            model->shapes, model->taps, model->pairs,  model->narrow_shapes};
+    const void *blocks[] = {model->time,   model->dip,           model->weight,
+                            model->widths, model->shapes,        model->taps,
+                            model->pairs,  model->narrow_shapes, model->closer};
     for (size_t i = 0; i < UD_COUNT(blocks); i++) ud_free(blocks[i]);
 }
 

@@ -28,15 +28,17 @@ void ud_hippke_try_window(const ud_hippke_model *model, const uint32_t *order, u
 }
 
 static ud_hippke_window search(const ud_hippke_model *model, const ud_phase_sorter *sorter,
-                               double period, void *scratch)
+                               const ud_hippke_trial *trial, void *scratch)
 {
     (void)scratch;
-    ud_phase_sort_reference(sorter, period);
-    ud_hippke_range range = ud_hippke_widths_at(model, period);
+    ud_phase_sort_reference(sorter, trial->period);
+    ud_hippke_range range = ud_hippke_widths_at(model, trial->period);
     ud_hippke_window best = {0};
     for (u32 width = range.first; width < range.end; width++)
-        for (u32 start = 0; start < model->points; start += model->widths[width].stride)
+        for (u32 start = 0; start < model->points; start += model->widths[width].stride) {
+            if (ud_hippke_is_cancelled(trial, &model->widths[width])) return best;
             ud_hippke_try_window(model, sorter->order, width, start, &best);
+        }
     return best;
 }
 

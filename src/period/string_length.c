@@ -52,7 +52,8 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
     static const ud_string_loops reference = {reference_length};
     size_t points = result->curve->info.count;
     UD_TRY(ud_periodogram_reserve(job, result, 2.0 * sizeof(double) * (double)points));
-    double *time = ud_phase_sort_times(result->curve), *height = ud_alloc(points, sizeof *height);
+    double *time = ud_phase_sort_times(result->curve),
+           *height = ud_alloc_zeroed(ud_round_up(points, UD_POINT_PADDING), sizeof *height);
     undula_status status = time && height ? UNDULA_OK : UNDULA_ENOMEM;
     if (!status) {
         ud_string_heights(&result->curve->info, height);

@@ -148,6 +148,31 @@ def test_the_bounds_never_pass_over_the_best_window(fast_backend, name):
     assert exact.extras["depth"][0] == 0 and np.isfinite(fast.power).all()
 
 
+@pytest.mark.parametrize(("points", "depth"), [(3000, 0), (9000, 0.004), (33_000, 0)])
+def test_long_windows_get_a_closer_look_that_misses_nothing(points, depth):
+    curve = noisy(points, depth)
+    settings = {
+        "period": [3.21, *np.geomspace(0.3, 5, 40_000 // points)],
+        "duration_grid_step": 1.3,
+    }
+    exact, fast = (search(curve, backend, **settings) for backend in ("reference", "cpu"))
+    for name in EXTRAS:
+        assert_array_equal(fast.extras[name], exact.extras[name])
+
+
+def test_peaks_are_refined_in_flux_and_can_be_masked():
+    time, random = np.arange(6000) / 225, np.random.default_rng(0)
+    dip = 0.004 * (np.abs(time % 3.1 - 1) < 0.05) + 0.002 * (np.abs(time % 4.7 - 2) < 0.06)
+    curve = JULIAN + time, 5000 * (1 - dip + random.normal(0, 0.0005, time.size))
+    limits = {"min_period": 2.8, "max_period": 5}
+    first = search(curve, **limits).best_periods(1)[0]
+    second = search(curve, mask=first, **limits).best_periods(1)[0]
+    for peak, period, t0, depth in [(first, 3.1, 1, 0.004), (second, 4.7, 2, 0.002)]:
+        assert_allclose(peak.refined_period, period, atol=0.002)
+        assert_allclose(peak.refined_t0, JULIAN + t0, rtol=0, atol=0.005)
+        assert_allclose([peak.extra["depth"], peak.refined_depth / 5000], depth, rtol=0.1)
+
+
 @pytest.mark.parametrize("star", [{}, {"R_star": 0.5, "M_star": 1.4, "oversampling_factor": 1.5}])
 def test_the_grid_is_ofirs(star):
     curve = noisy(100)
@@ -200,7 +225,8 @@ def test_a_long_gap_leaves_the_duration(backend):
     assert_allclose(peak.period, 2.5, atol=2e-4)
     assert_allclose(peak.extra["duration"], 0.2, rtol=0.15)
     # The template is round, so its bottom lies below the box's.
-    assert_allclose(peak.extra["depth"] * template().mean(), 0.01, rtol=0.15)
+    assert_allclose(peak.extra["depth"], 0.01 / template().mean(), rtol=0.15)
+    assert_allclose(peak.refined_depth, 0.01, rtol=0.01)
 
 
 def test_the_range_is_the_users_or_there_is_a_notice(backend):

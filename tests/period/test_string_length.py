@@ -1,5 +1,7 @@
 """String-Length, and through it the sort by phase that it shares with Hippke and Heller's TLS."""
 
+import signal
+import threading
 import time as clock
 
 import numpy as np
@@ -80,6 +82,45 @@ def test_a_curve_too_long_for_local_memory(fast_backend):
     time, value = orbit(300_000)
     result = check(time, value, [1 / 0.4321, 0.37, 6], fast_backend)
     assert fast_backend == "cpu" or "global memory" in result.explain()
+
+
+@pytest.mark.parametrize("points", [32_768, 32_769, 70_001])
+def test_a_curve_that_is_dealt_into_runs(points):
+    """Some frequencies leave most runs empty, and some fill a run's last page to the brim."""
+    time, value = orbit(points)
+    frequency = [0, 1e-9, 0.013, 0.37, 6, 45, 360, 720, 720 - 1e-8, 33.3]
+    check(time, value, frequency, "cpu")
+    check(np.random.default_rng(0).integers(0, 4096, points) / 8, value, frequency, "cpu")
+    check(np.arange(points) // 256 / 16, value, [0, 1, 2, 1 / 16], "cpu")
+
+
+@pytest.mark.parametrize(
+    ("settings", "points"),
+    [
+        ({"method": METHOD, "backend": "cpu"}, 500_000),
+        ({"method": "TLS", "algorithm": "hippke", "backend": "cpu"}, 100_000),
+        # One of these trials takes minutes.
+        (
+            {"method": "TLS", "algorithm": "hippke", "backend": "reference", "T0_fit_margin": 0},
+            300_000,
+        ),
+    ],
+)
+def test_ctrl_c_stops_a_search(settings, points):
+    time, value = orbit(points)
+    timer = threading.Timer(0.4, signal.raise_signal, [signal.SIGINT])
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    start = clock.perf_counter()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            timer.start()
+            undula.periodogram(
+                (time, 9 + value), domain="flux", period=np.linspace(1, 2, 100_000), **settings
+            )
+    finally:
+        timer.join()
+        signal.signal(signal.SIGINT, previous)
+    assert clock.perf_counter() - start < 3
 
 
 def test_crowded_phases_cost_no_more_than_a_comparison_sort(fast_backend):
