@@ -25,7 +25,6 @@ CURVES, POINTS, TRIALS = 10_000, 900, 29_698
 DISTINCT_FILES = 500  # the others are links to these, to spare the disk
 PEER_CURVES = (20, 320)  # for each core
 MOST_MEGABYTES = 200
-ROUNDS = 3
 # The peer's batch ignores a listed grid. With this, both lay out TRIALS for any baseline.
 SETTINGS = {"samples_per_peak": 3, "nyquist_factor": 22}
 IN_SEASON = np.flatnonzero(np.arange(2176) % 365 < 270)
@@ -100,12 +99,12 @@ def measure(side: str, source: Path, count: int) -> tuple[dict[str, float], Any]
     return json.loads(printed.splitlines()[-1]), rows
 
 
-def compare(name: str, source: Path) -> Row:
+def compare(name: str, source: Path, rounds: int) -> Row:
     cores = harness.cores()
     few, more = (min(count * cores, CURVES) for count in PEER_CURVES)
     runs = [("cuperiod", few), ("cuperiod", more), ("undula", CURVES)]
     seconds, megabytes, found = dict.fromkeys(runs, np.inf), 0.0, {}
-    for side, count in runs * ROUNDS:
+    for side, count in runs * rounds:
         figures, found[side] = measure(side, source, count)
         seconds[side, count] = min(seconds[side, count], figures["seconds"])
         megabytes = max(megabytes, figures["megabytes"] if side == "undula" else 0)
@@ -122,11 +121,12 @@ def compare(name: str, source: Path) -> Row:
 
 
 def rows(everything: bool) -> Iterator[Row]:
+    rounds = 3 if everything else 2
     with tempfile.TemporaryDirectory() as folder:
         write_arrays(Path(folder, "arrays"), CURVES)
-        yield compare("memory", Path(folder, "arrays"))
+        yield compare("memory", Path(folder, "arrays"), rounds)
         write_files(Path(folder, "files"), CURVES)
-        yield compare("files", Path(folder, "files"))
+        yield compare("files", Path(folder, "files"), rounds)
 
 
 if __name__ == "__main__":

@@ -274,8 +274,9 @@ def batch_periodograms(
     in `errors`, and the others go on.
 
     `sink` is a .csv, .jsonl or .parquet file, or a folder for Parquet. With `resume`, the curves
-    that it holds are skipped. Without a sink the rows are returned. A `wide` row has the keys
-    period_1, period_2 and so on; otherwise it lists its peaks, as `undula period` does.
+    that it holds are skipped, or fail if their points have changed since. Without a sink the rows
+    are returned. A `wide` row has the keys period_1, period_2 and so on; otherwise it lists its
+    peaks, as `undula period` does.
 
     `options` are those of `periodogram` and of `best_periods`. `device` stands for `backend`, and
     `workers` for `threads`. `chunk_size` has no effect, since launches are sized by their bytes.

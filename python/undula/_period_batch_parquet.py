@@ -24,7 +24,7 @@ def is_text(column: str) -> bool:
 
 
 def is_count(column: str) -> bool:
-    return column.startswith(("n_", "echo_of_"))
+    return column == "checksum" or column.startswith(("n_", "echo_of_"))
 
 
 def parquet_path(sink: Path) -> Path | None:
@@ -128,6 +128,14 @@ def _pack(lines: Path, file: IO[bytes]) -> None:
                 writer.write_table(arrow.Table.from_pylist(parsed, schema))
 
 
+def _refuse_if_newer(path: Path, left: list[Path]) -> None:
+    if all(path.stat().st_mtime_ns > each.stat().st_mtime_ns for each in left):
+        raise errors.InputError(
+            f"{path} has changed since a run that was cut short left "
+            f"{' and '.join(map(str, left))}; remove what you do not want"
+        )
+
+
 @contextmanager
 def parquet_by_lines(sink: Path, path: Path, resume: bool) -> Iterator[Path]:
     """The JSON Lines file that the library is to write, and that then becomes `path`."""
@@ -142,8 +150,10 @@ def parquet_by_lines(sink: Path, path: Path, resume: bool) -> Iterator[Path]:
         )
         with _locked(lock, sink):
             unpacked = None
-            was_cut_short = lines.exists() or (journal.exists() and journal.stat().st_size > 0)
-            if resume and path.exists() and not was_cut_short:
+            left = [each for each in (lines, journal) if each.exists() and each.stat().st_size]
+            if resume and path.exists() and left:
+                _refuse_if_newer(path, left)
+            elif resume and path.exists():
                 with _whole(lines, draft) as file:
                     _unpack(path, file)
                 unpacked = lines.stat()
@@ -155,6 +165,8 @@ def parquet_by_lines(sink: Path, path: Path, resume: bool) -> Iterator[Path]:
             if lines.exists():
                 with _whole(path, draft) as file:
                     _pack(lines, file)
+                    file.flush()
+                    lines.touch()  # so that a kill now does not leave them looking out of date
                 lines.unlink()
     except OSError as error:
         if isinstance(error, errors.Error) or not _concerns(error, sink, path):

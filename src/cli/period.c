@@ -136,6 +136,21 @@ static undula_status prepare(invocation *own)
     return spectrum ? ud_output_open(spectrum, &own->spectrum) : UNDULA_OK;
 }
 
+static void sum_up(const invocation *own, const undula_batch *batch)
+{
+    const cli_call *call = &own->call;
+    const undula_batch_summary *summary = &batch->summary;
+    size_t held = summary->n_skipped - batch->repeated * batch->searches.count;
+    if (held)
+        ud_notice(&batch->job.monitor, "%s held %zu result(s) already, and gained %zu",
+                  call->output, held, summary->n_done);
+    if (summary->n_done && !own->is_lone && !call->json &&
+        !cli_period_chose_shortest(call->options))
+        ud_notice(&batch->job.monitor,
+                  "each line gives the default range of periods that was searched; --min-period "
+                  "reaches shorter ones");
+}
+
 static undula_status search(invocation *own, undula_batch_summary *summary)
 {
     const cli_call *call = &own->call;
@@ -158,9 +173,7 @@ static undula_status search(invocation *own, undula_batch_summary *summary)
         status = undula_batch_add_path(batch, NULL, call->operands[i]);
     if (!status) status = undula_batch_finish(batch);
     if (!status) *summary = batch->summary;
-    if (!status && summary->n_skipped)
-        ud_notice(&batch->job.monitor, "%s held %zu result(s) already, and gained %zu",
-                  call->output, summary->n_skipped, summary->n_done);
+    if (!status) sum_up(own, batch);
     undula_batch_destroy(batch);
     ud_text_free(&key);
     return status;

@@ -10,7 +10,7 @@ static void put_name(ud_text *out, const char *name)
     for (; *name; name++) ud_text_append(out, (unsigned char)*name < ' ' ? "?" : name, 1);
 }
 
-static bool chose_shortest_period(const undula_options *options)
+bool cli_period_chose_shortest(const undula_options *options)
 {
     static const char *const names[] = {"min_period", "maximum_frequency", "nyquist_factor",
                                         "frequency", "period"};
@@ -28,7 +28,13 @@ static void put_refined(ud_text *out, const undula_peak *peak)
         return;
     }
     int decimals = (int)fmin(fmax(1 - floor(log10(error)), 0), 15);
-    ud_text_add(out, "%.*f +/- %.2g d", decimals, peak->refined_period, error);
+    ud_text_add(out, "%.*f +/- %.*f d", decimals, peak->refined_period, decimals, error);
+}
+
+static void put_preferred(ud_text *out, const undula_peak *peak)
+{
+    if (!isnan(peak->preferred_period) && peak->preferred_period != peak->refined_period)
+        ud_text_add(out, "; more likely: %.9g d", peak->preferred_period);
 }
 
 static void put_best(ud_text *out, const undula_peak *peak)
@@ -38,8 +44,7 @@ static void put_best(ud_text *out, const undula_peak *peak)
         ud_batch_put(out, "; refined: ");
         put_refined(out, peak);
     }
-    if (!isnan(peak->preferred_period) && peak->preferred_period != peak->refined_period)
-        ud_text_add(out, "; more likely: %.9g d", peak->preferred_period);
+    put_preferred(out, peak);
     if (!isnan(peak->refined_t0))
         ud_text_add(out, "\nfitted transit: first at %.5f, lasting %.4g d, %.4g deep",
                     peak->refined_t0, peak->refined_duration, peak->refined_depth);
@@ -92,7 +97,7 @@ void cli_period_as_table(void *call, const ud_batch_layout *layout, const ud_bat
     ud_text_add(out, ": %zu points over %.6g d\n", info->n_samples, info->baseline);
     ud_text_add(out, "%s at %zu periods from %.6g to %.6g d%s\n", info->method, info->count,
                 1 / info->maximum_frequency, 1 / info->minimum_frequency,
-                chose_shortest_period(options) ? "" : " (--min-period reaches shorter ones)");
+                cli_period_chose_shortest(options) ? "" : " (--min-period reaches shorter ones)");
     const undula_peak *best = undula_peaks_describe(result->peaks, 0);
     if (!best) {
         ud_batch_put(out, "no peak\n");
@@ -120,7 +125,8 @@ void cli_period_as_line(void *call, const ud_batch_layout *layout, const ud_batc
         put_refined(out, best);
     if (best) ud_text_add(out, ", power %.4g", best->power);
     if (best && *best->flags) ud_text_add(out, " [%s]", best->flags);
-    ud_text_add(out, " (%zu points, %.4g to %.4g d, %s)\n", info->n_samples,
+    if (best) put_preferred(out, best);
+    ud_text_add(out, " (%zu points, searched %.4g to %.4g d, %s)\n", info->n_samples,
                 1 / info->maximum_frequency, 1 / info->minimum_frequency, info->report->backend);
     if (((const cli_call *)call)->explain) ud_batch_put(out, info->report->explanation);
 }

@@ -13,6 +13,9 @@ void cli_period_as_line(void *call, const ud_batch_layout *layout, const ud_batc
 void cli_period_as_json(void *call, const ud_batch_layout *layout, const ud_batch_result *result,
                         ud_text *out);
 
+/* Whether the user said how short a period to search. */
+bool cli_period_chose_shortest(const undula_options *options);
+
 /* Errors stay on the stream, for ud_output_close to report. */
 undula_status cli_period_write_spectrum(FILE *stream, const undula_periodogram *periodogram);
 

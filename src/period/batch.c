@@ -10,6 +10,37 @@ static const double MEBIBYTE = 1 << 20;
 
 /* ---- Rows, on their way out ---- */
 
+static size_t count_stored(const ud_batch_item *item)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < item->task_count; k++) count += item->tasks[k].is_stored;
+    return count;
+}
+
+/* Another curve may have taken the key of a file that is gone. Otherwise new points would leave
+ * stale rows. */
+static undula_status recall(void *context, ud_batch_item *item)
+{
+    const undula_batch *batch = context;
+    item->checksum = ud_ledger_checksum(&item->curve->info);
+    if (!count_stored(item)) return UNDULA_OK;
+    uint32_t held = ud_sink_holds(&batch->sink, item->key, item->file, item->checksum) |
+                    (ud_sink_holds(&batch->sink, item->key, "", item->checksum) & item->moved);
+    for (size_t k = 0; k < item->task_count; k++) {
+        if (!item->tasks[k].is_stored || held >> k & 1) continue;
+        item->tasks[k].is_stored = false;
+        if (item->moved >> k & 1) continue;
+        return ud_fail_because(
+            UNDULA_EINVAL, "resume",
+            "%sthe curve has changed since %s got its rows; remove them, name "
+            "another output, or turn resume off (--no-resume)",
+            ud_curve_source(item->fetch || !*item->file ? item->key : item->file).text,
+            batch->sink.path.data);
+    }
+    item->moved &= held;
+    return UNDULA_OK;
+}
+
 static void render(void *context, ud_batch_task *task, const ud_batch_result *result)
 {
     const undula_batch *batch = context;
@@ -71,6 +102,7 @@ static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
         batch->summary.n_failed++;
     } else if (task->is_stored) {
         batch->summary.n_skipped++;
+        if (!batch->client.lone_key) return UNDULA_OK;
     } else {
         if (batch->has_sink) UD_TRY(ud_sink_write(&batch->sink, &task->stored));
         batch->summary.n_done++;
@@ -81,7 +113,13 @@ static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
 static undula_status deliver(undula_batch *batch, ud_batch_item *item)
 {
     batch->done += item->share;
-    tell_notices(batch, item);
+    size_t stored = count_stored(item);
+    bool is_done = stored && stored == item->task_count && !batch->client.lone_key;
+    /* A file may be put away once it is searched. */
+    if (is_done && item->failure.status && strcmp(item->failure.cause, "missing_file") == 0)
+        item->failure.status = UNDULA_OK;
+    batch->moved += item->moved && !item->failure.status;
+    if (!is_done) tell_notices(batch, item);
     if (item->failure.status) return deliver_row(batch, item, NULL);
     for (size_t k = 0; k < item->task_count; k++) UD_TRY(deliver_row(batch, item, &item->tasks[k]));
     return UNDULA_OK;
@@ -116,25 +154,30 @@ undula_status ud_batch_drain(undula_batch *batch)
 
 /* ---- Curves, on their way in ---- */
 
-/* Sets a bit for each search that the output holds. A curve that comes twice has one row at most.
- */
-static undula_status look_up(undula_batch *batch, const ud_batch_input *input, uint32_t *held,
-                             bool *is_clash)
+/* Sets a bit for each search that the output holds, and UD_LEDGER_SEEN for a curve that came
+ * before, which gets no second row. */
+static undula_status look_up(undula_batch *batch, const ud_batch_input *input, ud_batch_item *item,
+                             uint32_t *held)
 {
     ud_ledger *ledger = &batch->sink.ledger;
     ud_ledger_entry curve, key_alone;
     bool is_file = ud_ledger_identify(input->key, input->file, &curve);
     *held = ud_ledger_marks(ledger, curve);
     if (*held & UD_LEDGER_SEEN) {
-        *is_clash = !is_file;
-        *held = is_file ? UINT32_MAX : 0;
-        batch->repeated += is_file;
+        if (is_file)
+            batch->repeated++;
+        else if (!item->failure.status)
+            ud_batch_fail(
+                &item->failure,
+                ud_fail(UNDULA_EINVAL,
+                        "%san earlier curve has this key; give each curve a key of its own",
+                        ud_curve_source(input->key).text));
         return UNDULA_OK;
     }
     ud_ledger_identify(input->key, "", &key_alone);
     uint32_t by_key = is_file ? ud_ledger_marks(ledger, key_alone) : 0;
-    if (by_key & UD_LEDGER_FILE_GONE && !*held) batch->moved++;
-    if (by_key & UD_LEDGER_FILE_GONE) *held |= by_key;
+    if (by_key & UD_LEDGER_FILE_GONE) item->moved = by_key & ~*held & UD_LEDGER_SEARCHES;
+    *held |= item->moved;
     return ud_ledger_mark(ledger, curve, UD_LEDGER_SEEN);
 }
 
@@ -153,19 +196,17 @@ static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint
     item->file = ud_copy_string(input->file, strlen(input->file));
     if (!item->key || !item->file) return UNDULA_ENOMEM;
     item->share = batch->client.expected ? input->part / (double)batch->client.expected : 0;
+    if (item->failure.status) return UNDULA_OK;
+    if (held & UD_LEDGER_SEEN) {
+        batch->summary.n_skipped += batch->searches.count;
+        return UNDULA_OK;
+    }
     for (size_t i = 0; i < batch->searches.count; i++) {
-        bool is_stored = held >> i & 1;
-        if (is_stored && !batch->client.lone_key) {
-            batch->summary.n_skipped++;
-            continue;
-        }
         const ud_batch_search *search = &batch->searches.list[i];
         item->tasks[item->task_count++] =
-            (ud_batch_task){.item = item, .search = search, .is_stored = is_stored};
+            (ud_batch_task){.item = item, .search = search, .is_stored = held >> i & 1};
         item->bytes += row_bytes(batch, search);
     }
-    if (!item->task_count) item->failure.status = UNDULA_OK;
-    if (!item->task_count || item->failure.status) return UNDULA_OK;
     item->pending = 1;
     item->fetch = input->fetch;
     item->table = input->table;
@@ -188,13 +229,7 @@ undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input)
     }
     item->failure = failure;
     uint32_t held = 0;
-    bool is_clash = false;
-    undula_status status = batch->has_sink ? look_up(batch, input, &held, &is_clash) : UNDULA_OK;
-    if (is_clash && !failure.status)
-        ud_batch_fail(&item->failure,
-                      ud_fail(UNDULA_EINVAL,
-                              "%san earlier curve has this key; give each curve a key of its own",
-                              ud_curve_source(input->key).text));
+    undula_status status = batch->has_sink ? look_up(batch, input, item, &held) : UNDULA_OK;
     if (!status) status = fill(batch, input, held, item);
     if (!status) status = advance(batch, false);
     if (status) {
@@ -240,6 +275,7 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
                                   .threads = threads,
                                   .budget = budget,
                                   .keeps_results = client->lone_key != NULL,
+                                  .recall = recall,
                                   .render = render,
                                   .context = batch};
     ud_batch_crew_connect(&batch->crew);
@@ -320,8 +356,7 @@ static void sum_up(const undula_batch *batch)
                   batch->repeated);
     if (batch->moved)
         ud_notice(monitor,
-                  "%zu curve(s) were taken as done by their keys alone, since the files that the "
-                  "output names for those keys are gone",
+                  "%zu curve(s) were taken as done: the output has them under files that are gone",
                   batch->moved);
 }
 

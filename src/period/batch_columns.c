@@ -20,6 +20,7 @@ const char *const ud_field_names[UD_FIELD_EXTRA] = {
     [UD_FIELD_N_PEAKS] = "n_peaks",
     [UD_FIELD_NOTICES] = "notices",
     [UD_FIELD_SETTINGS] = "settings",
+    [UD_FIELD_CHECKSUM] = "checksum",
     [UD_FIELD_FORMAT] = UD_FORMAT_COLUMN,
     [UD_FIELD_RANK] = "rank",
     [UD_FIELD_PERIOD] = "period",

@@ -22,6 +22,7 @@ typedef enum ud_field {
     UD_FIELD_N_PEAKS,
     UD_FIELD_NOTICES,
     UD_FIELD_SETTINGS,
+    UD_FIELD_CHECKSUM,
     UD_FIELD_FORMAT,
     /* Of a peak. */
     UD_FIELD_RANK,

@@ -18,6 +18,33 @@ bool ud_ledger_identify(const char *key, const char *file, ud_ledger_entry *curv
     return exists;
 }
 
+static uint64_t mix_real(uint64_t digest, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return ud_batch_mix(digest, bits);
+}
+
+uint32_t ud_ledger_checksum(const undula_light_curve_info *curve)
+{
+    uint64_t times = 0, values = 0, errors = 0, bands = 0;
+    for (size_t j = 0; j < curve->count; j++) {
+        times = mix_real(times, curve->time[j]);
+        values = mix_real(values, curve->value[j]);
+        if (curve->error) errors = mix_real(errors, curve->error[j]);
+        if (curve->band) bands = ud_batch_mix(bands, curve->band[j]);
+    }
+    const uint64_t parts[] = {times, values, errors, bands, (uint8_t)*curve->domain};
+    uint64_t digest = 0;
+    for (size_t i = 0; i < UD_COUNT(parts); i++) digest = ud_batch_mix(digest, parts[i]);
+    return (uint32_t)(1 + digest % INT32_MAX);
+}
+
+ud_ledger_entry ud_ledger_version(ud_ledger_entry curve, uint32_t checksum)
+{
+    return (ud_ledger_entry){ud_batch_mix(curve.high, checksum), curve.low, 0};
+}
+
 /* The curve's entry, or the free one where it would go. */
 static ud_ledger_entry *find(const ud_ledger *ledger, ud_ledger_entry curve)
 {

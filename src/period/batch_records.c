@@ -7,8 +7,10 @@
 #include "period/batch_rows.h"
 #include "period/batch_text.h"
 
+#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 static const char *const field_names[UD_RECORD_FIELDS] = {
-    "key", "file", "method", "settings", UD_FORMAT_COLUMN, "rank", "n_peaks"};
+    "key", "file", "method", "settings", UD_FORMAT_COLUMN, "checksum", "rank", "n_peaks"};
 
 static undula_status cannot_read(const ud_records *records)
 {
@@ -23,7 +25,11 @@ static undula_status read_row(ud_records *records, bool *is_whole)
     *is_whole = false;
     for (bool in_quotes = false; !*is_whole;) {
         ssize_t length = getline(&records->buffer, &records->buffer_bytes, records->stream);
-        if (length < 0) return feof(records->stream) ? UNDULA_OK : cannot_read(records);
+        if (length < 0 && !feof(records->stream)) return cannot_read(records);
+        if (length < 0) {
+            *is_whole = row->length && !in_quotes && !records->may_be_torn;
+            return UNDULA_OK;
+        }
         records->line++;
         ud_text_append(row, records->buffer, (size_t)length);
         UD_TRY(ud_text_status(row));
@@ -31,7 +37,8 @@ static undula_status read_row(ud_records *records, bool *is_whole)
             in_quotes = !in_quotes;
         *is_whole = !in_quotes && records->buffer[length - 1] == '\n';
     }
-    row->length -= 1 + (row->length > 1 && row->data[row->length - 2] == '\r');
+    records->ends_in_return = row->length > 1 && row->data[row->length - 2] == '\r';
+    row->length -= 1 + (size_t)records->ends_in_return;
     row->data[row->length] = '\0';
     return UNDULA_OK;
 }
@@ -59,6 +66,8 @@ static bool split_json(ud_records *records)
         if (!(at = ud_batch_take_json(at, NULL))) return false;
         size_t length = (size_t)(at - 1 - name);
         const char *next = at + strspn(at, ": ");
+        if (*at == ':' && ud_same_word(name, length, field_names[UD_RECORD_CHECKSUM]))
+            ud_text_append(&records->fields[UD_RECORD_CHECKSUM], next, strspn(next, "0123456789"));
         for (ud_record_field field = 0; *at == ':' && field <= UD_RECORD_FORMAT; field++) {
             if (*next != '"' || !ud_same_word(name, length, field_names[field])) continue;
             if (records->fields[field].length) return false; /* two rows run together */
@@ -79,6 +88,7 @@ static undula_status read_names(ud_records *records)
 {
     for (size_t i = 0; i < UD_RECORD_FIELDS; i++) records->places[i] = SIZE_MAX;
     const char *at = records->row.data;
+    if (strncmp(at, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) at += strlen(BYTE_ORDER_MARK);
     do {
         UD_TRY(ud_grow(&records->names, &records->name_capacity, records->name_count + 1,
                        sizeof *records->names));
@@ -120,10 +130,12 @@ undula_status ud_records_next(ud_records *records, bool *found)
     do {
         line = records->line + 1;
         UD_TRY(read_row(records, found));
-    } while (*found && !records->row.length);
+    } while (*found && !records->row.data[strspn(records->row.data, ", \t\r")]);
     /* A torn row can hold a few lines of a user's text, but not another row's last cell. */
     const char *rest = ud_text_string(&records->row);
-    if (*found ? !split(records) : strstr(rest, ",peaks-1\n") || strstr(rest, ",wide-1\n"))
+    bool is_torn =
+        records->may_be_torn && !strstr(rest, ",peaks-1\n") && !strstr(rest, ",wide-1\n");
+    if (*found ? !split(records) : *rest && !is_torn)
         return ud_fail(UNDULA_EINVAL,
                        "%s, line %zu is not a row of results; mend it or remove it, or turn "
                        "resume off (--no-resume) to start again",

@@ -12,6 +12,7 @@ typedef enum ud_record_field {
     UD_RECORD_METHOD,
     UD_RECORD_SETTINGS,
     UD_RECORD_FORMAT,
+    UD_RECORD_CHECKSUM,
     UD_RECORD_RANK, /* this and the next only in CSV with a row for each peak */
     UD_RECORD_PEAKS,
     UD_RECORD_FIELDS
@@ -21,12 +22,14 @@ typedef struct ud_records {
     FILE *stream;
     const char *path;
     bool is_ours, is_empty, is_json;
-    char **names; /* of a CSV file's columns */
+    bool may_be_torn; /* the caller's to set: its last row counts only with its line's end */
+    char **names;     /* of a CSV file's columns */
     size_t name_count, name_capacity;
     size_t places[UD_RECORD_FIELDS];
 
     /* The row last read, without its line's end; at the end, what is left of a torn one. */
     ud_text row;
+    bool ends_in_return;
     ud_text fields[UD_RECORD_FIELDS];
     size_t line;
     char *buffer;

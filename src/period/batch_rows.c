@@ -51,6 +51,7 @@ static value curve_value(const ud_batch_layout *layout, const ud_batch_result *r
     case UD_FIELD_N_PEAKS: return count_of(peak_count(result));
     case UD_FIELD_NOTICES: return (value){TEXT, .text = result->notices};
     case UD_FIELD_SETTINGS: return (value){TEXT, .text = ud_text_string(&result->search->settings)};
+    case UD_FIELD_CHECKSUM: return count_of(result->checksum);
     default: return (value){WORDS, .text = ud_batch_format_name(layout)};
     }
 }

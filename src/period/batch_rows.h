@@ -9,6 +9,7 @@ typedef struct ud_batch_result {
     const ud_batch_search *search;
     const undula_periodogram *periodogram;
     const undula_peaks *peaks;
+    uint32_t checksum;
 } ud_batch_result;
 
 void ud_batch_put_header(ud_text *out, const ud_batch_layout *layout);

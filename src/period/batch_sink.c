@@ -7,9 +7,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/option_value.h"
 #include "period/batch_records.h"
 #include "period/batch_text.h"
 
+#define OTHER_FORMATS                                                                           \
+    "parquet|pq|gz|bz2|xz|zip|fits|fit|ecsv|tsv|tbl|ipac|vot|xml|xls|xlsx|npy|npz|h5|hdf5|svg|" \
+    "png|pdf"
 #define OR_START_AGAIN "name another output, or turn resume off (--no-resume) to replace it"
 
 static bool ends_with(const char *path, const char *ending)
@@ -78,7 +82,8 @@ static undula_status lock_journal(ud_sink *sink, const ud_monitor *monitor)
 typedef struct group {
     ud_text rows;
     ud_ledger_entry curve;
-    uint32_t marks;
+    uint32_t marks, checksum;
+    long rank; /* of the last row */
 } group;
 
 static undula_status check_record(const ud_sink_request *request, const ud_sink *sink,
@@ -111,8 +116,11 @@ static undula_status check_record(const ud_sink_request *request, const ud_sink 
 static undula_status keep_group(ud_sink *sink, group *last, FILE *to)
 {
     UD_TRY(put(to, &last->rows, sink->journal.data));
-    if (last->rows.length && last->marks)
+    if (last->rows.length && last->marks) {
         UD_TRY(ud_ledger_mark(&sink->ledger, last->curve, last->marks));
+        UD_TRY(ud_ledger_mark(&sink->versions, ud_ledger_version(last->curve, last->checksum),
+                              last->marks));
+    }
     ud_batch_clear(&last->rows);
     return UNDULA_OK;
 }
@@ -128,12 +136,14 @@ static undula_status copy_records(const ud_sink_request *request, ud_sink *sink,
         uint32_t marks;
         UD_TRY(check_record(request, sink, from, &marks));
         long rank = strtol(ud_record_text(from, UD_RECORD_RANK), NULL, 10);
-        if (rank <= 1) UD_TRY(keep_group(sink, last, to));
+        if (rank <= 1 || rank != last->rank + 1) UD_TRY(keep_group(sink, last, to));
+        last->rank = rank;
         if (!last->rows.length) {
             const char *file = ud_record_text(from, UD_RECORD_FILE);
             bool is_there =
                 ud_ledger_identify(ud_record_text(from, UD_RECORD_KEY), file, &last->curve);
             last->marks = marks | (marks && *file && !is_there ? UD_LEDGER_FILE_GONE : 0);
+            last->checksum = (uint32_t)strtoul(ud_record_text(from, UD_RECORD_CHECKSUM), NULL, 10);
         }
         ud_text_append(&last->rows, from->row.data, from->row.length);
         for (size_t i = from->name_count; !from->is_json && i < sink->layout.count; i++)
@@ -142,6 +152,15 @@ static undula_status copy_records(const ud_sink_request *request, ud_sink *sink,
         if (!rank || rank >= strtol(ud_record_text(from, UD_RECORD_PEAKS), NULL, 10))
             UD_TRY(keep_group(sink, last, to));
     }
+}
+
+/* The last curve of what is resumed lacks some of its peaks. */
+static undula_status settle_last_group(ud_sink *sink, const ud_records *from, group *last, FILE *to)
+{
+    if (from->may_be_torn && !from->ends_in_return) return UNDULA_OK;
+    last->rows.length--;
+    ud_batch_put(&last->rows, "\r\n");
+    return keep_group(sink, last, to);
 }
 
 /* `from` is NULL if there is nothing to resume. */
@@ -156,9 +175,7 @@ static undula_status write_start(const ud_sink_request *request, ud_sink *sink, 
     undula_status status = put(to, &last.rows, path);
     ud_batch_clear(&last.rows);
     if (!status && from) status = copy_records(request, sink, from, &last, to);
-    if (!status && from && !sink->is_ahead && (last.rows.length || from->row.length))
-        ud_notice(request->monitor, "the last result in %s is cut short, and counts as not done",
-                  from->path);
+    if (!status && from && last.rows.length) status = settle_last_group(sink, from, &last, to);
     ud_text_free(&last.rows);
     return status;
 }
@@ -180,19 +197,19 @@ static undula_status start_journal(const ud_sink_request *request, ud_sink *sink
     return status;
 }
 
-static undula_status holds_other_curves(const ud_sink_request *request, const char *path,
-                                        bool *holds)
+static undula_status holds_only_the_lone_curve(const ud_sink_request *request, const char *path,
+                                               bool *holds)
 {
     ud_ledger_entry lone, each;
     ud_ledger_identify(request->lone_key, request->lone_file, &lone);
     ud_records records;
     undula_status status = ud_records_open(path, &records);
-    *holds = false;
-    for (bool found = records.is_ours; !status && found && !*holds;) {
+    *holds = records.is_ours;
+    for (bool found = true; !status && found && *holds;) {
         status = ud_records_next(&records, &found);
         ud_ledger_identify(ud_record_text(&records, UD_RECORD_KEY),
                            ud_record_text(&records, UD_RECORD_FILE), &each);
-        *holds = !status && found && each.high != lone.high;
+        *holds = !found || each.high == lone.high;
     }
     ud_records_close(&records);
     return status;
@@ -210,21 +227,22 @@ static undula_status open_older(const ud_sink_request *request, ud_sink *sink, u
                                    "the one that you do not want",
                                    sink->path.data, sink->journal.data);
         UD_TRY(ud_records_open(sink->journal.data, older));
+        older->may_be_torn = true;
         if (older->is_ours && ungetc(fgetc(older->stream), older->stream) != EOF) return UNDULA_OK;
         ud_records_close(older); /* it has no row yet */
         sink->is_ahead = false;
     }
     if (exists && request->lone_key) {
-        bool holds;
-        UD_TRY(holds_other_curves(request, sink->path.data, &holds));
-        sink->replaces_unasked = !holds;
-        if (!holds) return UNDULA_OK;
+        UD_TRY(holds_only_the_lone_curve(request, sink->path.data, &sink->replaces_unasked));
+        if (sink->replaces_unasked) return UNDULA_OK;
     }
     UD_TRY(ud_records_open(sink->path.data, older));
     if (older->is_empty || (older->is_ours && older->is_json == sink->is_json)) return UNDULA_OK;
-    return ud_fail_because(UNDULA_EINVAL, "resume",
-                           "%s exists, and is not a table of results to add to; " OR_START_AGAIN,
-                           request->path);
+    return ud_fail_because(
+        UNDULA_EINVAL, "resume",
+        "%s exists, and is not a table of results to add to (%s); " OR_START_AGAIN, request->path,
+        sink->is_json ? "JSON Lines that have " UD_FORMAT_COLUMN
+                      : "UTF-8, with commas, and " UD_FORMAT_COLUMN " in its first line");
 }
 
 static undula_status choose_format(const ud_sink_request *request, ud_sink *sink)
@@ -235,7 +253,8 @@ static undula_status choose_format(const ud_sink_request *request, ud_sink *sink
         ends_with(path, ".jsonl") || ends_with(path, ".ndjson") || ends_with(path, ".json");
     sink->layout.wide = settings->wide;
     sink->layout.raw_points = settings->store_raw ? (size_t)settings->downsample_points : 0;
-    if (ends_with(path, ".parquet") || ends_with(path, ".gz") || ends_with(path, ".fits"))
+    const char *dot = strrchr(path, '.');
+    if (dot && ud_find_word(OTHER_FORMATS, dot + 1) >= 0)
         return ud_fail(UNDULA_EINVAL,
                        "cannot write %s in that format; name a .csv or .jsonl file, or write "
                        "Parquet from Python",
@@ -268,6 +287,14 @@ undula_status ud_sink_open(const ud_sink_request *request, ud_sink *sink)
     if (!status && !request->settings->resume) sink->is_ahead = false;
     ud_records_close(&older);
     return status;
+}
+
+uint32_t ud_sink_holds(const ud_sink *sink, const char *key, const char *file, uint32_t checksum)
+{
+    ud_ledger_entry curve;
+    ud_ledger_identify(key, file, &curve);
+    return ud_ledger_marks(&sink->versions, ud_ledger_version(curve, checksum)) |
+           ud_ledger_marks(&sink->versions, ud_ledger_version(curve, 0));
 }
 
 void ud_sink_render(const ud_sink *sink, const ud_batch_result *result, ud_text *out)
@@ -313,6 +340,7 @@ void ud_sink_close(ud_sink *sink)
     ud_output_close(&sink->pipe, UNDULA_ECANCELLED);
     ud_batch_layout_free(&sink->layout);
     ud_ledger_free(&sink->ledger);
+    ud_ledger_free(&sink->versions);
     ud_text_free(&sink->path);
     ud_text_free(&sink->journal);
     *sink = (ud_sink){0};

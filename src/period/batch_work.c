@@ -103,8 +103,9 @@ static undula_status render(const ud_batch_crew *crew, ud_batch_task *task)
     ud_text notices = {0};
     join_lines(&notices, &task->item->notices);
     join_lines(&notices, &task->notices);
-    const ud_batch_result result = {task->item->key, task->item->file,  ud_text_string(&notices),
-                                    task->search,    task->periodogram, task->peaks};
+    const ud_batch_result result = {
+        task->item->key,   task->item->file, ud_text_string(&notices), task->search,
+        task->periodogram, task->peaks,      task->item->checksum};
     crew->render(crew->context, task, &result);
     task->shown.failed |= notices.failed || task->stored.failed;
     ud_text_free(&notices);
@@ -157,7 +158,8 @@ static void run_together(const ud_batch_crew *crew, ud_batch_task *const *tasks,
     if (count > 1) ud_job_explain(&job, "%zu curves went to the device together", count);
     status = ud_job_end(&job, status, &report);
     if (status && count > 1 && status != UNDULA_ECANCELLED && status != UNDULA_EBACKEND) {
-        /* One curve's fault must not fail the others. */
+        /* One curve's fault must not fail the others, nor keep them from the device. */
+        ud_batch_clear(&tasks[0]->asides);
         run_together(crew, tasks, count / 2, periodograms, threads);
         run_together(crew, tasks + count / 2, count - count / 2, periodograms, threads);
         return;
@@ -220,8 +222,15 @@ static undula_status read_curve(const ud_batch_crew *crew, ud_batch_item *item, 
     if (!status)
         status = item->fetch ? item->fetch(item->table, &job, item->index, &item->curve)
                              : ud_curve_read(&job, item->file, &item->curve);
-    if (status) ud_batch_fail(&item->failure, status);
     return ud_job_end(&job, status, NULL);
+}
+
+static undula_status take_up(const ud_batch_crew *crew, ud_batch_item *item, int threads)
+{
+    undula_status status = item->curve ? UNDULA_OK : read_curve(crew, item, threads);
+    if (!status) status = crew->recall(crew->context, item);
+    if (status) ud_batch_fail(&item->failure, status);
+    return status;
 }
 
 static void open_item(void *context, size_t index, int worker)
@@ -233,10 +242,10 @@ static void open_item(void *context, size_t index, int worker)
     if (!item || crew->cancelled || (double)own->held_bytes > crew->budget) return;
     item->is_opened = true;
     int threads = own->item_count == 1 ? crew->threads : 1;
-    bool has_curve = item->curve || !read_curve(crew, item, threads);
+    bool has_curve = !take_up(crew, item, threads);
     for (ud_batch_task *task = item->tasks; has_curve && task < item->tasks + item->task_count;
          task++) {
-        if (plan(task, threads)) continue;
+        if ((task->is_stored && !crew->keeps_results) || plan(task, threads)) continue;
         task->cost = cost_of(task->periodogram);
         item->pending++;
         if (task->cost < BRIEF_NANOSECONDS && !task->search->on_device && !crew->keeps_results)

@@ -16,7 +16,7 @@ typedef struct ud_batch_failure {
 typedef struct ud_batch_task {
     struct ud_batch_item *item;
     const ud_batch_search *search;
-    bool is_stored; /* by the sink already */
+    bool is_stored; /* by the sink already; until the curve is read, so far as its name tells */
 
     undula_periodogram *periodogram;
     undula_peaks *peaks;
@@ -43,6 +43,8 @@ typedef struct ud_batch_item {
 
     double share; /* of the whole batch */
     size_t bytes; /* that it counts for while it waits */
+    uint32_t checksum;
+    uint32_t moved; /* a bit for each task whose stored rows name a file that is gone */
     ud_text notices;
     ud_batch_failure failure;
     bool is_opened;
@@ -56,6 +58,8 @@ typedef struct ud_batch_crew {
     int threads;
     double budget;      /* the bytes of planned searches that may wait for their turn */
     bool keeps_results; /* tasks keep their periodogram and peaks */
+    /* Given a curve that was just read, sets `checksum` and settles `is_stored`, on any thread. */
+    undula_status (*recall)(void *context, ud_batch_item *item);
     /* Fills in a task's `stored` and `shown`, on any thread. */
     void (*render)(void *context, ud_batch_task *task, const ud_batch_result *result);
     void *context;

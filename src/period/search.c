@@ -8,6 +8,7 @@
 typedef struct search_set {
     undula_periodogram *const *results;
     size_t count;
+    bool was_declined; /* by a device */
 } search_set;
 
 static undula_status check_curve(const undula_light_curve *curve, size_t fewest, const char *method)
@@ -170,7 +171,7 @@ undula_status ud_search_attempt(ud_job *job, undula_periodogram *const *results,
     }
     undula_periodogram **parts = NULL;
     size_t part_count = 0;
-    undula_status status = list_parts(&(search_set){results, count}, &parts, &part_count);
+    undula_status status = list_parts(&(search_set){results, .count = count}, &parts, &part_count);
     if (!status) status = run_parts(job, method, parts, part_count);
     ud_free(parts);
     UD_TRY(status);
@@ -183,8 +184,11 @@ undula_status ud_search_attempt(ud_job *job, undula_periodogram *const *results,
 
 static undula_status attempt(ud_job *job, void *context)
 {
-    const search_set *set = context;
-    UD_TRY(ud_search_attempt(job, set->results, set->count));
+    search_set *set = context;
+    if (set->was_declined && set->count > 1) return UNDULA_EUNSUPPORTED;
+    undula_status status = ud_search_attempt(job, set->results, set->count);
+    set->was_declined = status == UNDULA_EUNSUPPORTED;
+    UD_TRY(status);
     const ud_method *method = set->results[0]->method;
     for (size_t i = 0; method->finish && i < set->count; i++)
         UD_TRY(method->finish(job, set->results[i]));
@@ -194,7 +198,7 @@ static undula_status attempt(ud_job *job, void *context)
 undula_status ud_search_run(ud_job *job, undula_periodogram *const *results, size_t count)
 {
     const ud_job_wish wish = {UD_DOUBLE, .single_suffices = true, .checks = &ud_period_checks};
-    return ud_job_run(job, &wish, attempt, &(search_set){results, count});
+    return ud_job_run(job, &wish, attempt, &(search_set){results, .count = count});
 }
 
 static undula_status compute(ud_job *job, const undula_light_curve *curve,

@@ -14,7 +14,8 @@ undula_status ud_search_plan_sharing(ud_job *job, const ud_method *method,
                                      undula_periodogram **out);
 
 /* Chooses a backend and fills in planned results of one method. A device takes them together, and
- * the host one after another. Their reports are the caller's to fill. */
+ * the host one after another. Their reports are the caller's to fill. Several that a device
+ * declines give UNDULA_EUNSUPPORTED, since it may take fewer. */
 undula_status ud_search_run(ud_job *job, undula_periodogram *const *results, size_t count);
 
 /* The same within an attempt, on the backend that it has, and without the method's `finish`. */

@@ -112,7 +112,8 @@ def test_bad_usage_exits_2(cli, job, flags, message):
 def test_a_failed_run_keeps_the_older_output(cli, job, tmp_path):
     output = tmp_path / "output"
     output.write_text("older")
-    cli(*job, "--output", output, "--memory-limit", "10", status=4)
+    replacing = ["--no-resume"] if job[0] == "period" else []
+    cli(*job, "--output", output, *replacing, "--memory-limit", "10", status=4)
     assert output.read_text() == "older"
     assert sorted(os.listdir(tmp_path)) == ["input", "output"]
 

@@ -220,6 +220,15 @@ def test_a_device_takes_many_curves_at_once(cli, opencl, tmp_path):
     assert printed.count("8 curves went to the device together") == 8
 
 
+def test_a_curve_that_a_device_declines_goes_to_the_cpu_alone(cli, opencl, tmp_path):
+    for seed in range(8):
+        np.savetxt(tmp_path / f"{seed}.dat", np.c_[star(seed, 60_000 if seed == 2 else 80)])
+    arguments = ["period", tmp_path, "--min-period", 0.5, "--backend", opencl, "--method", "pdm"]
+    done = cli(*arguments, env={"UNDULA_DEVICE_LIMITS": "memory=500KiB"})
+    assert ["cpu)" in line for line in done.stdout.splitlines()] == [k == 2 for k in range(8)]
+    assert done.stderr.count("running on cpu") == 1
+
+
 LONG = """
 import numpy as np, undula
 random = np.random.default_rng(0)

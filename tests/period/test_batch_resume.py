@@ -60,6 +60,71 @@ def test_a_finished_output_gains_curves_methods_and_mended_failures(sink):
     assert not sink.is_dir() or os.listdir(sink) == ["part-00000.parquet"]
 
 
+def test_other_points_under_a_key_are_not_taken_as_done(sink):
+    one, two, three = stars("abc").values()
+    batch([one, two, three], sink=sink, **QUICK)
+    before = read(sink)
+    summary = batch([one, three, (*three[:2], three[2] * 2)], sink=sink, **QUICK)
+    assert counts(summary) == (0, 2, 1)
+    assert all("has changed since" in message for _, message in summary.errors)
+    pd.testing.assert_frame_equal(read(sink), before)
+
+
+def test_checksums_never_change():
+    """Outputs hold them, and would all count as stale."""
+    curve = (np.arange(20.0) ** 2, np.arange(20.0) % 3 + 10, np.full(20, 0.5))
+    assert batch([curve], **QUICK).rows[0]["checksum"] == 360263401
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda table: table,
+        lambda table: table.sort_values("power"),
+        lambda table: table.sort_values("rank", ascending=False),
+        lambda table: table[table["rank"] == 1],
+        lambda table: table[table["rank"] == 2],
+    ],
+)
+@pytest.mark.parametrize("is_cut_short", [False, True])
+def test_a_spreadsheets_copy_keeps_every_row(tmp_path, edit, is_cut_short):
+    sink, options = tmp_path / "out.csv", QUICK | {"wide": False}
+    batch(stars("abc"), sink=sink, **options)
+    edited = edit(read(sink))
+    sink.write_bytes(edited.to_csv(lineterminator="\r\n").rstrip().encode("utf-8-sig"))
+    if is_cut_short:
+        journal = tmp_path / "out.csv.undula-journal"
+
+        def killed():
+            copies.append(journal.read_bytes())
+            yield from stars("a").items()
+
+        copies = []
+        batch(killed(), sink=sink, **options)
+        journal.write_bytes(copies[0] + b"0,,GL")
+    assert counts(batch(stars("abcd"), sink=sink, **options)) == (1, 0, 3)
+    found = read(sink)
+    assert list(found.key) == [*edited.key, *"ddd"]
+    assert list(found.power[:-3]) == list(edited.power)
+
+
+def test_a_file_put_in_place_of_an_unfinished_output_is_left_alone(sink):
+    def curves():
+        yield from stars("a").items()
+        time.sleep(0.3)
+        yield from stars("b").items()
+        raise ConnectionError
+
+    with pytest.raises(ConnectionError):
+        batch(curves(), sink=sink, **QUICK)
+    file = sink / "part-00000.parquet" if sink.is_dir() else sink
+    file.write_text("notes")
+    os.utime(file, (time.time() + 5,) * 2)
+    with pytest.raises(undula.InputError, match="has changed since a run"):
+        batch(stars("ab"), sink=sink, **QUICK)
+    assert file.read_text() == "notes"
+
+
 def test_other_settings_neither_mix_nor_destroy(sink):
     batch(stars("ab"), sink=sink, **QUICK)
     before = read(sink)
@@ -161,7 +226,8 @@ def test_a_damaged_row_is_refused_with_its_line(tmp_path):
     sink = tmp_path / "out.csv"
     batch(stars("abc"), sink=sink, **QUICK)
     whole = sink.read_text()
-    for damaged in (whole.replace('"b",', ""), whole.replace('"b",', '"b,')):
+    cut = whole[: whole.index('"b",') + 20]
+    for damaged in (whole.replace('"b",', ""), whole.replace('"b",', '"b,'), cut):
         sink.write_text(damaged)
         with pytest.raises(undula.InputError, match="line 3 is not a row"):
             batch(stars("abc"), sink=sink, **QUICK)

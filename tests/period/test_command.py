@@ -76,6 +76,7 @@ def test_several_methods_share_one_header_and_one_plot(cli, tmp_path):
     "inputs", [["stars"], ["stars/*.csv"], ["stars/s0.csv", "stars/s[12].csv"]]
 )
 def test_many_curves_print_a_line_each(cli, inputs):
+    assert "--min-period reaches shorter" in cli("period", *inputs).stderr
     lines = cli("period", *inputs, *RANGE).stdout.splitlines()
     assert [line.split(":")[0] for line in lines] == [f"stars/s{seed}.csv" for seed in range(3)]
     assert_allclose([float(line.split()[2]) for line in lines], [0.7, 0.73, 0.76], rtol=2e-3)
@@ -106,6 +107,8 @@ def test_a_table_with_ids(cli, tmp_path):
         (["stars/s0.csv", "--plot", "stars/s0.csv"], 2, "both a light curve and an output"),
         (["stars", "-o", "stars/s1.csv", "--no-resume"], 2, "both a light curve and an output"),
         (["stars/s0.csv", "-o", "a.parquet"], 2, "from Python"),
+        (["stars", "-o", "a.ecsv"], 2, "name a .csv or .jsonl"),
+        (["stars/s0.csv", "-o", "stars/s1.csv"], 2, "not a table of results"),
         (["stars/s0.csv", "--store-raw"], 2, "needs --json"),
     ],
 )
@@ -134,9 +137,26 @@ def test_files_are_told_apart_by_more_than_their_names(cli, tmp_path):
     assert "1 curve(s) came more than once" in done.stderr
     assert "held 1 result(s) already" in cli("period", "stars/s0.csv", *arguments).stderr
     os.rename("stars", "moved")
-    assert "by their keys alone" in cli("period", "moved", *arguments).stderr
+    assert "files that are gone" in cli("period", "moved", *arguments).stderr
     files = ["stars/s0.csv", "other/s0.csv", "moved/s1.csv", "moved/s2.csv"]
     assert [row["file"] for row in rows_of("out.csv")] == files
+
+
+def test_a_changed_file_is_not_taken_as_done(cli, files):
+    arguments = [*RANGE, "--n-best", 1, "-o", "out.csv"]
+    cli("period", *files, *arguments)
+    before = rows_of("out.csv")
+    files[0].unlink()
+    write(files[1], 7)
+    write(files[2], 2)
+    errors = cli("period", *files, *arguments, status=1).stderr
+    assert errors.count("has changed since") == 1
+    assert "s1.csv: the curve has changed" in errors
+    assert "has changed since" in cli("period", files[1], *arguments, status=2).stderr
+    assert rows_of("out.csv") == before
+    namesakes = [write(files[0].parents[1] / f"{seed}" / "s0.csv", seed) for seed in (5, 0)]
+    cli("period", *namesakes, *arguments)
+    assert [row["file"] for row in rows_of("out.csv")[3:]] == [str(namesakes[0])]
 
 
 def test_one_curve_replaces_its_own_rows_and_adds_to_a_catalogues(cli):
