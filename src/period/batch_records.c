@@ -100,7 +100,7 @@ static undula_status read_names(ud_records *records)
             if (strcmp(name.data, field_names[i]) == 0)
                 records->places[i] = records->name_count - 1;
     } while (*at++ == ',');
-    records->is_ours = true;
+    records->is_ours = at > records->row.data + records->row.length; /* or rows hide behind a CR */
     for (size_t i = 0; i <= UD_RECORD_FORMAT; i++)
         records->is_ours &= records->places[i] != SIZE_MAX;
     return UNDULA_OK;

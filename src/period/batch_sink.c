@@ -99,7 +99,8 @@ static undula_status check_record(const ud_sink_request *request, const ud_sink 
     *search_bit = 0;
     for (size_t i = 0; i < request->searches->count; i++) {
         const ud_batch_search *search = &request->searches->list[i];
-        if (strcmp(search->method->name, ud_record_text(from, UD_RECORD_METHOD)) != 0) continue;
+        const char *method = ud_record_text(from, UD_RECORD_METHOD);
+        if (!ud_same_word(method, strlen(method), search->method->name)) continue;
         const char *then = ud_record_text(from, UD_RECORD_SETTINGS);
         const char *now = ud_text_string(&search->settings);
         if (strcmp(then, now) != 0)
@@ -242,7 +243,8 @@ static undula_status open_older(const ud_sink_request *request, ud_sink *sink, u
         UNDULA_EINVAL, "resume",
         "%s exists, and is not a table of results to add to (%s); " OR_START_AGAIN, request->path,
         sink->is_json ? "JSON Lines that have " UD_FORMAT_COLUMN
-                      : "UTF-8, with commas, and " UD_FORMAT_COLUMN " in its first line");
+                      : "UTF-8, with commas and line feeds, and " UD_FORMAT_COLUMN
+                        " in its first line");
 }
 
 static undula_status choose_format(const ud_sink_request *request, ud_sink *sink)

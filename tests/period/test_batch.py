@@ -1,5 +1,6 @@
 """Many curves from Python: the engine, its inputs and its rows."""
 
+import io
 import math
 import signal
 import subprocess
@@ -227,6 +228,22 @@ def test_a_curve_that_a_device_declines_goes_to_the_cpu_alone(cli, opencl, tmp_p
     done = cli(*arguments, env={"UNDULA_DEVICE_LIMITS": "memory=500KiB"})
     assert ["cpu)" in line for line in done.stdout.splitlines()] == [k == 2 for k in range(8)]
     assert done.stderr.count("running on cpu") == 1
+
+
+@pytest.mark.parametrize(("kind", "shown"), [(list, "%|"), (iter, " rows")])
+def test_a_terminal_shows_progress(kind, shown, monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    monkeypatch.setattr("undula._options._SECONDS_BEFORE_BAR", 0)
+    monkeypatch.setattr(sys, "stderr", Terminal())
+    curves = [star(0, 2000)] * 8
+    slow = {"method": "String-Length", "frequency": np.linspace(0.2, 2, 6000), "workers": 1}
+    batch(kind(curves[:1]), quiet=True, **slow)
+    assert sys.stderr.getvalue() == ""
+    batch(kind(curves), **slow)
+    assert shown in sys.stderr.getvalue()
 
 
 LONG = """

@@ -140,12 +140,20 @@ def test_other_settings_neither_mix_nor_destroy(sink):
 
 
 @pytest.mark.parametrize("name", SINKS[:3])
-@pytest.mark.parametrize("content", ["key,method\na,GLS\n", '{"key": "a"}\n', "notes"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "key,method\na,GLS\n",
+        '{"key": "a"}\n',
+        "notes",
+        "key,file,method,settings,undula_format\rz,,GLS,,wide-1\r",
+    ],
+)
 def test_a_file_of_anothers_is_left_alone(tmp_path, name, content):
     (tmp_path / name).write_text(content)
     with pytest.raises(undula.InputError, match="not a table of results"):
         batch(stars("a"), sink=tmp_path / name, **QUICK)
-    assert [path.read_text() for path in tmp_path.iterdir()] == [content]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [content.encode()]
 
 
 @pytest.mark.parametrize("wide", [True, False])
