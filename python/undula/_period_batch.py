@@ -17,7 +17,13 @@ import numpy as np
 from undula import errors
 from undula._core import check, encode, ffi, lib, text
 from undula._options import Options, RowCounter
-from undula._period_batch_parquet import is_count, is_text, parquet_by_lines, parquet_path
+from undula._period_batch_parquet import (
+    holds_results,
+    is_count,
+    is_text,
+    parquet_by_lines,
+    parquet_path,
+)
 from undula._period_curve import (
     ColumnMap,
     LightCurve,
@@ -172,6 +178,10 @@ def _entries(inputs: Any, has_ids: bool) -> Iterable[Any]:
     return inputs
 
 
+def _add_failure(batch: Any, key: bytes, error: Exception) -> int:
+    return int(lib.undula_batch_add_failure(batch, key, str(error).encode("utf-8", "replace")))
+
+
 class _Feeder:
     """Gives the library one input at a time."""
 
@@ -188,9 +198,14 @@ class _Feeder:
         if isinstance(entry, _PATH) and not is_parquet(entry):
             return int(lib.undula_batch_add_path(batch, key or ffi.NULL, encode(entry)))
         if is_parquet(entry) and self._is_sink(entry):
+            if holds_results(Path(entry)):
+                return 0  # a rerun's pattern takes in what the first run wrote
             raise errors.InputError(f"{entry} is both a light curve and an output")
         if self._has_ids and is_parquet(entry):
-            parts = ParquetParts(entry)
+            try:
+                parts = ParquetParts(entry)
+            except errors.InputError as error:
+                return _add_failure(batch, encode(Path(entry).stem), error)
             status = lib.undula_batch_add_table_parts(
                 batch, parts.count, lib._on_table_part, ffi.new_handle(parts)
             )
@@ -206,12 +221,12 @@ class _Feeder:
         try:
             curve = curve_handle(entry, self._reading)
         except (errors.InputError, errors.LimitError) as error:
-            message = str(error).encode("utf-8", "replace")
-            return int(lib.undula_batch_add_failure(batch, key, message))
+            return _add_failure(batch, key, error)
         return int(lib.undula_batch_add_curve(batch, key, curve, b"\n".join(self._reading.notices)))
 
     def _is_sink(self, path: Any) -> bool:
-        return self._sink is not None and Path(path).resolve() == self._sink.resolve()
+        sink = self._sink
+        return sink is not None and sink.exists() and Path(path).resolve() == sink.resolve()
 
 
 def _run(

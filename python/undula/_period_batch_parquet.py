@@ -80,24 +80,24 @@ def _whole(path: Path, draft: Path) -> Iterator[IO[bytes]]:
         draft.unlink(missing_ok=True)
 
 
-def _unpack(path: Path, lines: IO[bytes]) -> None:
+def holds_results(path: Path) -> bool:
     arrow = _pyarrow()
     with path.open("rb") as file:
         try:
-            table = arrow.parquet.ParquetFile(file)
+            schema = arrow.parquet.read_schema(file)
         except arrow.ArrowException:
-            table = None
-        names = table.schema_arrow.names if table else []
-        if (
-            table is None
-            or "undula_format" not in names
-            or not all(map(_is_ours, table.schema_arrow))
-        ):
-            raise errors.InputError(
-                f"{path} exists, and is not a table of results to add to; name another output, "
-                "or give resume=False to replace it"
-            )
-        for rows in table.iter_batches(64):
+            return False
+    return "undula_format" in schema.names and all(map(_is_ours, schema))
+
+
+def _unpack(path: Path, lines: IO[bytes]) -> None:
+    if not holds_results(path):
+        raise errors.InputError(
+            f"{path} exists, and is not a table of results to add to; name another output, "
+            "or give resume=False to replace it"
+        )
+    with path.open("rb") as file:
+        for rows in _pyarrow().parquet.ParquetFile(file).iter_batches(64):
             lines.writelines(f"{json.dumps(row)}\n".encode() for row in rows.to_pylist())
 
 
@@ -125,7 +125,12 @@ def _pack(lines: Path, file: IO[bytes]) -> None:
         with arrow.parquet.ParquetWriter(file, schema) as writer:
             while group := rows.readlines(_GROUP_BYTES):
                 parsed = json.loads(b"[%b]" % b",".join(group))
-                writer.write_table(arrow.Table.from_pylist(parsed, schema))
+                table = arrow.Table.from_pylist(parsed, schema)
+                # astropy cannot read a null among strings.
+                filled = [
+                    table[name].fill_null("") if is_text(name) else table[name] for name in columns
+                ]
+                writer.write_table(arrow.Table.from_arrays(filled, schema=schema))
 
 
 def _refuse_if_newer(path: Path, left: list[Path]) -> None:

@@ -206,6 +206,26 @@ def test_two_runs_cannot_share_an_output(sink):
     assert list(read(sink).key) == ["a", "b"]
 
 
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
+def test_astropy_reads_rows_that_lack_peaks(tmp_path, name):
+    from astropy.table import Table
+
+    curves = stars("a") | {"flat": (np.arange(20), np.full(20, 12))}
+    batch(curves, sink=tmp_path / name, **QUICK)
+    table = Table.read(tmp_path / name)
+    assert (list(table["key"]), list(table["n_peaks"])) == (["a", "flat"], [3, 0])
+
+
+def test_parquet_catalogues_beside_their_output_and_a_broken_one(tmp_path):
+    time, mag, _ = stars("a")["a"]
+    pd.DataFrame({"id": 7, "time": time, "mag": mag}).to_parquet(tmp_path / "good.parquet")
+    (tmp_path / "broken.parquet").write_text("notes")
+    options = QUICK | {"id_column": "id", "sink": tmp_path / "out.parquet"}
+    for wanted in ((1, 1, 0), (0, 1, 1)):
+        assert counts(batch(tmp_path / "*.parquet", **options)) == wanted
+
+
 def test_spectra_survive_resuming_parquet(tmp_path):
     for keys in ("a", "ab"):
         batch(stars(keys), sink=tmp_path / "out.parquet", store_raw=True, **QUICK)
