@@ -17,6 +17,8 @@
 #define LEAST_WINDOW 0.25
 /* In the information criterion: odds of 150 to 1. */
 #define DECISIVE 10
+/* A loose bound on the chance of a false alarm, which makes it about one in a hundred. */
+#define FALSE_ALARM_BOUND 0.1
 
 typedef struct fitted_peak {
     size_t trial;
@@ -36,6 +38,7 @@ typedef struct review {
 static void flag(const review *r, size_t peak, const char *word)
 {
     ud_flag_words *words = &r->ranking->words[peak];
+    if (strstr(words->text, word)) return;
     size_t length = strlen(words->text);
     if (length) words->text[length++] = ' ';
     memcpy(words->text + length, word, strlen(word) + 1);
@@ -99,6 +102,26 @@ static fitted_peak fit_trial(review *r, size_t trial, const undula_peak *peak)
     return s;
 }
 
+static ud_fit fit_near(review *r, double frequency)
+{
+    double step = 0.2 / r->fitter.baseline;
+    const ud_fit_start start = {frequency, step, step, .harmonics = 4};
+    return ud_fit_series(&r->fitter, &start);
+}
+
+/* Whether noise would seldom fit as well, anywhere in the range searched. */
+static bool is_significant(const review *r, const ud_fit *fit)
+{
+    const undula_periodogram_info *info = &r->result->info;
+    double cycles = (info->maximum_frequency - info->minimum_frequency) * info->baseline;
+    double trials = fmax(cycles * fit->harmonics, 1);
+    if (r->result->method->finds_transits) {
+        double phases = 1 / (fit->width * fit->frequency);
+        trials = fmax(cycles * phases, 1) * phases;
+    }
+    return ud_fit_surprise(fit) > log(trials / FALSE_ALARM_BOUND);
+}
+
 static void describe_fit(const review *r, const ud_fit *fit, undula_peak *peak)
 {
     if (isnan(fit->frequency)) return;
@@ -143,13 +166,18 @@ static bool has_nights(review *r, double frequency)
 }
 
 /* Slow changes show within 1 / baseline of the sampling's own frequencies. */
-static void flag_sampling_period(review *r, size_t peak)
+static double daily_margin(const review *r, int days)
 {
-    double frequency = r->fitted[peak].frequency, width = 1 / r->fitter.baseline;
+    return fmin(1 / r->fitter.baseline, 0.05) + (days == 1 ? UD_YEARLY : 0);
+}
+
+static void flag_sampling_period(review *r, size_t peak, double frequency)
+{
+    double width = 1 / r->fitter.baseline;
     for (int days = 1; days <= (frequency < 0.75 ? 4 : 1); days++) {
         double multiple = days * frequency;
-        double margin = fmin(width, 0.05) + (days == 1 ? UD_YEARLY : 0);
-        if (!is_daily(multiple, margin) || (days > 1 && rint(multiple) != 1)) continue;
+        if (!is_daily(multiple, daily_margin(r, days)) || (days > 1 && rint(multiple) != 1))
+            continue;
         if (has_nights(r, multiple)) flag(r, peak, "near_day");
         break;
     }
@@ -254,12 +282,11 @@ static ud_fit best_unsearched_alias(review *r, const fitted_peak *best)
     static const double offsets[] = {-UD_SIDEREAL_DAILY, UD_SIDEREAL_DAILY, -1, 1};
     bool are_distinct = r->fitter.baseline * UD_YEARLY > 0.3;
     for (size_t i = 0; i < (are_distinct ? 4 : 2); i++) {
-        double step = 0.2 / r->fitter.baseline, frequency = fabs(best->frequency + offsets[i]);
+        double frequency = fabs(best->frequency + offsets[i]);
         if ((frequency >= info->minimum_frequency && frequency <= info->maximum_frequency) ||
             frequency * r->fitter.baseline < 2 || !is_in_window(r, offsets[i]))
             continue;
-        const ud_fit_start start = {frequency, step, step, .harmonics = 4};
-        ud_fit fit = ud_fit_series(&r->fitter, &start);
+        ud_fit fit = fit_near(r, frequency);
         if (!isnan(fit.frequency) && fit.cost < winner.cost) winner = fit;
     }
     return winner;
@@ -274,22 +301,50 @@ static ud_fit weigh_aliases(review *r)
         rival = unsearched;
     if (!(rival.cost < own + DECISIVE * best->fit.correlation)) return best->fit;
     flag(r, 0, "ambiguous_alias");
-    if (!(rival.cost < own - DECISIVE * rival.correlation)) return best->fit;
+    /* Any slow change has an alias near a day, which is no evidence of a period there. */
+    if (!(rival.cost < own - DECISIVE * rival.correlation) || !is_significant(r, &rival) ||
+        is_daily(rival.frequency, daily_margin(r, 1)))
+        return best->fit;
     flag(r, 0, "prefers_alias");
     return rival;
+}
+
+/* On an even cadence, a frequency above Nyquist's fits no better than its mirror image below. */
+static double weigh_mirror(review *r, size_t peak, double frequency)
+{
+    double cadence = ud_sampling_cadence(&r->fitter);
+    if (!(frequency * cadence > 0.5)) return frequency;
+    ud_fit own = fit_near(r, frequency);
+    ud_fit mirror = fit_near(r, fabs(remainder(frequency, 1 / cadence)));
+    if (isnan(own.frequency) || isnan(mirror.frequency) ||
+        !(mirror.cost < own.cost + DECISIVE * own.correlation))
+        return frequency;
+    flag(r, peak, "ambiguous_alias");
+    if (mirror.frequency < r->result->info.minimum_frequency) return frequency;
+    flag(r, peak, "prefers_alias");
+    return mirror.frequency;
 }
 
 static void weigh(review *r, size_t peak)
 {
     if (isnan(r->fitted[peak].fit.frequency)) return;
     ud_fit fit = peak == 0 ? weigh_aliases(r) : r->fitted[peak].fit;
-    double factor = 1;
+    if (!is_significant(r, &fit)) {
+        flag(r, peak, "insignificant");
+        return;
+    }
+    if (peak >= PEAKS_WEIGHED) return;
+    bool is_transit = r->result->method->finds_transits;
+    ud_cycle cycle = {1, false};
     if (fit.gain > UD_SIGNIFICANT_GAIN * fit.noise)
-        factor = r->result->method->finds_transits ? ud_transit_period_factor(&r->fitter, &fit)
-                                                   : ud_series_period_factor(&r->fitter, &fit);
-    if (factor > 1) flag(r, peak, "prefers_double");
-    if (factor < 1) flag(r, peak, factor == 0.5 ? "prefers_half" : "prefers_fraction");
-    r->ranking->peaks[peak].preferred_period = factor / fit.frequency;
+        cycle = is_transit ? ud_transit_cycle(&r->fitter, &fit) : ud_series_cycle(&r->fitter, &fit);
+    if (cycle.factor > 1) flag(r, peak, "prefers_double");
+    if (cycle.factor < 1) flag(r, peak, cycle.factor == 0.5 ? "prefers_half" : "prefers_fraction");
+    if (cycle.may_halve) flag(r, peak, "ambiguous_half");
+    double frequency = fit.frequency / cycle.factor;
+    if (!is_transit) frequency = weigh_mirror(r, peak, frequency);
+    r->ranking->peaks[peak].preferred_period = 1 / frequency;
+    if (frequency != r->fitted[peak].frequency) flag_sampling_period(r, peak, frequency);
 }
 
 static undula_status review_all(ud_job *job, review *r)
@@ -309,8 +364,8 @@ static undula_status review_all(ud_job *job, review *r)
     undula_status status = UNDULA_OK;
     for (size_t i = 0; i < count && !status; i++) {
         flag_echo(r, i);
-        if (i < PEAKS_WEIGHED && !peaks[i].echo_of) weigh(r, i);
-        flag_sampling_period(r, i);
+        if (!peaks[i].echo_of) weigh(r, i);
+        flag_sampling_period(r, i, r->fitted[i].frequency);
         flag_edge(r, i);
         status = ud_progress(&job->monitor, 0);
     }

@@ -12,6 +12,8 @@
 /* No star is fainter than this, or varies by as much. */
 #define MAGNITUDE_LIMIT 35.0
 #define SCATTER_LIMIT 5.0
+/* About three standard deviations. */
+#define FAR_IN_MEDIAN_DEVIATIONS 4.5
 
 typedef struct ud_preparation_settings {
     double detrend;
@@ -35,7 +37,8 @@ const ud_option_group ud_preparation_options =
 
 typedef struct value_summary {
     double median, least;
-    size_t scattered; /* points further from the median than magnitudes usually lie */
+    size_t scattered;            /* points further from the median than magnitudes usually lie */
+    double far_below, far_above; /* points well out of the noise */
 } value_summary;
 
 static undula_status summarise(const undula_light_curve_info *info, value_summary *out)
@@ -46,7 +49,13 @@ static undula_status summarise(const undula_light_curve_info *info, value_summar
     *out = (value_summary){.median = ud_median(values, info->count), .least = INFINITY};
     for (size_t j = 0; j < info->count; j++) {
         out->least = UD_MIN(out->least, values[j]);
-        out->scattered += fabs(values[j] - out->median) > SCATTER_LIMIT;
+        values[j] = fabs(values[j] - out->median);
+        out->scattered += values[j] > SCATTER_LIMIT;
+    }
+    double far = FAR_IN_MEDIAN_DEVIATIONS * ud_median(values, info->count);
+    for (size_t j = 0; j < info->count; j++) {
+        out->far_below += info->value[j] < out->median - far;
+        out->far_above += info->value[j] > out->median + far;
     }
     ud_free(values);
     return UNDULA_OK;
@@ -59,7 +68,9 @@ static bool looks_like_flux(const ud_job *job, const undula_light_curve *curve,
     bool is_flux = fabs(values.median) > MAGNITUDE_LIMIT ||
                    values.scattered > curve->info.count / 2 ||
                    (values.median <= 1.5 && (values.median >= 0.5 || values.least > 0));
-    if (is_flux || values.median < 0.5)
+    /* An eclipse makes magnitudes larger, and flux smaller. */
+    bool dips = values.far_below - values.far_above > 3 * sqrt(values.far_below + values.far_above);
+    if (is_flux || values.median < 0.5 || dips)
         ud_notice(&job->monitor,
                   "%sthe values, of median %.4g, were taken as %s; set domain to flux or magnitude "
                   "to say which they are",

@@ -13,6 +13,7 @@
 /* The blocks count as about 18, since the outer ones pull most. That takes Student's 18 / 16, and
  * the jackknife's 1 / 0.9^2 for the fit's bending towards them. */
 #define FEW_BLOCKS 1.39
+#define STRICT_WINDOW 0.95
 
 UD_VARIANT_TABLE(ud_series_loops, ud_series_cpu);
 
@@ -112,6 +113,26 @@ double ud_sampling_window(ud_fitter *fitter, double frequency)
 {
     return fitter->loops[UD_SINGLE]->window(fitter->time, fitter->single_weight, fitter->padded,
                                             frequency);
+}
+
+double ud_sampling_cadence(ud_fitter *fitter)
+{
+    double end = fitter->baseline / 2, gap = fitter->baseline, least = 1e-8 * gap;
+    for (const ud_fit_band *band = fitter->bands; band < fitter->bands + fitter->band_count; band++)
+        for (size_t j = band->first; j < band->first + band->count; j++) {
+            double from_end = end - fabs(fitter->time[j]);
+            if (from_end > least && from_end < gap) gap = from_end;
+        }
+    double cadence = fitter->baseline / rint(fitter->baseline / gap);
+    return ud_sampling_window(fitter, 1 / cadence) > STRICT_WINDOW ? cadence : NAN;
+}
+
+/* Chernoff's bound on the likelihood ratio, as a chi-square. */
+double ud_fit_surprise(const ud_fit *fit)
+{
+    double ratio = fit->freedom * log1p(fit->gain / fit->noise / fit->freedom) / fit->terms;
+    if (ratio == INFINITY) return INFINITY;
+    return ratio > 1 ? fit->terms / 2 * (ratio - 1 - log(ratio)) : 0;
 }
 
 double ud_fit_cost(const ud_fitter *fitter, double squares_left, double parameters)

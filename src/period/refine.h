@@ -52,6 +52,7 @@ typedef struct ud_fit {
     double noise;            /* the variance of a point of weight 1, with any correlation */
     double correlation;      /* the factor of `noise` that is due to correlation */
     double cost;             /* the Bayesian information criterion: smaller is better */
+    double terms, freedom;   /* the amplitudes that share the gain, and the points to spare */
     int harmonics;
     double t0;    /* from the middle of the baseline */
     double width; /* at half depth */
@@ -67,15 +68,29 @@ typedef struct ud_fit {
 ud_fit ud_fit_series(ud_fitter *fitter, const ud_fit_start *start);
 ud_fit ud_fit_transit(ud_fitter *fitter, const ud_fit_start *start);
 
-/* What to multiply the fit's period by: 2 if odd and even cycles differ, 1 / m if the cycle is m
- * like parts, and otherwise 1. */
-double ud_series_period_factor(ud_fitter *fitter, const ud_fit *fit);
-double ud_transit_period_factor(ud_fitter *fitter, const ud_fit *fit);
+/* Minus the logarithm of a bound on the chance that noise gains as much, at one given trial. */
+double ud_fit_surprise(const ud_fit *fit);
+
+typedef struct ud_cycle {
+    /* For the fit's period: 2 if odd and even cycles differ, 1 / m if the cycle is m like parts,
+     * and otherwise 1. */
+    double factor;
+    bool may_halve; /* its halves look alike, but so would a binary's two eclipses in this noise */
+} ud_cycle;
+
+/* A period is halved only if eclipses whose depths differ by this share are ruled out. */
+#define UD_UNLIKE_ECLIPSES 0.15
+
+ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit);
+ud_cycle ud_transit_cycle(ud_fitter *fitter, const ud_fit *fit);
 
 #define UD_MOST_PARTS 8
 
 /* How strongly the sampling repeats at a frequency, from 0 to 1. */
 double ud_sampling_window(ud_fitter *fitter, double frequency);
+
+/* The times' cadence, if they all keep to one; otherwise NaN. */
+double ud_sampling_cadence(ud_fitter *fitter);
 
 /* ---- For the fits ---- */
 

@@ -21,9 +21,7 @@
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.2
 #define PARTS_AGREE 2.4
-/* A weak signal can hide a large difference, as between two eclipses, so that asks for more. */
-#define PARTS_SURELY_AGREE 1.2
-#define LARGE_DIFFERENCE 0.04
+#define BOUND 2.0
 /* The share of the gain that a few per cent between odd and even cycles makes. */
 #define LEAST_DIFFERENCE 2e-4
 #define LEAST_SHARE_OF_PART 0.7
@@ -35,6 +33,8 @@ static void finish(const ud_fitter *f, ud_series_misfit last, const ud_pulls *pu
     /* Squared, as in the jackknife: the series bends most towards the points that pull most. */
     double shrinkage = freedom / (double)f->count;
     double variance = ud_pulls_variance(pulls, plain, shrinkage * shrinkage, &fit->correlation);
+    fit->terms = last.parameters - 1 - (double)f->band_count;
+    fit->freedom = freedom;
     fit->noise = last.sums.squares / freedom * fit->correlation;
     /* Student's widening, since the noise is itself an estimate. */
     double error = sqrt(variance * freedom / (freedom - 2)) / curvature / (TWO_PI * f->baseline);
@@ -144,6 +144,7 @@ static double normal_score(double ratio, double added, double freedom)
 
 typedef struct difference {
     double gain, score;
+    double most; /* that the gain could be, without the noise */
 } difference;
 
 /* What a series at `frequency` explains beyond one at `parts` times that. */
@@ -160,40 +161,66 @@ static difference between_parts(ud_series *s, double frequency, int parts, int h
 
     double gain = brief.sums.squares - full.sums.squares;
     double added = full.parameters - brief.parameters, freedom = (double)f->count - full.parameters;
-    if (added < 1 || freedom < 3) return (difference){NAN, NAN};
-    if (gain <= 0) return (difference){0, 0};
-    double variance = ud_pulls_variance(&pulls, full.sums.squares / freedom * gain,
-                                        freedom / (double)f->count, NULL);
-    return (difference){gain, normal_score(gain * gain / variance / added, added, freedom)};
+    if (added < 1 || freedom < 3) return (difference){NAN, NAN, NAN};
+    double noise = full.sums.squares / freedom;
+    if (gain > 0)
+        noise = ud_pulls_variance(&pulls, noise * gain, freedom / (double)f->count, NULL) / gain;
+    double squares = gain > 0 ? gain / noise : 0;
+    /* A true gain of g in units of the noise is seen as added + g +- sqrt(2 added + 4 g). */
+    double spread = 2 * (BOUND + sqrt(BOUND * BOUND + fmax(squares, added) - added / 2));
+    return (difference){gain, normal_score(squares / added, added, freedom),
+                        noise * (spread * spread - 2 * added) / 4};
 }
 
-static bool repeats_within(ud_series *s, const ud_fit *fit, int parts)
+static bool is_within(difference d, const ud_fit *fit, double deviations)
+{
+    return d.gain < LEAST_DIFFERENCE * fit->gain || d.score < deviations;
+}
+
+/* The harmonics that one of so many like parts needs, or 0 if the parts are not alike. */
+static int harmonics_of_part(ud_series *s, const ud_fit *fit, int parts)
 {
     ud_fit part = UD_NO_FIT;
     ud_series_weigh_orders(s, parts * fit->frequency, fit->harmonics / parts, &part);
-    if (part.gain < LEAST_SHARE_OF_PART * fit->gain) return false;
+    if (part.gain < LEAST_SHARE_OF_PART * fit->gain) return 0;
     ud_series_choose_order(s, parts * fit->frequency, 2 * part.harmonics, &part);
     difference d = between_parts(s, fit->frequency, parts, part.harmonics);
-    double share = d.gain / fit->gain;
-    bool may_be_binary = parts % 2 == 0 && share > LARGE_DIFFERENCE;
-    return share < LEAST_DIFFERENCE || d.score < (may_be_binary ? PARTS_SURELY_AGREE : PARTS_AGREE);
+    return is_within(d, fit, CYCLES_DIFFER) ? part.harmonics : 0;
 }
 
-static double period_factor(ud_series *s, const ud_fit *fit)
+/* An even number of like parts may yet be pairs of eclipses. */
+static ud_cycle weigh_pairs(ud_series *s, const ud_fit *fit, int parts, int harmonics)
 {
-    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--)
-        if (repeats_within(s, fit, parts)) return 1.0 / parts;
-    if (fit->frequency * s->fitter->baseline < 4) return 1; /* two of the longer cycles */
-    difference d = between_parts(s, fit->frequency / 2, 2, fit->harmonics);
-    return d.score > CYCLES_DIFFER && d.gain > LEAST_DIFFERENCE * fit->gain ? 2 : 1;
+    double frequency = parts * fit->frequency;
+    double contrast = UD_UNLIKE_ECLIPSES / (2 - UD_UNLIKE_ECLIPSES);
+    difference d = between_parts(s, frequency / 2, 2, harmonics);
+    if (!is_within(d, fit, CYCLES_DIFFER)) return (ud_cycle){2.0 / parts, false};
+    if ((is_within(d, fit, PARTS_AGREE) && d.most < contrast * contrast * fit->gain) ||
+        ud_series_is_lopsided(s, frequency, harmonics, fit->noise))
+        return (ud_cycle){1.0 / parts, false};
+    return (ud_cycle){2.0 / parts, true};
 }
 
-double ud_series_period_factor(ud_fitter *fitter, const ud_fit *fit)
+static ud_cycle cycle_of(ud_series *s, const ud_fit *fit)
+{
+    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--) {
+        int harmonics = harmonics_of_part(s, fit, parts);
+        if (!harmonics) continue;
+        return parts % 2 ? (ud_cycle){1.0 / parts, false} : weigh_pairs(s, fit, parts, harmonics);
+    }
+    /* It takes two of the longer cycles. */
+    if (fit->frequency * s->fitter->baseline < 4) return (ud_cycle){1, false};
+    difference d = between_parts(s, fit->frequency / 2, 2, fit->harmonics);
+    bool doubles = d.score > CYCLES_DIFFER && d.gain > LEAST_DIFFERENCE * fit->gain;
+    return (ud_cycle){doubles ? 2 : 1, false};
+}
+
+ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit)
 {
     ud_series s;
     ud_series_begin(&s, fitter, UD_SINGLE);
-    double factor = period_factor(&s, fit);
-    if (!s.is_delicate) return factor;
+    ud_cycle cycle = cycle_of(&s, fit);
+    if (!s.is_delicate) return cycle;
     ud_series_begin(&s, fitter, UD_DOUBLE);
-    return period_factor(&s, fit);
+    return cycle_of(&s, fit);
 }

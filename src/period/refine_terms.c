@@ -12,6 +12,10 @@
 /* Keeps the terms finite where a fold leaves phases empty. */
 #define RIDGE 1e-10
 
+/* An RR Lyrae star or a Cepheid has about 0.1 of its first harmonic's gain askew. */
+#define LOPSIDED_SHARE 0.03
+#define LOPSIDED_GAIN 14
+
 void ud_series_begin(ud_series *s, ud_fitter *fitter, ud_precision precision)
 {
     s->fitter = fitter;
@@ -166,6 +170,27 @@ ud_series_misfit ud_series_compare(ud_series *s, double frequency, ud_series_ord
     }
     s->is_delicate |= s->precision == UD_SINGLE && total.sums.squares < SINGLE_SQUARES * f->squares;
     return total;
+}
+
+/* In a symmetric curve the second harmonic is in line with the square of the first. */
+bool ud_series_is_lopsided(ud_series *s, double frequency, int harmonics, double noise)
+{
+    const ud_fitter *f = s->fitter;
+    double first = 0, second = 0, askew = 0;
+    tally(s, frequency, harmonics);
+    for (size_t k = 0; k < f->band_count; k++) {
+        double c[UD_MOST_TERMS], half_weight = f->bands[k].weight / 2;
+        int size =
+            orthogonalise(s, k, harmonics_of(&f->bands[k], (ud_series_order){harmonics, 1, 1}), c);
+        if (size < 5) continue;
+        ud_solve_backward(s->factor, size, size, c);
+        double angle = 2 * atan2(c[2], c[1]), across = c[4] * cos(angle) - c[3] * sin(angle);
+        first += half_weight * (c[1] * c[1] + c[2] * c[2]);
+        second += half_weight * (c[3] * c[3] + c[4] * c[4]);
+        askew += half_weight * across * across;
+    }
+    double by_chance = (LOPSIDED_GAIN + 2 * (double)f->band_count) * noise;
+    return askew > LOPSIDED_SHARE * first && askew * first > by_chance * (first + 4 * second);
 }
 
 static double *kept_residuals(const ud_fitter *f, const ud_fit_band *band)

@@ -40,6 +40,9 @@ void ud_series_choose_order(ud_series *s, double frequency, int most, ud_fit *fi
 ud_series_misfit ud_series_compare(ud_series *s, double frequency, ud_series_order wanted,
                                    ud_pulls *pulls);
 
+/* Whether the series surely rises and falls at different rates, as no eclipse does. */
+bool ud_series_is_lopsided(ud_series *s, double frequency, int harmonics, double noise);
+
 /* For the step from one model to a fuller one: keep the residuals of the first, compare the second,
  * and then take each point's pull on the size of the step. */
 void ud_series_keep_residuals(const ud_series *s);

@@ -21,9 +21,7 @@
 /* In standard deviations. Between the two, neither period is preferred. */
 #define CYCLES_DIFFER 4.0
 #define PARTS_AGREE 2.6
-/* A weak signal can hide a large difference, as between two eclipses, so that asks for more. */
-#define PARTS_SURELY_AGREE 1.6
-#define LARGE_DIFFERENCE 0.1
+#define BOUND 2.0
 /* Detrending alone can change a depth by this share. */
 #define LEAST_DIFFERENCE 0.03
 
@@ -159,6 +157,8 @@ ud_fit ud_fit_transit(ud_fitter *f, const ud_fit_start *start)
     fit.ramp = t.shape.of[UD_RAMP];
     fit.depth = depth_of(&t.points);
     fit.gain = t.sums.gain;
+    fit.terms = (double)f->band_count;
+    fit.freedom = t.sums.freedom;
     fit.noise = noise_of(&t.sums) * fit.correlation;
     fit.cost = ud_fit_cost(f, t.sums.squares + t.sums.squares_outside, 0);
     bool is_credible = (gap > 0 && slide == gap) || fit.gain > UD_SIGNIFICANT_GAIN * fit.noise;
@@ -192,24 +192,39 @@ static bool differ(depth_ratio a, depth_ratio b, double deviations)
            fmax(deviations * sqrt(a.variance + b.variance), LEAST_DIFFERENCE);
 }
 
-static bool repeats_within(ud_fitter *f, const ud_fit *fit, depth_ratio own, int parts)
+/* If all the parts hold like transits, sets the mean depths of the even and the odd ones. */
+static bool repeats_within(ud_fitter *f, const ud_fit *fit, depth_ratio own, int parts,
+                           depth_ratio means[2])
 {
     if (2 * parts * fit->width * fit->frequency > 1) return false;
-    for (int part = 1; part < parts; part++) {
-        depth_ratio other = depth_at(f, fit, 1, (double)part / parts, false);
+    double share = 2.0 / parts;
+    means[0] = means[1] = (depth_ratio){0, 0};
+    for (int part = 0; part < parts; part++) {
+        depth_ratio other = part ? depth_at(f, fit, 1, (double)part / parts, false) : own;
         bool is_there = other.value > fmax(0.6, CYCLES_DIFFER * sqrt(other.variance));
-        bool may_be_binary = parts % 2 == 0 && fabs(own.value - other.value) > LARGE_DIFFERENCE;
-        if (!is_there || differ(own, other, may_be_binary ? PARTS_SURELY_AGREE : PARTS_AGREE))
-            return false;
+        if (part && (!is_there || differ(own, other, CYCLES_DIFFER))) return false;
+        means[part % 2].value += share * other.value;
+        means[part % 2].variance += share * share * other.variance;
     }
     return true;
 }
 
-double ud_transit_period_factor(ud_fitter *fitter, const ud_fit *fit)
+/* An even number of like parts may yet be pairs of eclipses. */
+static ud_cycle weigh_pairs(depth_ratio even, depth_ratio odd, int parts)
 {
-    depth_ratio own = depth_at(fitter, fit, 1, 0, true);
-    for (int parts = UD_MOST_PARTS; parts > 1; parts--)
-        if (repeats_within(fitter, fit, own, parts)) return 1.0 / parts;
+    double most = fabs(even.value - odd.value) + BOUND * sqrt(even.variance + odd.variance);
+    if (most < UD_UNLIKE_ECLIPSES && !differ(even, odd, PARTS_AGREE))
+        return (ud_cycle){1.0 / parts, false};
+    return (ud_cycle){2.0 / parts, !differ(even, odd, CYCLES_DIFFER)};
+}
+
+ud_cycle ud_transit_cycle(ud_fitter *fitter, const ud_fit *fit)
+{
+    depth_ratio own = depth_at(fitter, fit, 1, 0, true), means[2];
+    for (int parts = UD_MOST_PARTS; parts > 1; parts--) {
+        if (!repeats_within(fitter, fit, own, parts, means)) continue;
+        return parts % 2 ? (ud_cycle){1.0 / parts, false} : weigh_pairs(means[0], means[1], parts);
+    }
     depth_ratio even = depth_at(fitter, fit, 2, 0, false), odd = depth_at(fitter, fit, 2, 1, false);
-    return differ(even, odd, CYCLES_DIFFER) ? 2 : 1;
+    return (ud_cycle){differ(even, odd, CYCLES_DIFFER) ? 2 : 1, false};
 }
