@@ -32,7 +32,7 @@ class Peak:
     period_error: float = math.nan
     """The standard error of `refined_period`."""
     flags: tuple[str, ...] = ()
-    """Doubts about the period, such as "daily_alias" or "prefers_double"."""
+    """Doubts about the period, such as "insignificant", "daily_alias" or "prefers_double"."""
     echo_of: int | None = None
     """The rank of the better peak that this is an alias or a harmonic of."""
     preferred_period: float = math.nan
@@ -42,6 +42,7 @@ class Peak:
     refined_duration: float = math.nan
     """From first to last contact."""
     refined_depth: float = math.nan
+    """In the unit of the flux that was searched."""
 
     def to_dict(self) -> dict[str, Any]:
         """The fields and the extras, side by side."""

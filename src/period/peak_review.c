@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "period/refine.h"
 
-/* The best peaks are tried at longer and shorter periods. */
+/* The best peaks, if significant, are tried at longer and shorter periods. */
 #define PEAKS_WEIGHED 3
 /* Only the best peaks have their echoes named, or chance would give most of a long list one. */
 #define MOST_PARENTS 32
@@ -312,6 +312,8 @@ static ud_fit weigh_aliases(review *r)
 /* On an even cadence, a frequency above Nyquist's fits no better than its mirror image below. */
 static double weigh_mirror(review *r, size_t peak, double frequency)
 {
+    double points = (double)r->fitter.count / (double)r->fitter.band_count;
+    if (2 * frequency * r->fitter.baseline < points - 1) return frequency;
     double cadence = ud_sampling_cadence(&r->fitter);
     if (!(frequency * cadence > 0.5)) return frequency;
     ud_fit own = fit_near(r, frequency);

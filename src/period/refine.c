@@ -13,6 +13,7 @@
 /* The blocks count as about 18, since the outer ones pull most. That takes Student's 18 / 16, and
  * the jackknife's 1 / 0.9^2 for the fit's bending towards them. */
 #define FEW_BLOCKS 1.39
+/* The sampling window at the frequency of an even cadence. */
 #define STRICT_WINDOW 0.95
 
 UD_VARIANT_TABLE(ud_series_loops, ud_series_cpu);
@@ -115,6 +116,7 @@ double ud_sampling_window(ud_fitter *fitter, double frequency)
                                             frequency);
 }
 
+/* The step beside either end is taken for the cadence, which needs no sorting. */
 double ud_sampling_cadence(ud_fitter *fitter)
 {
     double end = fitter->baseline / 2, gap = fitter->baseline, least = 1e-8 * gap;

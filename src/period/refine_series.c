@@ -18,10 +18,11 @@
 #define MOST_CHOICES 6
 #define SETTLED_IN_ERRORS 0.25
 
-/* In standard deviations. Between the two, neither period is preferred. */
+/* In standard deviations. */
 #define CYCLES_DIFFER 4.2
 #define PARTS_AGREE 2.4
-#define BOUND 2.0
+#define PAIRS_SURELY_DIFFER 6.0
+#define BOUND 2.0 /* above a difference, for the most that it could be */
 /* The share of the gain that a few per cent between odd and even cycles makes. */
 #define LEAST_DIFFERENCE 2e-4
 #define LEAST_SHARE_OF_PART 0.7
@@ -194,9 +195,10 @@ static ud_cycle weigh_pairs(ud_series *s, const ud_fit *fit, int parts, int harm
     double frequency = parts * fit->frequency;
     double contrast = UD_UNLIKE_ECLIPSES / (2 - UD_UNLIKE_ECLIPSES);
     difference d = between_parts(s, frequency / 2, 2, harmonics);
-    if (!is_within(d, fit, CYCLES_DIFFER)) return (ud_cycle){2.0 / parts, false};
+    if (!is_within(d, fit, PAIRS_SURELY_DIFFER)) return (ud_cycle){2.0 / parts, false};
     if ((is_within(d, fit, PARTS_AGREE) && d.most < contrast * contrast * fit->gain) ||
-        ud_series_is_lopsided(s, frequency, harmonics, fit->noise))
+        (is_within(d, fit, CYCLES_DIFFER) &&
+         ud_series_is_lopsided(s, frequency, harmonics, fit->noise)))
         return (ud_cycle){1.0 / parts, false};
     return (ud_cycle){2.0 / parts, true};
 }

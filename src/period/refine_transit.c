@@ -18,10 +18,10 @@
 /* The ramp at which the timing is a fifth of its length, times gain over noise. */
 #define LINEAR_RAMP 100.0
 
-/* In standard deviations. Between the two, neither period is preferred. */
+/* In standard deviations. */
 #define CYCLES_DIFFER 4.0
 #define PARTS_AGREE 2.6
-#define BOUND 2.0
+#define BOUND 2.0 /* above a difference, for the most that it could be */
 /* Detrending alone can change a depth by this share. */
 #define LEAST_DIFFERENCE 0.03
 

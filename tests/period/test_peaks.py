@@ -9,7 +9,7 @@ import pytest
 
 import undula
 from period import signals
-from period.helpers import JULIAN, survey
+from period.helpers import JULIAN, regular, survey
 from period.signals import from_orbit, from_the_ground, star
 
 SIDEREAL, YEARLY = 1.0027379, 1 / 365.25
@@ -26,8 +26,17 @@ def best_near(curve, method, period):
     return peaks_of(curve, method, 1, 1 / (1 / period + np.array([reach, -1.1 * reach])))[0]
 
 
-def eclipses(phase):
-    return signals.transit(phase, 0.02) + 0.7 * signals.transit(phase - 0.5, 0.02)
+def eclipses(phase, second=0.7):
+    return signals.transit(phase, 0.02) + second * signals.transit(phase - 0.5, 0.02)
+
+
+def flags_near(method, shape, searched, sampling, noise):
+    """Of 40 stars, where the search is near `searched` times the period."""
+    random = np.random.default_rng(11)
+    return Counter(
+        best_near(star(random, shape, period, sampling, noise), method, searched * period).flags
+        for period in random.uniform(2.1, 2.4, 40)
+    )
 
 
 @pytest.mark.parametrize("method", ["GLS", "PDM"])
@@ -37,6 +46,25 @@ def test_a_long_list_has_every_maximum_in_order(method):
     maxima = np.flatnonzero((score[1:-1] > score[:-2]) & (score[1:-1] >= score[2:]))
     expected = result.frequency[maxima[np.argsort(-score[maxima + 1], kind="stable")]]
     assert [peak.frequency for peak in result.best_periods(10_000, 0)] == expected.tolist()
+
+
+def test_diverse_peaks_are_the_best_that_echo_no_better_one():
+    result = undula.periodogram(survey(200, 600), min_period=0.2)
+    tolerance, taken = 2.9 / result.baseline, []
+
+    def echoes(other, f):
+        near = [f / m for m in range(1, 9)]
+        near += [abs(f + sign * a) for a in (SIDEREAL, 2 * SIDEREAL, YEARLY) for sign in (1, -1)]
+        return any(abs(other - x) <= tolerance for x in near) or any(
+            abs(other - m * f) <= m * tolerance for m in range(2, 9)
+        )
+
+    for peak in result.best_periods(10_000, 0, refine=False):
+        if not any(echoes(peak.frequency, f) or echoes(f, peak.frequency) for f in taken):
+            taken.append(peak.frequency)
+    listed = result.best_periods(10_000, 2.9, alias_diverse=True, refine=False)
+    assert len(taken) > 20
+    assert [peak.frequency for peak in listed] == taken
 
 
 def test_a_peak_does_not_depend_on_how_many_are_listed():
@@ -130,7 +158,6 @@ def test_a_peak_at_the_edge():
         ("BLS", signals.transit, 1, ()),
         ("BLS", eclipses, 0.5, ("prefers_double",)),
         ("BLS", eclipses, 1, ()),
-        ("BLS", signals.transit, 2, ("prefers_half",)),
         ("BLS", signals.transit, 3, ("prefers_fraction",)),
     ],
 )
@@ -140,6 +167,80 @@ def test_the_true_period_is_preferred_nine_times_in_ten(method, shape, searched,
         peak = best_near(star(random, shape, period, sampling, 0.03), method, searched * period)
         right += peak.flags == flags and peak.preferred_period == pytest.approx(period, rel=1e-3)
     assert right >= 36
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "sampling", "noise"),
+    [
+        ("PDM", partial(signals.binary, second=0.6), from_the_ground, 0.8),
+        ("PDM", partial(signals.binary, second=0.8), from_the_ground, 0.5),
+        ("PDM", partial(signals.binary, second=0.9), from_the_ground, 0.2),
+        ("BLS", partial(eclipses, second=0.8), from_orbit, 0.2),
+    ],
+)
+def test_a_weak_binary_is_not_halved(method, shape, sampling, noise):
+    flags = flags_near(method, shape, 1, sampling, noise)
+    assert flags.keys() <= {(), ("ambiguous_half",)}
+    assert flags["ambiguous_half",] >= 25
+
+
+@pytest.mark.parametrize(
+    ("method", "shape", "sampling", "noise", "flag"),
+    [
+        ("BLS", signals.transit, from_orbit, 0.03, "prefers_half"),
+        ("BLS", signals.transit, from_orbit, 0.3, "ambiguous_half"),
+        ("PDM", signals.sinusoid, from_the_ground, 0.03, "prefers_half"),
+        ("PDM", signals.sinusoid, from_the_ground, 0.5, "ambiguous_half"),
+        ("PDM", signals.sawtooth, from_the_ground, 0.5, "prefers_half"),  # no eclipse is lopsided
+    ],
+)
+def test_twice_the_period_is_halved_where_no_binary_could_hide(
+    method, shape, sampling, noise, flag
+):
+    assert flags_near(method, shape, 2, sampling, noise)[flag,] >= 36
+
+
+@pytest.mark.parametrize(
+    ("method", "sampling"),
+    [("GLS", partial(from_the_ground, points=30)), ("MHAOV", dense), ("BLS", from_orbit)],
+)
+def test_noise_is_insignificant_and_prefers_nothing(method, sampling):
+    random = np.random.default_rng(12)
+    curves = (star(random, np.zeros_like, 1, sampling) for _ in range(60))
+    peaks = [peaks_of(curve, method, 1, (2, 10))[0] for curve in curves]
+    fitted = [peak for peak in peaks if np.isfinite(peak.refined_period)]
+    assert len(fitted) > 50
+    assert sum("insignificant" not in peak.flags for peak in fitted) <= 3
+    assert all(peak.preferred_period == peak.refined_period for peak in fitted)
+
+
+def test_significance_follows_the_false_alarm_probability():
+    random, faps = np.random.default_rng(13), {True: [], False: []}
+    for noise in np.linspace(1, 4, 100):
+        peak = peaks_of(star(random, signals.sinusoid, 2.3, noise=noise), count=1)[0]
+        faps["insignificant" in peak.flags].append(peak.extra["fap"])
+    assert np.quantile(faps[True], 0.1) > 1e-3
+    assert np.quantile(faps[False], 0.9) < 1e-2
+
+
+def test_a_slow_change_is_not_taken_for_a_period_near_a_day(shared_data):
+    path = shared_data / "period" / "data" / "obs_ASASSN.ecsv"
+    options = {"band": "Filter", "bands": "V", "min_period": 1.5, "max_period": 300, "quiet": True}
+    peak = undula.periodogram(path, **options).best_periods(1)[0]
+    assert "ambiguous_alias" in peak.flags
+    assert peak.preferred_period == peak.refined_period > 200
+
+
+@pytest.mark.parametrize("method", ["MHAOV", "string-length"])
+def test_an_even_cadence_prefers_the_period_that_it_resolves(method):
+    result = undula.periodogram(regular(), method, frequency=np.arange(1, 65) / 64)
+    assert result.best_periods(1)[0].preferred_period == pytest.approx(8)
+
+
+def test_a_search_wholly_above_nyquist_keeps_its_period():
+    peak = undula.periodogram(regular(), min_period=1.05, max_period=1.3).best_periods(1)[0]
+    assert "ambiguous_alias" in peak.flags
+    assert peak.preferred_period == pytest.approx(8 / 7)
 
 
 @pytest.mark.parametrize("sampling", [from_the_ground, from_orbit])
@@ -179,6 +280,7 @@ def test_a_period_outside_the_range_is_found_from_its_alias():
     ("name", "method", "options", "flag", "published", "within"),
     [
         ("LINEAR_14752041.csv", "GLS", {}, "prefers_double", 17.5 / 24, 0.05 / 24),
+        ("LINEAR_11375941.csv", "string-length", {}, "prefers_fraction", 0.1075058, 1e-6),
         ("M3.V006.lc", "string-length", {}, "prefers_half", 0.514333, 5e-5),
         ("M3.V006.lc", "GLS", {}, "prefers_alias", 0.514333, 5e-5),
         ("sdss_s82_1013184.csv", "GLS", {"band": "band"}, "ambiguous_alias", 0.6143183, 1e-5),

@@ -38,6 +38,11 @@ def test_values_near_zero_are_taken_as_magnitudes_with_a_notice():
         assert_allclose(searched((TIME, -2.5 * np.log10(FLUX))).value, FLUX)
 
 
+def test_magnitudes_that_dip_as_flux_does_get_a_notice():
+    with pytest.warns(undula.Notice, match="median 12, were taken as magnitudes; set domain"):
+        assert_allclose(searched((TIME, 12 * FLUX)).value, 10 ** (-0.4 * 12 * FLUX))
+
+
 def test_a_stated_domain_is_believed():
     assert_allclose(searched((TIME, FLUX), domain="magnitude").value, 10 ** (-0.4 * FLUX))
     with pytest.warns(undula.Notice, match="flux is relative"):
@@ -112,6 +117,16 @@ def test_detrending_divides_flux_and_spares_transits(scale):
     assert np.abs(change).max() < 2 * ERROR.mean()
     assert abs(change[DIPS < 0].mean()) < 0.01 * 0.01  # a hundredth of the depth
     assert_allclose(flat.error, ERROR, rtol=2e-3)
+
+
+@pytest.mark.parametrize("durations", [3, 10])
+def test_a_shallow_transit_loses_about_its_share_of_the_window(durations):
+    time = signals.from_orbit(points=40_000)
+    dips = 0.2 * signals.box((time - JULIAN) / 5.01)
+    flux = signals.observe(np.random.default_rng(1), time, dips, 1)[1]
+    flat = searched((time, flux), domain="flux", detrend=0.2 * durations).value
+    loss = (flat - flux)[dips < 0].mean() / 0.002
+    assert loss == pytest.approx(1 / durations, abs=0.15)
 
 
 def test_a_straight_trend_goes_exactly_and_magnitudes_keep_their_level():

@@ -15,7 +15,7 @@ from period.signals import from_orbit, from_the_ground, star
 
 def near(curve, method, period, **options):
     """The best peak of a short search around a period."""
-    reach = (0.5 if method == "BLS" else 3) / np.ptp(curve[0])
+    reach = (0.5 if method in ("BLS", "TLS") else 3) / np.ptp(curve[0])
     limits = {"min_period": 1 / (1 / period + reach), "max_period": 1 / (1 / period - 1.07 * reach)}
     result = undula.periodogram(curve, method, domain="flux", threads=1, **limits, **options)
     return result.best_periods(1)[0]
@@ -133,12 +133,15 @@ def test_bands_may_differ_in_level_and_amplitude(method, shape):
     assert_unit_spread(np.array(found))
 
 
-def test_a_trapezoids_shape_is_recovered():
+@pytest.mark.parametrize(
+    ("method", "options"), [("BLS", {}), ("TLS", {}), ("TLS", {"algorithm": "hippke"})]
+)
+def test_a_trapezoids_shape_is_recovered(method, options):
     time = from_orbit(points=4000)
     distance = 7.3 * signals.from_middle((time - JULIAN - 2.2) / 7.3)
     dip = np.clip((0.125 - distance) / 0.05, 0, 1)
     curve = signals.observe(np.random.default_rng(1), time, -dip, 0.01)
-    peak = near((curve[0], 500 * curve[1], 500 * curve[2]), "BLS", 7.3)
+    peak = near((curve[0], 500 * curve[1], 500 * curve[2]), method, 7.3, quiet=True, **options)
     assert peak.refined_period == pytest.approx(7.3, abs=1e-4)
     assert peak.refined_t0 == pytest.approx(JULIAN + 2.2, abs=1e-3)
     assert peak.refined_duration == pytest.approx(0.25, abs=2e-3)
