@@ -90,7 +90,7 @@ static fitted_peak fit_trial(review *r, size_t trial, const undula_peak *peak)
     } else {
         /* A peak of GLS is smooth, and has its power in the first harmonic. */
         bool is_gls = result->method == &ud_gls_method;
-        start.harmonics = is_gls ? 4 : 2 * UD_MOST_PARTS;
+        start.harmonics = is_gls ? 4 : 16;
         if (is_gls && start.below > 0 && start.above > 0 && step < width / 2)
             start.frequency += vertex_offset(result->power + trial, start.below, start.above);
         s.fit = ud_fit_series(&r->fitter, &start);

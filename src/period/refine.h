@@ -84,8 +84,6 @@ typedef struct ud_cycle {
 ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit);
 ud_cycle ud_transit_cycle(ud_fitter *fitter, const ud_fit *fit);
 
-#define UD_MOST_PARTS 8
-
 /* How strongly the sampling repeats at a frequency, from 0 to 1. */
 double ud_sampling_window(ud_fitter *fitter, double frequency);
 

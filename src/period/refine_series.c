@@ -16,6 +16,7 @@
 
 #define MOST_STEPS 24
 #define MOST_CHOICES 6
+#define MOST_PARTS 16
 #define SETTLED_IN_ERRORS 0.25
 
 /* In standard deviations. */
@@ -205,7 +206,7 @@ static ud_cycle weigh_pairs(ud_series *s, const ud_fit *fit, int parts, int harm
 
 static ud_cycle cycle_of(ud_series *s, const ud_fit *fit)
 {
-    for (int parts = UD_MIN(fit->harmonics, UD_MOST_PARTS); parts > 1; parts--) {
+    for (int parts = UD_MIN(fit->harmonics, MOST_PARTS); parts > 1; parts--) {
         int harmonics = harmonics_of_part(s, fit, parts);
         if (!harmonics) continue;
         return parts % 2 ? (ud_cycle){1.0 / parts, false} : weigh_pairs(s, fit, parts, harmonics);

@@ -12,6 +12,8 @@
 #define SCAN_REACH 16
 #define BINS_IN_WIDTH 4
 
+#define MOST_PARTS 8
+
 #define FIRST_RAMP 0.8
 #define SHARPEST_RAMP 0.02
 #define FEWEST_ON_RAMPS 48.0
@@ -106,6 +108,19 @@ static double fit_ephemeris(transit *t, double *correlation)
     }
 }
 
+static void fit_outline(transit *t)
+{
+    t->shape.is_rounded = false;
+    t->shape.of[UD_RAMP] /= 1.3; /* the straight ramp that is most like a rounded one */
+    t->sums = ud_trapezoid_improve(&t->points, &t->shape, OUTLINE, SHARPEST_RAMP);
+    /* Ramps that fall between the points could be of any length, up to the gap. */
+    ud_trapezoid box = t->shape;
+    box.of[UD_RAMP] = SHARPEST_RAMP;
+    ud_trapezoid_sums sums = ud_trapezoid_compare(&t->points, &box);
+    if (sums.squares <= t->sums.squares) t->shape = box;
+    t->sums = ud_trapezoid_compare(&t->points, &t->shape);
+}
+
 /* That of the band in which the transit stands out most. */
 static double depth_of(const ud_transit_points *points)
 {
@@ -150,9 +165,7 @@ ud_fit ud_fit_transit(ud_fitter *f, const ud_fit_start *start)
     if (!ud_fit_is_determined(f, &fit)) return UD_NO_FIT;
     fit.t0 = t.points.t0 + t.shape.of[UD_SHIFT];
 
-    t.shape.is_rounded = false;
-    t.shape.of[UD_RAMP] /= 1.3; /* the straight ramp that is most like a rounded one */
-    t.sums = ud_trapezoid_improve(&t.points, &t.shape, OUTLINE, SHARPEST_RAMP);
+    fit_outline(&t);
     fit.width = t.shape.of[UD_WIDTH];
     fit.ramp = t.shape.of[UD_RAMP];
     fit.depth = depth_of(&t.points);
@@ -221,7 +234,7 @@ static ud_cycle weigh_pairs(depth_ratio even, depth_ratio odd, int parts)
 ud_cycle ud_transit_cycle(ud_fitter *fitter, const ud_fit *fit)
 {
     depth_ratio own = depth_at(fitter, fit, 1, 0, true), means[2];
-    for (int parts = UD_MOST_PARTS; parts > 1; parts--) {
+    for (int parts = MOST_PARTS; parts > 1; parts--) {
         if (!repeats_within(fitter, fit, own, parts, means)) continue;
         return parts % 2 ? (ud_cycle){1.0 / parts, false} : weigh_pairs(means[0], means[1], parts);
     }

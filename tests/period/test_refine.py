@@ -148,6 +148,15 @@ def test_a_trapezoids_shape_is_recovered(method, options):
     assert peak.refined_depth == pytest.approx(5, rel=5e-3)
 
 
+def test_a_box_whose_edges_fall_between_the_points_keeps_its_width():
+    time = 0.01 + 0.02 * np.arange(1000)
+    flux = np.where(2.5 * signals.from_middle((time - 1) / 2.5) < 0.1, 0.99, 1)
+    peak = near((time, flux), "BLS", 2.5)
+    assert (peak.refined_period, peak.refined_t0) == pytest.approx((2.5, 1), abs=1e-4)
+    assert peak.refined_duration == pytest.approx(0.2, abs=0.005)
+    assert peak.refined_depth == pytest.approx(0.01)
+
+
 def test_one_transit_gives_no_period():
     time = np.concatenate([from_orbit(points=200), from_orbit(points=200) + 24])
     curve = signals.observe(
