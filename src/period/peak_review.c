@@ -72,6 +72,12 @@ static double vertex_offset(const double *power, double below, double above)
     return isfinite(offset) ? offset : 0;
 }
 
+/* The last harmonic that may be what made a peak: a fold answers to many, and GLS to the first. */
+static int highest_carrier(const undula_periodogram *result)
+{
+    return result->method == &ud_gls_method ? 4 : 16;
+}
+
 /* `peak` is the trial's, or NULL if it is not listed. */
 static fitted_peak fit_trial(review *r, size_t trial, const undula_peak *peak)
 {
@@ -88,9 +94,9 @@ static fitted_peak fit_trial(review *r, size_t trial, const undula_peak *peak)
         s.fit = ud_fit_transit(&r->fitter, &start);
         width *= fmin(2 * start.duration * frequency, 1);
     } else {
-        /* A peak of GLS is smooth, and has its power in the first harmonic. */
+        /* A peak of GLS is smooth. */
         bool is_gls = result->method == &ud_gls_method;
-        start.harmonics = is_gls ? 4 : 16;
+        start.harmonics = highest_carrier(result);
         if (is_gls && start.below > 0 && start.above > 0 && step < width / 2)
             start.frequency += vertex_offset(result->power + trial, start.below, start.above);
         s.fit = ud_fit_series(&r->fitter, &start);
@@ -339,7 +345,8 @@ static void weigh(review *r, size_t peak)
     bool is_transit = r->result->method->finds_transits;
     ud_cycle cycle = {1, false};
     if (fit.gain > UD_SIGNIFICANT_GAIN * fit.noise)
-        cycle = is_transit ? ud_transit_cycle(&r->fitter, &fit) : ud_series_cycle(&r->fitter, &fit);
+        cycle = is_transit ? ud_transit_cycle(&r->fitter, &fit)
+                           : ud_series_cycle(&r->fitter, &fit, highest_carrier(r->result));
     if (cycle.factor > 1) flag(r, peak, "prefers_double");
     if (cycle.factor < 1) flag(r, peak, cycle.factor == 0.5 ? "prefers_half" : "prefers_fraction");
     if (cycle.may_halve) flag(r, peak, "ambiguous_half");

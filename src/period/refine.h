@@ -81,7 +81,7 @@ typedef struct ud_cycle {
 /* A period is halved only if eclipses whose depths differ by this share are ruled out. */
 #define UD_UNLIKE_ECLIPSES 0.1
 
-ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit);
+ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit, int most_parts);
 ud_cycle ud_transit_cycle(ud_fitter *fitter, const ud_fit *fit);
 
 /* How strongly the sampling repeats at a frequency, from 0 to 1. */

@@ -16,7 +16,6 @@
 
 #define MOST_STEPS 24
 #define MOST_CHOICES 6
-#define MOST_PARTS 16
 #define SETTLED_IN_ERRORS 0.25
 
 /* In standard deviations. */
@@ -204,9 +203,9 @@ static ud_cycle weigh_pairs(ud_series *s, const ud_fit *fit, int parts, int harm
     return (ud_cycle){2.0 / parts, true};
 }
 
-static ud_cycle cycle_of(ud_series *s, const ud_fit *fit)
+static ud_cycle cycle_of(ud_series *s, const ud_fit *fit, int most_parts)
 {
-    for (int parts = UD_MIN(fit->harmonics, MOST_PARTS); parts > 1; parts--) {
+    for (int parts = UD_MIN(fit->harmonics, most_parts); parts > 1; parts--) {
         int harmonics = harmonics_of_part(s, fit, parts);
         if (!harmonics) continue;
         return parts % 2 ? (ud_cycle){1.0 / parts, false} : weigh_pairs(s, fit, parts, harmonics);
@@ -218,12 +217,12 @@ static ud_cycle cycle_of(ud_series *s, const ud_fit *fit)
     return (ud_cycle){doubles ? 2 : 1, false};
 }
 
-ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit)
+ud_cycle ud_series_cycle(ud_fitter *fitter, const ud_fit *fit, int most_parts)
 {
     ud_series s;
     ud_series_begin(&s, fitter, UD_SINGLE);
-    ud_cycle cycle = cycle_of(&s, fit);
+    ud_cycle cycle = cycle_of(&s, fit, most_parts);
     if (!s.is_delicate) return cycle;
     ud_series_begin(&s, fitter, UD_DOUBLE);
-    return cycle_of(&s, fit);
+    return cycle_of(&s, fit, most_parts);
 }

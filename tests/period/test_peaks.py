@@ -13,6 +13,7 @@ from period.helpers import JULIAN, regular, survey
 from period.signals import from_orbit, from_the_ground, star
 
 SIDEREAL, YEARLY = 1.0027379, 1 / 365.25
+SHORT = {"min_period": 0.05, "max_period": 2}
 dense = partial(from_the_ground, points=900)
 
 
@@ -155,6 +156,7 @@ def test_a_peak_at_the_edge():
         ("PDM", signals.binary, 1, ()),
         ("PDM", signals.sawtooth, 2, ("prefers_half",)),
         ("MHAOV", signals.sinusoid, 3, ("prefers_fraction",)),
+        ("PDM", signals.sawtooth, 5, ("prefers_fraction",)),
         ("BLS", signals.transit, 1, ()),
         ("BLS", eclipses, 0.5, ("prefers_double",)),
         ("BLS", eclipses, 1, ()),
@@ -280,7 +282,7 @@ def test_a_period_outside_the_range_is_found_from_its_alias():
     ("name", "method", "options", "flag", "published", "within"),
     [
         ("LINEAR_14752041.csv", "GLS", {}, "prefers_double", 17.5 / 24, 0.05 / 24),
-        ("LINEAR_11375941.csv", "string-length", {}, "prefers_fraction", 0.1075058, 1e-6),
+        ("LINEAR_11375941.csv", "string-length", SHORT, "prefers_fraction", 0.1075058, 1e-6),
         ("M3.V006.lc", "string-length", {}, "prefers_half", 0.514333, 5e-5),
         ("M3.V006.lc", "GLS", {}, "prefers_alias", 0.514333, 5e-5),
         ("sdss_s82_1013184.csv", "GLS", {"band": "band"}, "ambiguous_alias", 0.6143183, 1e-5),
@@ -290,7 +292,7 @@ def test_real_stars_whose_best_peak_is_wrong(
     shared_data, name, method, options, flag, published, within
 ):
     path = shared_data / "period" / "data" / name
-    result = undula.periodogram(path, method, min_period=0.2, max_period=1.2, **options)
+    result = undula.periodogram(path, method, **{"min_period": 0.2, "max_period": 1.2, **options})
     peak = result.best_periods(1)[0]
     assert peak.period != pytest.approx(published, rel=0.01)
     assert flag in peak.flags
