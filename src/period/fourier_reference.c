@@ -8,6 +8,8 @@
 #include "period/fourier.h"
 
 #define TWO_PI 6.28318530717958647692
+/* So that rounding never chooses between two columns that coincide. */
+#define CLEARLY_LONGER 1.01
 
 enum { WIDEST = UD_FOURIER_MOST_COLUMNS + 1 };
 
@@ -16,6 +18,20 @@ typedef struct small_fit {
     size_t rows, columns;
     double at[WIDEST][WIDEST];
 } small_fit;
+
+/* What rounding alone leaves of a column that depends on the others. */
+typedef struct rounding {
+    double noise;  /* of the arithmetic, as a share of a whole column */
+    double jitter; /* of the times, as a share of the last column that counted */
+} rounding;
+
+static rounding rounding_at(const ud_harmonic_problem *problem, double frequency)
+{
+    const ud_harmonic_curve *curve = &problem->curve;
+    double harmonics = (double)problem->model->harmonics, cycles = frequency * curve->baseline;
+    return (rounding){8 * DBL_EPSILON * (harmonics * (4 + cycles) + sqrt((double)curve->points)),
+                      ud_harmonic_jitter(curve, harmonics * frequency)};
+}
 
 static void start_triangle(ud_triangle *triangle, size_t size)
 {
@@ -46,20 +62,23 @@ static double product(const small_fit *fit, size_t a, size_t b)
 }
 
 /* Takes the first `count` columns out of all the others, the longest first, and returns what they
- * explain. What is left of a column counts for nothing once it is no longer than `noise`. */
-static double take_out(small_fit *fit, size_t count, double noise)
+ * explain. A whole column's square is `weight`. Beside a singular frequency what is left of the
+ * columns shrinks step by step, and counts; at one it drops to the rounding, and does not. */
+static double take_out(small_fit *fit, size_t count, double weight, rounding lost)
 {
-    double explained = 0;
+    double explained = 0, last = weight;
     for (size_t step = 0; step < count; step++) {
         size_t longest = 0;
         double squared = 0;
         for (size_t j = 0; j < count; j++) {
             double own = product(fit, j, j);
-            if (own <= squared) continue;
+            if (own <= squared * CLEARLY_LONGER) continue;
             squared = own;
             longest = j;
         }
-        if (squared <= noise * noise) break;
+        if (squared <= fmax(lost.noise * lost.noise * weight, lost.jitter * lost.jitter * last))
+            break;
+        last = squared;
         for (size_t j = 0; j < fit->columns; j++) {
             if (j == longest) continue;
             double along = product(fit, j, longest) / squared;
@@ -88,20 +107,13 @@ static void pose(const ud_triangle *triangle, size_t own, size_t shared, double 
             fit->at[i][j] = j == i - triangle->size ? sqrt(ridge) : 0;
 }
 
-/* What rounding alone, of the phases above all, leaves of a column that depends on the others. */
-static double noise_at(const ud_harmonic_problem *problem, double frequency)
-{
-    double cycles = frequency * problem->curve.baseline;
-    return 8 * DBL_EPSILON *
-           ((double)problem->model->harmonics * (4 + cycles) + sqrt((double)problem->curve.points));
-}
-
 double ud_fourier_power(const ud_harmonic_problem *problem, double frequency,
                         ud_band_reducer reduce)
 {
     const ud_fourier_series *series = problem->model->settings;
     const ud_harmonic_curve *curve = &problem->curve;
-    double noise = noise_at(problem, frequency), explained = 0;
+    rounding lost = rounding_at(problem, frequency);
+    double explained = 0;
     ud_triangle band, base;
     small_fit fit;
     start_triangle(&base, series->base_size + 1);
@@ -110,11 +122,13 @@ double ud_fourier_power(const ud_harmonic_problem *problem, double frequency,
         start_triangle(&band, 2 * problem->model->harmonics + 2);
         reduce(curve, &curve->bands[k], frequency, &band);
         pose(&band, series->band_size, series->base_size, problem->band_ridge, &fit);
-        explained += take_out(&fit, series->band_size, noise * sqrt(curve->bands[k].weight));
+        explained += take_out(&fit, series->band_size, curve->bands[k].weight, lost);
         for (size_t i = 0; i < fit.rows; i++) rotate_in(&base, fit.at[i] + series->band_size);
     }
+    /* The bands leave only a ridge's worth of the base's columns, but all of their jitter. */
+    if (series->band_size) lost.noise = fmax(lost.noise, lost.jitter);
     pose(&base, series->base_size, 0, 0, &fit);
-    explained += take_out(&fit, series->base_size, noise);
+    explained += take_out(&fit, series->base_size, 1, lost);
     if (!series->gives_f) return fmin(explained, 1);
     double residual = product(&fit, series->base_size, series->base_size);
     return problem->freedom_ratio * explained / fmax(residual, DBL_EPSILON * DBL_EPSILON);

@@ -132,8 +132,7 @@ static double sum_and_fit(const void *context, double frequency)
         sum_waves(problem, frequency, &view, false, m);
         sound = m[CS] * m[CS] <= 0.5 * m[CC] * m[SS];
     }
-    return ud_gls_explained(m[YC], m[YS], m[CC], m[SS], m[CS],
-                            ud_gls_noise_floor(&problem->curve, frequency));
+    return ud_gls_explained(&problem->curve, frequency, m[YC], m[YS], m[CC], m[SS], m[CS]);
 }
 
 static void direct(const void *context, size_t first, size_t count, void *scratch)

@@ -1,6 +1,7 @@
 /* GLS at one frequency, by weighted least squares. The usual one-pass formula cancels badly where
  * the cosine, the sine and the constant are nearly dependent, so this first centres the two waves
  * and then shifts their phase until they are uncorrelated. */
+#include <float.h>
 #include <math.h>
 
 #include "period/gls.h"
@@ -60,15 +61,25 @@ static moments sum_bands(const ud_harmonic_problem *problem, double frequency, w
     return total;
 }
 
-double ud_gls_explained(double yc, double ys, double cc, double ss, double cs, double noise_floor)
+/* The variance that rounding alone gives a wave, beside one of variance `larger`. A wave with no
+ * more cannot be fitted. */
+static double noise_floor(const ud_harmonic_curve *curve, double frequency, double larger)
+{
+    double noise = 64 * DBL_EPSILON * (1 + frequency * curve->baseline);
+    double jitter = ud_harmonic_jitter(curve, frequency);
+    return fmax(noise * noise, jitter * jitter * larger) * UD_MIN(2 * curve->spread, 1);
+}
+
+double ud_gls_explained(const ud_harmonic_curve *curve, double frequency, double yc, double ys,
+                        double cc, double ss, double cs)
 {
     /* Fit the wave that varies more, and then what it leaves of the other. */
     double major = fmax(cc, ss), y_major = cc >= ss ? yc : ys;
-    if (major <= noise_floor) return 0;
+    if (major <= noise_floor(curve, frequency, 1)) return 0;
     double minor = fmin(cc, ss) - cs * cs / major;
     double y_minor = (cc >= ss ? ys : yc) - y_major * cs / major;
     double explained = y_major * y_major / major;
-    if (minor > noise_floor) explained += y_minor * y_minor / minor;
+    if (minor > noise_floor(curve, frequency, major)) explained += y_minor * y_minor / minor;
     return fmin(explained, 1);
 }
 
@@ -80,6 +91,5 @@ double ud_gls_reference(const void *context, double frequency)
     moments sum = sum_bands(problem, frequency, means, true, 0);
     if (problem->table->fit_mean) sum = sum_bands(problem, frequency, means, false, 0);
     sum = sum_bands(problem, frequency, means, false, atan2(2 * sum.cs, sum.cc - sum.ss) / 2);
-    return ud_gls_explained(sum.yc, sum.ys, sum.cc, sum.ss, sum.cs,
-                            ud_gls_noise_floor(&problem->curve, frequency));
+    return ud_gls_explained(&problem->curve, frequency, sum.yc, sum.ys, sum.cc, sum.ss, sum.cs);
 }

@@ -1,5 +1,6 @@
 #include "period/harmonic_curve.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -95,8 +96,10 @@ undula_status ud_harmonic_curve_create(const undula_light_curve *curve, bool is_
                                        ud_harmonic_curve *out)
 {
     const undula_light_curve_info *info = &curve->info;
+    double farthest = fmax(fabs(curve->first_time), fabs(curve->first_time + info->baseline));
     *out = (ud_harmonic_curve){.points = info->count,
                                .baseline = info->baseline,
+                               .time_error = DBL_EPSILON * farthest,
                                .band_count = UD_MAX(info->band_count, 1)};
     out->bands = ud_alloc_zeroed(out->band_count, sizeof *out->bands);
     if (!out->bands) return UNDULA_ENOMEM;

@@ -196,3 +196,15 @@ def test_false_alarms_can_be_left_out():
     result = undula.periodogram(regular(), fap_method="none")
     assert result.extras == {}
     assert result.best_periods(1)[0].extra == {}
+
+
+@pytest.mark.parametrize("options", [{}, {"fit_mean": False}, {"mb_model": "flex"}])
+def test_the_rounding_of_julian_dates_makes_no_peak(backend, options):
+    """On this cadence it repeats every three points, which beats with 24 a day to give 8."""
+    time = np.arange(240) / 48
+    value = np.sin(16 * np.pi * time + 1)
+    frequency = np.arange(1, 481) / 10
+    result = undula.periodogram(
+        (JULIAN + time, value), frequency=frequency, backend=backend, **options
+    )
+    assert_near(result.power[[79, 239, 479]], [1, 0, 0], 1e-8)

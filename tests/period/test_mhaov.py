@@ -90,6 +90,18 @@ def test_singular_fits_use_the_waves_that_are_left(backend):
     assert_allclose(result.power, f_statistic(curve, frequency), rtol=1e-7, atol=1e-20)
 
 
+@pytest.mark.parametrize("start", [1325.3, JULIAN + 0.3, -JULIAN])
+def test_the_rounding_of_times_is_not_taken_for_a_wave(backend, start):
+    time, value = np.arange(60) / 10, np.random.default_rng(3).normal(size=60)
+    frequency = np.arange(241) / 12
+    singular = np.flatnonzero((np.arange(241) % 20 == 0) | (np.arange(241) % 24 == 0))
+    power = mhaov((start + time, value), frequency=frequency, backend=backend).power
+    exact = f_statistic((time, value), frequency[singular])
+    assert_allclose(power[singular], exact, rtol=1e-5, atol=1e-20)
+    reference = mhaov((start + time, value), frequency=frequency, backend="reference").power
+    assert_allclose(power, reference, rtol=1e-7, atol=1e-20)
+
+
 @pytest.mark.parametrize("listed", [False, True])
 def test_single_precision_keeps_the_phase(fast_backend, listed):
     curve = survey(baseline=4000, period=0.0213)
