@@ -57,6 +57,14 @@ ud_progress_range ud_progress_narrow(ud_monitor *monitor, size_t part, size_t pa
     return outer;
 }
 
+ud_progress_range ud_progress_between(ud_monitor *monitor, double from, double to)
+{
+    ud_progress_range outer = monitor->range;
+    monitor->range =
+        (ud_progress_range){outer.start + outer.width * from, outer.width * (to - from)};
+    return outer;
+}
+
 void ud_progress_restore(ud_monitor *monitor, ud_progress_range outer)
 {
     monitor->range = outer;

@@ -33,6 +33,8 @@ undula_status ud_progress(ud_monitor *monitor, double done);
 /* Makes 0 to 1 stand for one of `parts` equal parts of what it stood for, until that is restored.
  * Only from the calling thread. */
 ud_progress_range ud_progress_narrow(ud_monitor *monitor, size_t part, size_t parts);
+/* The same for any stretch of 0 to 1. */
+ud_progress_range ud_progress_between(ud_monitor *monitor, double from, double to);
 void ud_progress_restore(ud_monitor *monitor, ud_progress_range outer);
 
 double ud_clock(void); /* monotonic seconds */

@@ -56,6 +56,7 @@ static undula_status plan_sample(const resampler *r, size_t sample, undula_perio
     planned->info = r->result->info;
     planned->method = r->result->method;
     planned->grid = r->result->grid;
+    planned->grid.is_borrowed = true;
     UD_TRY(redraw(r, sample, &planned->curve));
     planned->info.curve = planned->curve;
     return UNDULA_OK;
@@ -80,7 +81,6 @@ static undula_status search_samples(ud_job *job, const resampler *r, size_t firs
     if (!status) status = ud_search_attempt(job, samples, count);
     for (size_t i = 0; i < count && samples[i]; i++) {
         if (!status) maxima[first + i] = highest(samples[i]->power, samples[i]->grid.count);
-        samples[i]->grid.listed = NULL; /* borrowed */
         undula_periodogram_destroy(samples[i]);
     }
     return status;
@@ -94,19 +94,17 @@ static undula_status search_all(ud_job *job, const resampler *r, size_t count, d
     at_once = UD_MIN(UD_MAX(at_once, 1), UD_MIN(count, MOST_CURVES));
     UD_TRY(ud_job_reserve(job, (double)((at_once + 1) * numbers) * sizeof(double), 0,
                           "the bootstrap", "search a narrower range of periods"));
-    size_t parts = (count - 1) / at_once + 1;
     undula_status status = UNDULA_OK;
-    for (size_t part = 0; part < parts && !status; part++) {
-        ud_text explanation = job->explanation; /* each sample would repeat it */
-        job->explanation = (ud_text){0};
-        ud_progress_range outer = ud_progress_narrow(&job->monitor, part, parts);
-        size_t first = part * at_once;
-        status = search_samples(job, r, first, UD_MIN(at_once, count - first), maxima);
+    job->is_repeating = true;
+    for (size_t first = 0; first < count && !status; first += at_once) {
+        size_t end = UD_MIN(first + at_once, count);
+        ud_progress_range outer = ud_progress_between(&job->monitor, (double)first / (double)count,
+                                                      (double)end / (double)count);
+        status = search_samples(job, r, first, end - first, maxima);
         if (!status) status = ud_progress(&job->monitor, 1);
         ud_progress_restore(&job->monitor, outer);
-        ud_text_free(&job->explanation);
-        job->explanation = explanation;
     }
+    job->is_repeating = false;
     return status;
 }
 

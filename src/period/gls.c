@@ -230,10 +230,15 @@ static undula_status combine_bands(ud_job *job, undula_periodogram *result)
 
 /* ---- False alarms ---- */
 
+static size_t resampled_curves(const ud_job *job)
+{
+    return (size_t)settings_of(job)->mb_fap_bootstrap;
+}
+
 static undula_status prepare_bootstrap(ud_job *job, undula_periodogram *result)
 {
     const gls_settings *settings = settings_of(job);
-    size_t count = (size_t)settings->mb_fap_bootstrap;
+    size_t count = resampled_curves(job);
     double *maxima = result->state = ud_alloc(count, sizeof *maxima);
     if (!maxima) return UNDULA_ENOMEM;
     UD_TRY(ud_bootstrap_maxima(job, result, (uint64_t)settings->mb_fap_seed, count, maxima));
@@ -245,7 +250,7 @@ static undula_status prepare_bootstrap(ud_job *job, undula_periodogram *result)
 static undula_status offer_false_alarms(ud_job *job, undula_periodogram *result)
 {
     static const char *const names[] = {"fap"};
-    if (settings_of(job)->mb_fap_bootstrap) UD_TRY(prepare_bootstrap(job, result));
+    if (resampled_curves(job)) UD_TRY(prepare_bootstrap(job, result));
     if (!result->state) return UNDULA_OK;
     result->info.extra_names = names;
     result->info.extra_count = UD_COUNT(names);
@@ -274,4 +279,5 @@ const ud_method ud_gls_method = {.name = "GLS",
                                  .fewest_in_band = fewest_in_band,
                                  .combine_bands = combine_bands,
                                  .finish = offer_false_alarms,
+                                 .attempts_to_finish = resampled_curves,
                                  .extra = false_alarm};

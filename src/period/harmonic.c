@@ -173,7 +173,10 @@ static undula_status solve(problem_set set)
             UD_TRY(solve_on_host(job, problem, &plan));
     }
     if (job->engine == UD_DEVICE) UD_TRY(ud_harmonic_on_device(job, set.problems, set.count));
-    return for_each(set, settle);
+    ud_progress_range outer = ud_progress_between(&job->monitor, 1, 1); /* or it would restart */
+    undula_status status = for_each(set, settle);
+    ud_progress_restore(&job->monitor, outer);
+    return status;
 }
 
 undula_status ud_harmonic_run(ud_job *job, const ud_harmonic_model *model,

@@ -31,6 +31,7 @@ typedef struct ud_method {
     undula_status (*combine_bands)(ud_job *job, undula_periodogram *result);
     /* Optional: the last part of an attempt, which may make attempts on other curves. */
     undula_status (*finish)(ud_job *job, undula_periodogram *result);
+    size_t (*attempts_to_finish)(const ud_job *job); /* optional: how many, for progress */
 
     /* Extras are worked out when asked for, since most callers want those of a few peaks. Methods
      * that find transits have "t0", "duration" and "depth". */

@@ -186,13 +186,20 @@ static undula_status attempt(ud_job *job, void *context)
 {
     search_set *set = context;
     if (set->was_declined && set->count > 1) return UNDULA_EUNSUPPORTED;
+    const ud_method *method = set->results[0]->method;
+    size_t later = method->attempts_to_finish ? method->attempts_to_finish(job) : 0;
+    double searched = 1 / (double)(1 + later);
+    ud_progress_range whole = ud_progress_between(&job->monitor, 0, searched);
     undula_status status = ud_search_attempt(job, set->results, set->count);
     set->was_declined = status == UNDULA_EUNSUPPORTED;
-    UD_TRY(status);
-    const ud_method *method = set->results[0]->method;
-    for (size_t i = 0; method->finish && i < set->count; i++)
-        UD_TRY(method->finish(job, set->results[i]));
-    return UNDULA_OK;
+    ud_progress_restore(&job->monitor, whole);
+    for (size_t i = 0; method->finish && i < set->count && !status; i++) {
+        ud_progress_between(&job->monitor, searched, 1);
+        ud_progress_narrow(&job->monitor, i, set->count);
+        status = method->finish(job, set->results[i]);
+        ud_progress_restore(&job->monitor, whole);
+    }
+    return status;
 }
 
 undula_status ud_search_run(ud_job *job, undula_periodogram *const *results, size_t count)

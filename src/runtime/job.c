@@ -88,6 +88,7 @@ bool ud_job_backend_is_called(const ud_job *job, const char *name)
 
 void ud_job_explain(ud_job *job, const char *format, ...)
 {
+    if (job->is_repeating) return;
     va_list arguments;
     va_start(arguments, format);
     ud_text_add_list(&job->explanation, format, arguments);

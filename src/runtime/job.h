@@ -36,6 +36,8 @@ typedef struct ud_job {
     ud_device *device; /* for UD_DEVICE */
     ud_precision precision;
 
+    bool is_repeating; /* set around work that has been explained once, and is not again */
+
     /* The runtime's own. */
     undula_options *defaults;
     ud_text explanation;

@@ -1,4 +1,4 @@
-/* Harmonic fits on a device: many unlike curves at once, and the audit of its doubts. */
+/* Harmonic fits on a device: many unlike curves at once, and the audit of its doubts. Progress. */
 #include "support/testing.h"
 
 #include "base/random.h"
@@ -129,10 +129,46 @@ static void impossible_powers_are_not_taken_for_doubts(void **state)
         assert_fails(run_with_every_output(outputs[i], 0, 1e-12), UNDULA_EBACKEND, "no fit can");
 }
 
+/* ---- Progress ---- */
+
+typedef struct watcher {
+    double done;
+    bool went_back;
+} watcher;
+
+static int watch(void *context, double done)
+{
+    watcher *w = context;
+    w->went_back |= done < w->done - 1e-12;
+    w->done = done;
+    return 0;
+}
+
+static void progress_runs_on_through_a_bootstrap(void **state)
+{
+    (void)state;
+    undula_options *options;
+    watcher w = {0};
+    assert_ok(undula_period_options_create(&options));
+    assert_ok(undula_options_set(options, "backend", "reference"));
+    assert_ok(undula_options_set(options, "threads", "1"));
+    assert_ok(undula_options_set(options, "mb_fap_bootstrap", "2"));
+    undula_options_on_progress(options, watch, &w);
+    ud_job job;
+    assert_ok(ud_period_job_begin(&job, options));
+    undula_periodogram *result = plan(&job, &ud_gls_method, 9);
+    result->grid.count = 2500; /* so that each search outlasts the time between reports */
+    assert_ok(ud_job_end(&job, ud_search_run(&job, &result, 1), NULL));
+    assert_true(w.done > 0 && !w.went_back);
+    undula_periodogram_destroy(result);
+    undula_options_destroy(options);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(unlike_curves_share_a_device),
+        cmocka_unit_test(progress_runs_on_through_a_bootstrap),
         cmocka_unit_test(a_device_may_doubt_only_doubtful_trials),
         cmocka_unit_test(impossible_powers_are_not_taken_for_doubts)};
     return cmocka_run_group_tests(tests, NULL, NULL);

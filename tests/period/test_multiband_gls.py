@@ -202,6 +202,16 @@ def test_the_bootstrap_of_one_band_is_near_baluevs_formula():
     assert resampled.best_periods(1)[0].extra["fap"] == pytest.approx(by_formula, rel=0.25)
 
 
+def test_false_alarms_of_noise_are_uniform():
+    random, chances = np.random.default_rng(0), []
+    for seed in range(400):
+        bands = {k: (random.uniform(0, 50, 25), random.normal(ord(k), 1, 25)) for k in "gr"}
+        result = gls(bands, frequency=EVEN, mb_fap_bootstrap=9, mb_fap_seed=seed, backend="cpu")
+        chances.append(result.extras["fap"][result.power.argmax()])
+    shares = np.array([0.1, 0.5, 0.9])
+    assert_near((np.array(chances)[:, None] <= shares).mean(axis=0), shares, 0.075)  # 3 sigma
+
+
 def test_a_level_is_the_power_above_which_false_alarms_are_that_rare():
     calibration = calibrate(colours(), 199, frequency=EVEN)
     for chance in (0.005, 0.01, 0.29, 0.5):
