@@ -25,7 +25,7 @@ from bench.period_workloads import LONGEST, TRANSIT_PERIOD, Curve, space, survey
 OLD_RELEASE = "1.32"
 OLD_FOLDER = Path(__file__).parents[2] / "build" / f"transitleastsquares-{OLD_RELEASE}"
 WHOLE = (0.602, LONGEST)  # the peer searches no shorter period
-SLICE = (2.0, 2.8)  # for the survey curve, whose whole range takes 1.x minutes
+SLICE = (2.2, 2.5)  # for the survey curve, whose whole range takes 1.x minutes
 
 
 def install_old_release() -> None:

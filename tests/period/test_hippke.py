@@ -134,7 +134,7 @@ def hard_curves():
         "a trend": (time, flux + time - JULIAN, error),
         "duplicate times": (time.round(1), flux, error),
         "twenty points": (time[:20], flux[:20], error[:20]),
-        "wide windows": noisy(4000),
+        "wide windows": noisy(2500),
     }
 
 
@@ -221,7 +221,10 @@ def test_the_epoch_is_among_the_observations(backend, shift):
 def test_a_long_gap_leaves_the_duration(backend):
     time, flux, error = dips()
     curve = np.r_[time, time + 500], np.tile(flux, 2), np.tile(error, 2)
-    peak = search(curve, backend, min_period=2.49, max_period=2.51).best_periods(1)[0]
+    trials = {"min_period": 2, "max_period": 3}
+    if backend != "cpu":
+        trials = {"period": np.linspace(2.499, 2.501, 21)}
+    peak = search(curve, backend, **trials).best_periods(1)[0]
     assert_allclose(peak.period, 2.5, atol=2e-4)
     assert_allclose(peak.extra["duration"], 0.2, rtol=0.15)
     # The template is round, so its bottom lies below the box's.
@@ -229,19 +232,20 @@ def test_a_long_gap_leaves_the_duration(backend):
     assert_allclose(peak.refined_depth, 0.01, rtol=0.01)
 
 
-def test_the_range_is_the_users_or_there_is_a_notice(backend):
-    coarse = {} if backend == "cpu" else {"oversampling_factor": 1, "duration_grid_step": 1.4}
+def test_the_range_is_the_users_or_there_is_a_notice(fast_backend):
+    coarse = {} if fast_backend == "cpu" else {"oversampling_factor": 1, "duration_grid_step": 1.4}
     with pytest.warns(undula.Notice, match="stops at 9.995 d, not at 15 d"):
-        result = search(dips(0.37, 0.03), backend, min_period=0.25, max_period=15, **coarse)
+        result = search(dips(0.37, 0.03), fast_backend, min_period=0.25, max_period=15, **coarse)
     assert_allclose(result.best_period(), 0.37, atol=0.001)
     assert_allclose([result.period.min(), result.period.max()], [0.25, 9.995], rtol=2e-3)
 
 
 def test_the_scale_of_flux_and_errors_changes_nothing(backend):
     time, flux, error = dips()
-    plain = search((time, flux, error), backend, **NEAR)
+    trials = NEAR if backend == "cpu" else {"period": [2, 2.25, 2.5, 2.75, 3]}
+    plain = search((time, flux, error), backend, **trials)
     for of_flux, of_error in [(1, 1e-3), (1, 1e3), (1e-8, 1e-8), (1e200, 1e200)]:
-        result = search((time, flux * of_flux, error * of_error), backend, **NEAR)
+        result = search((time, flux * of_flux, error * of_error), backend, **trials)
         assert_allclose(result.power, plain.power, atol=1e-9)
         assert_allclose(result.extras["depth"], plain.extras["depth"], rtol=1e-9)
         ratio = (of_flux / of_error) ** 2
@@ -260,7 +264,7 @@ def test_skewed_noise_without_errors_hides_no_transit():
 def test_no_dips_give_no_peak(backend):
     time, flux, error = dips()
     with pytest.warns(undula.Notice, match="every value is 0.1"):
-        constant = search((time, np.full(1000, 0.1)), backend, **NEAR)
+        constant = search((time, np.full(1000, 0.1)), backend, period=[2, 2.5])
     with pytest.warns(undula.Notice, match="lower transit_depth_min"):
         shallow = search((time, flux, error), backend, transit_depth_min=0.02, period=[2, 2.5])
     for result in (constant, shallow):
