@@ -49,9 +49,8 @@ double ud_template_sample(const ud_transit_template *transit, size_t points, dou
 
 #define UD_SHAPE_PADDING ((size_t)2 * UD_POINT_PADDING)
 
-/* The CPU bounds the parts of a promising block before it searches them, if windows are long. */
+/* The CPU bounds the parts of a promising block before it searches them, above this level. */
 #define UD_CLOSER_LEVELS 3
-#define UD_CLOSER_POINTS 128
 
 /* A curve and the windows to try on it. Weights have mean 1, and dips below the median flux are
  * scaled so that the sum of weight x dip^2, the misfit of no transit, is the number of points. */

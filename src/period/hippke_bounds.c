@@ -94,7 +94,7 @@ static void plan_closer_looks(ud_hippke_model *model)
     for (size_t w = 0; w < model->width_count; w++) {
         ud_hippke_width *closer = &model->closer[w];
         *closer = model->widths[w];
-        if (closer->points < UD_CLOSER_POINTS) continue;
+        if (closer->level <= UD_CLOSER_LEVELS) continue;
         closer->level -= UD_CLOSER_LEVELS;
         closer->blocks = (u32)((model->points - 1) >> closer->level) + 1;
         plan_taps(model, closer);

@@ -297,7 +297,7 @@ static void search_group(hunt *h, u32 number, u32 first, float least)
     for (u32 block = first; block < first + GROUP; block++) {
         if (bounds[block] < UD_MAX(least, h->bar)) continue;
         bounds[block] = 0;
-        if (width->points < UD_CLOSER_POINTS)
+        if (width->level <= UD_CLOSER_LEVELS)
             search_block(h, number, width->level, block);
         else
             search_parts(h, number, block);
