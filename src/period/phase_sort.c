@@ -5,19 +5,19 @@
 
 #include "base/memory.h"
 
-/* With this many bits of phase beyond those of the count, under 1% of points share a key. */
+/* With about this many bits of phase beyond those of the count, few points share a key. */
 #define SPARE_BITS 6
 #define MOST_DIGIT_BITS 15
 #define FEW_ITEMS 16
 /* Up to this many points are sorted as one run; more are dealt into runs of at most the second. */
-#define LONGEST_WHOLE 32768
+#define LONGEST_WHOLE 131072
 #define RUN_POINTS 4096
 #define MOST_RUNS 1024 /* more would write to more places than the cache holds */
 
 int ud_phase_digit_bits(size_t points)
 {
     int count_bits = ilogb((double)points) + 1;
-    return UD_MIN((count_bits + SPARE_BITS + 1) / 2, MOST_DIGIT_BITS);
+    return UD_MIN((count_bits + SPARE_BITS) / 2, MOST_DIGIT_BITS);
 }
 
 /* A power of two, so that a phase's place within its part is exact. */

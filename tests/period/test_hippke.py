@@ -148,7 +148,7 @@ def test_the_bounds_never_pass_over_the_best_window(fast_backend, name):
     assert exact.extras["depth"][0] == 0 and np.isfinite(fast.power).all()
 
 
-@pytest.mark.parametrize(("points", "depth"), [(3000, 0), (9000, 0.004), (33_000, 0)])
+@pytest.mark.parametrize(("points", "depth"), [(3000, 0), (9000, 0.004), (140_000, 0)])
 def test_long_windows_get_a_closer_look_that_misses_nothing(points, depth):
     curve = noisy(points, depth)
     settings = {

@@ -84,7 +84,7 @@ def test_a_curve_too_long_for_local_memory(fast_backend):
     assert fast_backend == "cpu" or "global memory" in result.explain()
 
 
-@pytest.mark.parametrize("points", [32_768, 32_769, 70_001])
+@pytest.mark.parametrize("points", [131_072, 131_073])
 def test_a_curve_that_is_dealt_into_runs(points):
     """Some frequencies leave most runs empty, and some fill a run's last page to the brim."""
     time, value = orbit(points)
