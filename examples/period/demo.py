@@ -17,6 +17,7 @@ result = undula.periodogram((time, magnitude, error), "GLS", min_period=0.05)
 peak = result.best_periods(1)[0]
 
 print(f"period: a pulsating star, {result.n_samples} points, {result.power.size} trial periods")
-print(f"  found {peak.period:.5f} d (false-alarm probability {peak.extra['fap']:.0e})")
-print(f"  truth {TRUE_PERIOD:.5f} d")
+print(f"  found {peak.refined_period:.7f} +- {peak.period_error:.7f} d")
+print(f"  truth {TRUE_PERIOD:.7f} d")
+print(f"  false-alarm probability {peak.extra['fap']:.0e}")
 print(f"  on {result.backend} in {result.seconds * 1e3:.1f} ms")

@@ -57,6 +57,13 @@ static undula_status search(undula_options *options, outcome *out)
     return UNDULA_OK;
 }
 
+/* Its launches go through the sweep, as those of all the folding methods do. */
+static undula_status fold(undula_options *options, outcome *out)
+{
+    UD_TRY(undula_options_set(options, "method", "pdm"));
+    return search(options, out);
+}
+
 /* No side is a power of two, so it takes the library's transforms. */
 static undula_status propagate(undula_options *options, outcome *out)
 {
@@ -213,6 +220,7 @@ static void auto_finishes_on_the_cpu(void **state)
 int main(void)
 {
     static job jobs[] = {{"period", undula_period_options_create, search},
+                         {"fold", undula_period_options_create, fold},
                          {"wave", undula_wave_options_create, propagate},
                          {"circuit", undula_circuit_options_create, simulate}};
     ud_format(driver, sizeof driver, "%s", double_model("cuda", 90) ? "cuda" : "hip");
