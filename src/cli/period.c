@@ -4,9 +4,9 @@
 #include "base/option_value.h"
 #include "cli/period_plot.h"
 #include "cli/period_print.h"
-#include "period/batch.h"
-#include "period/batch_records.h"
-#include "period/batch_text.h"
+#include "period/batch/batch.h"
+#include "period/batch/batch_records.h"
+#include "period/batch/batch_text.h"
 
 typedef struct period_flags {
     const char *save_periodogram, *plot;

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "period/batch_text.h"
+#include "period/batch/batch_text.h"
 
 /* Control characters could rewrite the terminal. */
 static void put_name(ud_text *out, const char *name)

@@ -4,7 +4,7 @@
 #define UD_CLI_PERIOD_PRINT_H
 
 #include "cli/command.h"
-#include "period/batch_rows.h"
+#include "period/batch/batch_rows.h"
 
 void cli_period_as_table(void *call, const ud_batch_layout *layout, const ud_batch_result *result,
                          ud_text *out);

@@ -2,7 +2,7 @@
 #ifndef UD_PERIOD_GRID_H
 #define UD_PERIOD_GRID_H
 
-#include "period/curve.h"
+#include "period/curve/curve.h"
 
 #define UD_MAX_TRIALS 250000000
 

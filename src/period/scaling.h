@@ -2,7 +2,7 @@
 #ifndef UD_PERIOD_SCALING_H
 #define UD_PERIOD_SCALING_H
 
-#include "period/curve.h"
+#include "period/curve/curve.h"
 
 /* Sets weights that sum to 1, and returns the point with the largest. */
 size_t ud_curve_weights(const undula_light_curve_info *curve, double *weight);

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "period/checks.h"
-#include "period/curve_copy.h"
-#include "period/preparation.h"
+#include "period/curve/curve_copy.h"
+#include "period/curve/preparation.h"
 
 typedef struct search_set {
     undula_periodogram *const *results;

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "base/file.h"
-#include "period/batch_text.h"
+#include "period/batch/batch_text.h"
 #include "support/testing.h"
 
 enum { POINTS = 40 };

@@ -1,5 +1,5 @@
-#include "period/catalogue.h"
-#include "period/catalogue_order.h"
+#include "period/curve/catalogue.h"
+#include "period/curve/catalogue_order.h"
 #include "support/testing.h"
 
 static undula_options *options;

@@ -2,7 +2,7 @@
 #include "support/testing.h"
 
 #include "base/random.h"
-#include "period/harmonic.h"
+#include "period/harmonic/harmonic.h"
 #include "period/search.h"
 #include "runtime/kernel.h"
 

@@ -1,5 +1,5 @@
 /* The non-uniform FFT against the sums that define it. */
-#include "period/sums.h"
+#include "period/harmonic/sums.h"
 #include "support/testing.h"
 
 #define TWO_PI 6.28318530717958647692

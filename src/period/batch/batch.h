@@ -1,0 +1,72 @@
+/* A batch: its sources put items in the queue, the crew works on them, and their rows go to the
+ * sink and the client in order. */
+#ifndef UD_PERIOD_BATCH_H
+#define UD_PERIOD_BATCH_H
+
+#include "period/batch/batch_queue.h"
+#include "period/batch/batch_sink.h"
+
+typedef struct ud_batch_client {
+    const char *output; /* or NULL */
+    size_t expected;
+    /* Of the only curve, or NULL. It is searched even if the output holds it, and its tasks
+     * come with their periodogram and peaks, which the client may take. */
+    const char *lone_key, *lone_file;
+    /* Optional: makes the `json` of a row, in any form and on any thread. */
+    void (*describe)(void *context, const ud_batch_layout *layout, const ud_batch_result *result,
+                     ud_text *out);
+    /* Optional. `task` is NULL for a curve that failed before any method ran. */
+    undula_status (*take)(void *context, const undula_batch_row *row, ud_batch_task *task);
+    void *context;
+} ud_batch_client;
+
+struct undula_batch {
+    undula_batch_summary summary;
+    ud_job job; /* the caller's: its monitor is for the calling thread */
+    ud_batch_client client;
+    undula_batch_row_fn on_row;
+    void *row_context;
+    ud_batch_searches searches;
+    ud_batch_layout layout; /* of the client's rows */
+    bool has_sink;
+    ud_sink sink;
+    ud_batch_crew crew;
+    ud_queue queue;
+
+    double done;
+    size_t noticed, repeated, moved; /* counts of curves, for the closing notices */
+    ud_text asides;                  /* those told already */
+};
+
+undula_status ud_batch_open(const undula_options *const *searches, size_t count,
+                            const ud_batch_settings *settings, const ud_batch_client *client,
+                            undula_batch **out);
+
+/* For the sources. */
+
+/* One curve to add. Without `curve`, `fetch` or a failure, it is read from `file`. */
+typedef struct ud_batch_input {
+    const char *key, *file;
+    double part; /* of one expected input */
+    const undula_light_curve *curve;
+    const char *notices;
+    ud_batch_fetch_fn fetch;
+    const void *table;
+    size_t index;
+    undula_status failure; /* with this thread's last error */
+} ud_batch_input;
+
+/* Refuses a batch that is NULL, stopped or finished. */
+undula_status ud_batch_check(const undula_batch *batch);
+undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input);
+/* Waits until nothing is under way. */
+undula_status ud_batch_drain(undula_batch *batch);
+/* Stops the batch if `status` is a failure, and returns it. */
+undula_status ud_batch_settle(undula_batch *batch, undula_status status);
+
+/* A file's name without its folder and extension. */
+void ud_batch_key_of(const char *path, ud_text *key);
+/* Whether the path names one file, and not a folder or a pattern. */
+bool ud_batch_is_one_file(const char *path);
+
+#endif

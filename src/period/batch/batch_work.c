@@ -1,0 +1,346 @@
+/* The work goes in passes. First the threads read and plan a curve each, and finish at once what is
+ * brief. The rest waits, until it fills the budget or the curves run out. Then a device takes it in
+ * one launch for each method. On the host, a search that is a large share of it gets all the
+ * threads, and the others get one each. */
+#include "period/batch/batch_work.h"
+
+#include "base/memory.h"
+#include "base/threads.h"
+#include "period/batch/batch_text.h"
+#include "period/search.h"
+
+static const double BRIEF_NANOSECONDS = 1e7;
+static const double TASKS_FOR_EACH_THREAD = 4; /* below which idle threads cost more than sharing */
+
+typedef struct pass {
+    ud_batch_crew *crew;
+    ud_batch_item **items; /* NULL once opened, unless tasks are held */
+    size_t item_count;
+    atomic_size_t held_bytes;
+    ud_batch_task **tasks; /* those that a loop is working on */
+    undula_periodogram **periodograms;
+} pass;
+
+/* The options' callbacks serve every thread, so each says here whom it is working for. */
+static _Thread_local ud_text *own_notices;
+static _Thread_local ud_batch_task *const *own_tasks;
+static _Thread_local size_t own_task_count;
+
+static void keep_notice(void *context, const char *message)
+{
+    (void)context;
+    ud_text_add(own_notices, "%s\n", message);
+}
+
+static int keep_progress(void *context, double done)
+{
+    for (size_t i = 0; i < own_task_count; i++)
+        if (done > own_tasks[i]->done) own_tasks[i]->done = done;
+    return ((ud_batch_crew *)context)->cancelled;
+}
+
+void ud_batch_crew_connect(ud_batch_crew *crew)
+{
+    for (size_t i = 0; i < crew->searches->count; i++) {
+        undula_options_on_notice(crew->searches->list[i].options, keep_notice, NULL);
+        undula_options_on_progress(crew->searches->list[i].options, keep_progress, crew);
+    }
+}
+
+static undula_status begin(ud_job *job, const ud_batch_search *search, int threads,
+                           ud_text *notices)
+{
+    own_notices = notices;
+    undula_status status = ud_period_job_begin(job, search->options);
+    job->threads = threads;
+    return status;
+}
+
+void ud_batch_fail(ud_batch_failure *failure, undula_status status)
+{
+    const char *message = undula_last_error(), *cause = undula_last_error_cause();
+    *failure = (ud_batch_failure){status, cause, ud_copy_string(message, strlen(message)),
+                                  status == UNDULA_EBACKEND || status == UNDULA_ECANCELLED};
+}
+
+static void drop_results(ud_batch_task *task)
+{
+    undula_peaks_destroy(task->peaks);
+    undula_periodogram_destroy(task->periodogram);
+    task->peaks = NULL;
+    task->periodogram = NULL;
+}
+
+void ud_batch_item_destroy(ud_batch_item *item)
+{
+    if (!item) return;
+    for (ud_batch_task *task = item->tasks; task < item->tasks + item->task_count; task++) {
+        drop_results(task);
+        ud_text *texts[] = {&task->notices, &task->asides, &task->stored, &task->shown};
+        for (size_t i = 0; i < UD_COUNT(texts); i++) ud_text_free(texts[i]);
+        ud_free(task->failure.message);
+    }
+    undula_light_curve_destroy(item->curve);
+    ud_text_free(&item->notices);
+    ud_free(item->failure.message);
+    ud_free(item->key);
+    ud_free(item->file);
+    ud_free(item);
+}
+
+static void join_lines(ud_text *joined, const ud_text *lines)
+{
+    for (const char *at = ud_text_string(lines); *at;) {
+        size_t length = strcspn(at, "\n");
+        if (joined->length) ud_batch_put(joined, " | ");
+        ud_text_append(joined, at, length);
+        at += length + (at[length] != '\0');
+    }
+}
+
+static undula_status render(const ud_batch_crew *crew, ud_batch_task *task)
+{
+    ud_text notices = {0};
+    join_lines(&notices, &task->item->notices);
+    join_lines(&notices, &task->notices);
+    const ud_batch_result result = {
+        task->item->key,   task->item->file, ud_text_string(&notices), task->search,
+        task->periodogram, task->peaks,      task->item->checksum};
+    crew->render(crew->context, task, &result);
+    task->shown.failed |= notices.failed || task->stored.failed;
+    ud_text_free(&notices);
+    return ud_text_status(&task->shown);
+}
+
+/* Ranks the peaks of a search that has run, and makes its rows. */
+static void conclude(const ud_batch_crew *crew, ud_batch_task *task)
+{
+    if (!task->failure.status) {
+        own_notices = &task->notices;
+        undula_status status =
+            undula_peaks_find(task->periodogram, task->search->options, &task->peaks);
+        if (!status) status = render(crew, task);
+        if (status) ud_batch_fail(&task->failure, status);
+    }
+    if (!crew->keeps_results) drop_results(task);
+    task->cost = 0;
+}
+
+/* Completes the report of the plan with that of a run of `count` searches. */
+static undula_status complete_report(undula_report *report, const undula_report *run, size_t count)
+{
+    ud_text explanation = {0};
+    ud_batch_put(&explanation, run->explanation);
+    ud_batch_put(&explanation, report->explanation);
+    double seconds = report->seconds + run->seconds / (double)count;
+    ud_report_free(report);
+    *report = *run;
+    report->explanation = explanation.data;
+    report->seconds = seconds;
+    return ud_text_status(&explanation);
+}
+
+/* `periodograms` has room for those of the tasks, which have one method. */
+static void run_together(const ud_batch_crew *crew, ud_batch_task *const *tasks, size_t count,
+                         undula_periodogram **periodograms, int threads)
+{
+    const ud_batch_search *search = tasks[0]->search;
+    for (size_t i = 0; i < count; i++) periodograms[i] = tasks[i]->periodogram;
+    ud_job job;
+    undula_report report = {0};
+    undula_status status =
+        begin(&job, search, threads, search->on_device ? &tasks[0]->asides : &tasks[0]->notices);
+    own_tasks = tasks;
+    own_task_count = count;
+    if (!status && crew->cancelled) status = ud_fail(UNDULA_ECANCELLED, "cancelled");
+    if (!status) status = ud_search_run(&job, periodograms, count);
+    own_task_count = 0;
+    if (count > 1) ud_job_explain(&job, "%zu curves went to the device together", count);
+    status = ud_job_end(&job, status, &report);
+    if (status && count > 1 && status != UNDULA_ECANCELLED && status != UNDULA_EBACKEND) {
+        /* One curve's fault must not fail the others, nor keep them from the device. */
+        ud_batch_clear(&tasks[0]->asides);
+        run_together(crew, tasks, count / 2, periodograms, threads);
+        run_together(crew, tasks + count / 2, count - count / 2, periodograms, threads);
+        return;
+    }
+    for (size_t i = 0; i < count; i++) {
+        undula_status own =
+            status ? status : complete_report(&periodograms[i]->report, &report, count);
+        if (own) ud_batch_fail(&tasks[i]->failure, own);
+    }
+    ud_report_free(&report);
+}
+
+static void run_alone(const ud_batch_crew *crew, ud_batch_task *task, int threads)
+{
+    undula_periodogram *room;
+    run_together(crew, &task, 1, &room, threads);
+    conclude(crew, task);
+    task->item->pending--;
+}
+
+static double cost_of(const undula_periodogram *planned)
+{
+    double points = (double)planned->info.n_samples, trials = (double)planned->grid.count;
+    bool is_transform = planned->method == &ud_gls_method || planned->method == &ud_mhaov_method;
+    return is_transform && planned->grid.is_even ? 20 * trials + 200 * points : points * trials;
+}
+
+/* The curve, the grid, the powers and what a search for transits keeps beside them. */
+static size_t bytes_of(const undula_periodogram *planned)
+{
+    size_t columns =
+        (planned->method->finds_transits ? 4 : 1) * (1 + planned->curve->info.band_count);
+    return sizeof(double) *
+           (4 * planned->info.n_samples +
+            (columns + (planned->grid.listed && !planned->grid.is_borrowed)) * planned->grid.count);
+}
+
+static undula_status plan(ud_batch_task *task, int threads)
+{
+    const ud_grid *shared = task->search->grid.count ? &task->search->grid : NULL;
+    ud_job job;
+    undula_status status = begin(&job, task->search, threads, &task->notices);
+    if (!status)
+        status = ud_search_plan_sharing(&job, task->search->method, task->item->curve, shared,
+                                        &task->periodogram);
+    status = ud_job_end(&job, status, task->periodogram ? &task->periodogram->report : NULL);
+    if (!status) return UNDULA_OK;
+    ud_batch_failure *failure = &task->failure;
+    ud_batch_fail(failure, status);
+    if (status == UNDULA_EINVAL && failure->message)
+        failure->is_fatal = ud_batch_is_bad_option(task->search, task->item->curve, failure->cause,
+                                                   failure->message);
+    return status;
+}
+
+static undula_status read_curve(const ud_batch_crew *crew, ud_batch_item *item, int threads)
+{
+    ud_job job;
+    undula_status status = begin(&job, &crew->searches->list[0], threads, &item->notices);
+    if (!status)
+        status = item->fetch ? item->fetch(item->table, &job, item->index, &item->curve)
+                             : ud_curve_read(&job, item->file, &item->curve);
+    return ud_job_end(&job, status, NULL);
+}
+
+static undula_status take_up(const ud_batch_crew *crew, ud_batch_item *item, int threads)
+{
+    undula_status status = item->curve ? UNDULA_OK : read_curve(crew, item, threads);
+    if (!status) status = crew->recall(crew->context, item);
+    if (status) ud_batch_fail(&item->failure, status);
+    return status;
+}
+
+static void open_item(void *context, size_t index, int worker)
+{
+    (void)worker;
+    pass *own = context;
+    const ud_batch_crew *crew = own->crew;
+    ud_batch_item *item = own->items[index];
+    if (!item || crew->cancelled || (double)own->held_bytes > crew->budget) return;
+    item->is_opened = true;
+    int threads = own->item_count == 1 ? crew->threads : 1;
+    bool has_curve = !take_up(crew, item, threads);
+    for (ud_batch_task *task = item->tasks; has_curve && task < item->tasks + item->task_count;
+         task++) {
+        if ((task->is_stored && !crew->keeps_results) || plan(task, threads)) continue;
+        task->cost = cost_of(task->periodogram);
+        item->pending++;
+        if (task->cost < BRIEF_NANOSECONDS && !task->search->on_device && !crew->keeps_results)
+            run_alone(crew, task, 1);
+        else
+            own->held_bytes += bytes_of(task->periodogram);
+    }
+    undula_light_curve_destroy(item->curve);
+    item->curve = NULL;
+    if (item->pending == 1) own->items[index] = NULL;
+    item->pending--;
+}
+
+static void run_task(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const pass *own = context;
+    run_alone(own->crew, own->tasks[index], 1);
+}
+
+static void conclude_task(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const pass *own = context;
+    conclude(own->crew, own->tasks[index]);
+    own->tasks[index]->item->pending--;
+}
+
+/* Lists the tasks that wait, and lets go of their items. */
+static size_t list_held(pass *own)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < own->item_count; i++) {
+        ud_batch_item *item = own->items[i];
+        if (!item || !item->is_opened) continue;
+        for (size_t k = 0; k < item->task_count; k++)
+            if (item->tasks[k].cost > 0) own->tasks[count++] = &item->tasks[k];
+        own->items[i] = NULL;
+    }
+    return count;
+}
+
+/* Runs the tasks of one search on its device, and returns how many of others are left. */
+static size_t run_on_device(pass *own, size_t count, const ud_batch_search *search)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        ud_batch_task *task = own->tasks[i];
+        if (task->search == search) continue;
+        own->tasks[i] = own->tasks[left];
+        own->tasks[left++] = task;
+    }
+    if (left == count) return left;
+    pass launch = {.crew = own->crew, .tasks = own->tasks + left};
+    run_together(own->crew, launch.tasks, count - left, own->periodograms, own->crew->threads);
+    ud_parallel_for(own->crew->threads, count - left, conclude_task, &launch);
+    return left;
+}
+
+static void run_on_host(pass *own, size_t count)
+{
+    int threads = own->crew->threads;
+    double total = 0;
+    for (size_t i = 0; i < count; i++) total += own->tasks[i]->cost;
+    size_t small = 0;
+    for (size_t i = 0; i < count; i++) {
+        ud_batch_task *task = own->tasks[i];
+        if (task->cost * TASKS_FOR_EACH_THREAD * threads > total)
+            run_alone(own->crew, task, threads);
+        else
+            own->tasks[small++] = task;
+    }
+    ud_parallel_for(threads, small, run_task, own);
+}
+
+undula_status ud_batch_work(ud_batch_crew *crew, ud_batch_item **items, size_t count)
+{
+    const ud_batch_searches *searches = crew->searches;
+    pass own = {.crew = crew,
+                .items = items,
+                .item_count = count,
+                .tasks = ud_alloc(count * searches->count, sizeof *own.tasks),
+                .periodograms = ud_alloc(count, sizeof *own.periodograms)};
+    undula_status status = own.tasks && own.periodograms ? UNDULA_OK : UNDULA_ENOMEM;
+    while (!status && own.item_count && !crew->cancelled) {
+        own.held_bytes = 0;
+        ud_parallel_for(crew->threads, own.item_count, open_item, &own);
+        size_t held = list_held(&own);
+        for (const ud_batch_search *each = searches->list; each < searches->list + searches->count;
+             each++)
+            if (each->on_device) held = run_on_device(&own, held, each);
+        run_on_host(&own, held);
+        for (; own.item_count && !*own.items; own.item_count--) own.items++;
+    }
+    ud_free(own.tasks);
+    ud_free(own.periodograms);
+    return status;
+}

@@ -1,0 +1,79 @@
+/* Reading and searching a batch's curves. It knows neither their source nor the rows' sink. */
+#ifndef UD_PERIOD_BATCH_WORK_H
+#define UD_PERIOD_BATCH_WORK_H
+
+#include "period/batch/batch_rows.h"
+
+/* The `message` is NULL if there was no memory for it. */
+typedef struct ud_batch_failure {
+    undula_status status;
+    const char *cause;
+    char *message;
+    bool is_fatal; /* every curve would fail alike */
+} ud_batch_failure;
+
+/* One method on one curve. */
+typedef struct ud_batch_task {
+    struct ud_batch_item *item;
+    const ud_batch_search *search;
+    bool is_stored; /* by the sink already; until the curve is read, so far as its name tells */
+
+    undula_periodogram *periodogram;
+    undula_peaks *peaks;
+    double cost; /* roughly, in nanoseconds on one core; 0 unless it waits to run */
+    _Atomic double done;
+    ud_text notices;
+    ud_text asides; /* notices of a launch that it shared, which are not its curve's */
+    ud_text stored, shown;
+    ud_batch_failure failure;
+} ud_batch_task;
+
+/* Makes one of a table's curves, on any thread. */
+typedef undula_status (*ud_batch_fetch_fn)(const void *table, const ud_job *job, size_t index,
+                                           undula_light_curve **out);
+
+/* A curve and its tasks. The workers leave it alone once nothing is `pending`. */
+typedef struct ud_batch_item {
+    char *key, *file;
+    /* The curve; or else the means to fetch it; or else it is read from `file`. */
+    undula_light_curve *curve;
+    ud_batch_fetch_fn fetch;
+    const void *table;
+    size_t index;
+
+    double share; /* of the whole batch */
+    size_t bytes; /* that it counts for while it waits */
+    uint32_t checksum;
+    uint32_t moved; /* a bit for each task whose stored rows name a file that is gone */
+    ud_text notices;
+    ud_batch_failure failure;
+    bool is_opened;
+    atomic_size_t pending; /* 1 until it is opened, and 1 for each task under way */
+    size_t task_count;
+    ud_batch_task tasks[];
+} ud_batch_item;
+
+typedef struct ud_batch_crew {
+    const ud_batch_searches *searches;
+    int threads;
+    double budget;      /* the bytes of planned searches that may wait for their turn */
+    bool keeps_results; /* tasks keep their periodogram and peaks */
+    /* Given a curve that was just read, sets `checksum` and settles `is_stored`, on any thread. */
+    undula_status (*recall)(void *context, ud_batch_item *item);
+    /* Fills in a task's `stored` and `shown`, on any thread. */
+    void (*render)(void *context, ud_batch_task *task, const ud_batch_result *result);
+    void *context;
+    atomic_bool cancelled;
+} ud_batch_crew;
+
+/* Points the callbacks of the searches' options at the workers. */
+void ud_batch_crew_connect(ud_batch_crew *crew);
+
+/* Returns once no item is pending, or soon after the crew is cancelled. It spends the list. */
+undula_status ud_batch_work(ud_batch_crew *crew, ud_batch_item **items, size_t count);
+
+/* Records this thread's last error. */
+void ud_batch_fail(ud_batch_failure *failure, undula_status status);
+void ud_batch_item_destroy(ud_batch_item *item); /* accepts NULL */
+
+#endif
