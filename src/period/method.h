@@ -65,7 +65,7 @@ undula_status ud_methods_find(const undula_options *options, const char *names,
                               const ud_method *out[UD_METHOD_COUNT], size_t *count);
 undula_status ud_methods_attach_options(undula_options *options);
 /* Gives a notice for each option that was set and that only other methods read. */
-void ud_methods_notice_unused(const ud_job *job, const ud_method *const *methods, size_t count);
+void ud_methods_notice_unused(const ud_job *job, const ud_method *const *used, size_t count);
 
 /* For a method's run: refuses a job too large for memory, and otherwise allocates `power`. */
 undula_status ud_periodogram_reserve(const ud_job *job, undula_periodogram *result,
