@@ -64,6 +64,7 @@ foreach(model ${models})
       LD_PRELOAD=${doubles}/libgpu.so:${doubles}/libcompiler.so
       LD_LIBRARY_PATH=${doubles}/gpu:${doubles}/compiler
       OCL_ICD_VENDORS=${doubles}/no_opencl ASAN_OPTIONS=verify_asan_link_order=0)
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900)
+    # These are the longest, and a cost starts them first.
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 900 COST 1)
   endforeach()
 endforeach()

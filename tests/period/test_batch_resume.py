@@ -27,7 +27,9 @@ def stars(keys):
 
 def read(path):
     if path.suffix == ".csv":
-        return pd.read_csv(path, dtype={"key": str}, float_precision="round_trip")
+        table, words = pd.read_csv(path, dtype={"key": str}), pd.read_csv(path, dtype=str)
+        reals = table.select_dtypes(float)  # which pandas may not round correctly
+        return table.assign(**{name: words[name].map(float).astype(float) for name in reals})
     if path.suffix == ".jsonl":
         return pd.DataFrame(map(json.loads, path.read_text().splitlines()))
     return pd.read_parquet(path)
