@@ -110,13 +110,15 @@ double ud_bins_period(const ud_grid *grid, size_t trial)
     return ud_grid_period(grid, trial);
 }
 
-undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *times,
-                           ud_bin *points, ud_flux_scale *scale)
+undula_status ud_bins_fill(void *context, const ud_span *span, u64 *times, void *records)
 {
+    const undula_light_curve *curve = span->result->curve;
+    ud_bins_found *found = span->result->state;
+    bool as_fixed = ((const ud_job *)context)->precision == UD_SINGLE;
     size_t count = curve->info.count;
     double *days = ud_alloc(count, sizeof *days), unit = ud_fixed_unit(curve->info.baseline);
     if (!days) return UNDULA_ENOMEM;
-    undula_status status = ud_bins_points(curve, days, points, scale);
+    undula_status status = ud_bins_points(curve, days, records, &found->scale);
     if (!status && !as_fixed) memcpy(times, days, count * sizeof *days);
     for (size_t j = 0; !status && as_fixed && j < count; j++)
         times[j] = ud_fixed_time(days[j], unit);
@@ -124,12 +126,15 @@ undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *
     return status;
 }
 
-void ud_bins_take(ud_precision precision, const ud_device_dip *outputs, size_t count, double *score,
-                  ud_dip *dips)
+void ud_bins_take(void *context, const ud_span *span, size_t first, size_t count,
+                  const void *outputs)
 {
-    for (size_t i = 0; i < count; i++) {
-        score[i] = ud_real_get(&outputs[i].score, precision, 0);
-        dips[i] = (ud_dip){ud_real_get(&outputs[i].depth, precision, 0), outputs[i].start,
-                           outputs[i].width};
+    ud_precision precision = ((const ud_job *)context)->precision;
+    const ud_bins_found *found = span->result->state;
+    const ud_device_dip *dip = outputs;
+    for (size_t trial = first; trial < first + count; trial++, dip++) {
+        span->result->power[trial] = ud_real_get(&dip->score, precision, 0);
+        found->dips[trial] =
+            (ud_dip){ud_real_get(&dip->depth, precision, 0), dip->start, dip->width};
     }
 }

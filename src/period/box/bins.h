@@ -6,6 +6,7 @@
 #include "period/box/bins_params.h"
 #include "period/method.h"
 #include "period/scaling.h"
+#include "period/sweep.h"
 
 /* The sums of w and of w r, in units of 1 / UD_BIN_WHOLE, where r has weighted mean 0 and variance
  * 1. Over a whole curve they are exactly UD_BIN_WHOLE and 0. */
@@ -83,11 +84,16 @@ static inline size_t ud_bins_trials_per_block(const ud_binned_curve *curve, size
     UD_EACH_ISA(UD_VARIANT_DECLARE, type, name) \
     static const type *const name[UD_ISA_COUNT] = {UD_EACH_ISA(UD_SCREEN_ROW, type, name)}
 
-/* For a sweep's `fill`: as ud_bins_points, with the times left as doubles or made fixed-point. */
-undula_status ud_bins_fill(const undula_light_curve *curve, bool as_fixed, u64 *times,
-                           ud_bin *points, ud_flux_scale *scale);
-/* For a sweep's `take`. */
-void ud_bins_take(ud_precision precision, const ud_device_dip *outputs, size_t count, double *score,
-                  ud_dip *dips);
+/* The first member of a result's state, for BLS and for TLS. */
+typedef struct ud_bins_found {
+    ud_flux_scale scale;
+    ud_spread spread; /* of BLS's powers, or of TLS's scores */
+    ud_dip *dips;     /* for each trial */
+} ud_bins_found;
+
+/* A sweep's `fill` and `take`, with the job as context. In double precision times stay doubles. */
+undula_status ud_bins_fill(void *context, const ud_span *span, u64 *times, void *records);
+void ud_bins_take(void *context, const ud_span *span, size_t first, size_t count,
+                  const void *outputs);
 
 #endif

@@ -54,7 +54,7 @@ static void publish(undula_periodogram *result, double unit)
 {
     ud_bls_state *state = result->state;
     ud_spread spread = ud_spread_of(result->power, result->grid.count);
-    state->spread = (ud_spread){spread.mean * unit, spread.deviation * unit};
+    state->found.spread = (ud_spread){spread.mean * unit, spread.deviation * unit};
     for (size_t i = 0; i < result->grid.count; i++) result->power[i] *= unit;
     result->info.extra_names = extra_names;
     result->info.extra_count = UD_COUNT(extra_names);
@@ -63,7 +63,7 @@ static void publish(undula_periodogram *result, double unit)
 static void scores_to_powers(undula_periodogram *result)
 {
     const ud_bls_state *state = result->state;
-    double snr = state->scale.snr;
+    double snr = state->found.scale.snr;
     if (state->scan.by_likelihood) {
         result->info.statistic = "log likelihood";
         publish(result, snr * snr / 2);
@@ -90,7 +90,7 @@ static undula_status run_segments(ud_job *job, undula_periodogram *result,
 {
     const ud_bls_state *state = result->state;
     ud_bls_problem problem = {state->scan, .curve = curve, .grid = &result->grid,
-                              .score = result->power, .dips = state->dips};
+                              .score = result->power, .dips = state->found.dips};
     ud_progress_range whole = job->monitor.range;
     double per_trial = whole.width / (double)result->grid.count;
     undula_status status = UNDULA_OK;
@@ -110,7 +110,7 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
     UD_TRY(ud_bls_plan(job, result, points * UD_BINNED_BYTES_PER_POINT));
     ud_bls_state *state = result->state;
     ud_binned_curve curve;
-    undula_status status = ud_binned_curve_create(result->curve, &curve, &state->scale);
+    undula_status status = ud_binned_curve_create(result->curve, &curve, &state->found.scale);
     if (!status) status = run_segments(job, result, &curve);
     ud_free(curve.points);
     if (!status) scores_to_powers(result);
@@ -130,7 +130,7 @@ static double depth_snr(const undula_periodogram *result, size_t trial)
     const ud_bls_state *state = result->state;
     double power = result->power[trial];
     if (!state->scan.by_likelihood || power == 0) return power;
-    double depth = state->dips[trial].depth * state->scale.snr;
+    double depth = state->found.dips[trial].depth * state->found.scale.snr;
     double inside = 2 * power / depth / depth;
     return sqrt(2 * power * UD_MAX(1 - inside, 0));
 }
@@ -148,7 +148,7 @@ static undula_status combine_bands(ud_job *job, undula_periodogram *result)
     if (!result->state) return UNDULA_ENOMEM;
     double largest = 0x1p-500;
     for (size_t k = 0; k < result->band_count; k++)
-        largest = UD_MAX(largest, ((const ud_bls_state *)result->bands[k]->state)->scale.snr);
+        largest = UD_MAX(largest, ((const ud_bls_state *)result->bands[k]->state)->found.scale.snr);
     double unit = ldexp(1, ilogb(largest));
     for (size_t i = 0; i < result->grid.count; i++) {
         result->power[i] = 0;
@@ -173,9 +173,9 @@ static const undula_periodogram *strongest_band(const undula_periodogram *result
 static double box_extra(const undula_periodogram *result, size_t extra, size_t trial)
 {
     const ud_bls_state *state = result->state;
-    ud_dip dip = state->dips[trial];
+    ud_dip dip = state->found.dips[trial];
     if (!dip.width) return extra == EPOCH ? result->curve->first_time : 0;
-    if (extra == DEPTH) return dip.depth * state->scale.depth;
+    if (extra == DEPTH) return dip.depth * state->found.scale.depth;
 
     const ud_bls_segment *segment = state->segments;
     while (trial < segment->first) segment++;
@@ -188,7 +188,7 @@ static double box_extra(const undula_periodogram *result, size_t extra, size_t t
 static double extra_at(const undula_periodogram *result, size_t extra, size_t trial)
 {
     const ud_bls_state *state = result->state;
-    if (extra == SDE) return ud_standard_score(state->spread, result->power[trial]);
+    if (extra == SDE) return ud_standard_score(state->found.spread, result->power[trial]);
     if (extra == DEPTH_SNR)
         return result->bands ? sqrt(result->power[trial]) : depth_snr(result, trial);
     return box_extra(result->bands ? strongest_band(result, trial) : result, extra, trial);

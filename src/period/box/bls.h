@@ -42,10 +42,8 @@ typedef struct ud_bls_segment {
 
 /* A result's state. While a run lasts, `power` holds the scores of ud_bls_score. */
 typedef struct ud_bls_state {
+    ud_bins_found found;
     ud_bls_scan scan;
-    ud_flux_scale scale;
-    ud_spread spread; /* of the power */
-    ud_dip *dips;     /* for each trial */
     size_t segment_count;
     ud_bls_segment segments[]; /* a trial at frequency 0 is in none */
 } ud_bls_state;

@@ -92,22 +92,6 @@ static void list_spans(ud_precision precision, undula_periodogram *const *result
     }
 }
 
-static undula_status fill(void *context, const ud_span *span, u64 *times, void *records)
-{
-    const ud_job *job = context;
-    ud_bls_state *state = span->result->state;
-    return ud_bins_fill(span->result->curve, job->precision == UD_SINGLE, times, records,
-                        &state->scale);
-}
-
-static void take(void *context, const ud_span *span, size_t first, size_t count,
-                 const void *outputs)
-{
-    const ud_job *job = context;
-    ud_bls_state *state = span->result->state;
-    ud_bins_take(job->precision, outputs, count, span->result->power + first, state->dips + first);
-}
-
 undula_status ud_bls_on_device(ud_job *job, undula_periodogram *const *results, size_t count)
 {
     extent all = measure(results, count);
@@ -126,8 +110,8 @@ undula_status ud_bls_on_device(ud_job *job, undula_periodogram *const *results, 
                       .has_tables = true,
                       .record_bytes = sizeof(ud_bin),
                       .output_bytes = sizeof(ud_device_dip),
-                      .fill = fill,
-                      .take = take,
+                      .fill = ud_bins_fill,
+                      .take = ud_bins_take,
                       .context = job};
 
     size_t bytes = all.spans * sizeof(ud_span) + all.table_entries * sizeof(u64);

@@ -234,14 +234,15 @@ undula_status ud_bls_plan(ud_job *job, undula_periodogram *result, double work_b
     UD_TRY(ud_periodogram_reserve(job, result, work_bytes + (double)bytes));
     ud_bls_state *state = result->state = ud_alloc(1, bytes);
     if (!state) return UNDULA_ENOMEM;
-    *state = (ud_bls_state){scan_of(job), .dips = (ud_dip *)(state->segments + count)};
+    *state =
+        (ud_bls_state){.scan = scan_of(job), .found.dips = (ud_dip *)(state->segments + count)};
 
-    u32 *widths = (u32 *)(state->dips + grid->count);
+    u32 *widths = (u32 *)(state->found.dips + grid->count);
     walk w = start_walk(job, grid);
     for (; advance(&w); widths += durations)
         UD_TRY(
             fill_segment(job, result->curve, &w, widths, &state->segments[state->segment_count++]));
     memset(result->power, 0, w.first * sizeof *result->power);
-    memset(state->dips, 0, w.first * sizeof *state->dips);
+    memset(state->found.dips, 0, w.first * sizeof *state->found.dips);
     return UNDULA_OK;
 }

@@ -140,7 +140,7 @@ static undula_status reserve(const ud_job *job, const ud_tls_templates *template
     UD_TRY(ud_periodogram_reserve(job, result, work_bytes + (double)bytes));
     ud_tls_state *state = result->state = ud_alloc(1, bytes);
     if (!state) return UNDULA_ENOMEM;
-    state->bins = templates->bins;
+    *state = (ud_tls_state){.found.dips = (ud_dip *)(state + 1), .bins = templates->bins};
     return UNDULA_OK;
 }
 
@@ -151,7 +151,7 @@ static void scores_to_powers(const ud_job *job, undula_periodogram *result)
     bool in_single = job->engine == UD_DEVICE && job->precision == UD_SINGLE;
     if (spread.deviation <= (in_single ? LEAST_SCATTER_SINGLE : LEAST_SCATTER) * spread.mean)
         spread.deviation = 0;
-    state->spread = spread;
+    state->found.spread = spread;
     for (size_t i = 0; i < result->grid.count; i++)
         result->power[i] = ud_standard_score(spread, result->power[i]);
     result->info.extra_names = extra_names;
@@ -165,11 +165,11 @@ static undula_status score_on_host(ud_job *job, const ud_tls_templates *template
     UD_TRY(reserve(job, templates, result, points * UD_BINNED_BYTES_PER_POINT));
     ud_tls_state *state = result->state;
     ud_binned_curve curve;
-    undula_status status = ud_binned_curve_create(result->curve, &curve, &state->scale);
+    undula_status status = ud_binned_curve_create(result->curve, &curve, &state->found.scale);
 
     const ud_tls_loops *loops =
         job->engine == UD_REFERENCE ? &ud_tls_reference : ud_tls_cpu[job->isa];
-    ud_tls_problem problem = {templates, &curve, &result->grid, result->power, state->dips};
+    ud_tls_problem problem = {templates, &curve, &result->grid, result->power, state->found.dips};
     double matching = (double)templates->bins * templates->total_width / 8;
     ud_trial_blocks blocks = {loops->work, &problem, result->grid.count,
                               ud_bins_trials_per_block(&curve, templates->bins, matching),
@@ -206,12 +206,13 @@ static undula_status run_on_host(ud_job *job, undula_periodogram *result)
 static double extra_at(const undula_periodogram *result, size_t extra, size_t trial)
 {
     const ud_tls_state *state = result->state;
-    ud_dip dip = state->dips[trial];
+    ud_dip dip = state->found.dips[trial];
     if (!dip.width) return extra == EPOCH ? result->curve->first_time : 0;
-    if (extra == DEPTH) return dip.depth * state->scale.depth;
+    if (extra == DEPTH) return dip.depth * state->found.scale.depth;
     if (extra == RESIDUE) {
-        double score = state->spread.mean + result->power[trial] * state->spread.deviation;
-        return UD_MAX(score, 0) * state->scale.snr * state->scale.snr;
+        double score =
+            state->found.spread.mean + result->power[trial] * state->found.spread.deviation;
+        return UD_MAX(score, 0) * state->found.scale.snr * state->found.scale.snr;
     }
     double period = ud_grid_period(&result->grid, trial);
     if (extra == DURATION) return dip.width * period / state->bins;

@@ -16,10 +16,8 @@ typedef struct ud_tls_templates {
 
 /* A result's state. While a run lasts, `power` holds the scores. */
 typedef struct ud_tls_state {
-    ud_flux_scale scale;
-    ud_spread spread; /* of the scores */
+    ud_bins_found found; /* its dips follow this struct */
     u32 bins;
-    ud_dip dips[]; /* for each trial */
 } ud_tls_state;
 
 /* The score is the signal residue at a total weight of 1; 0 for what is no dip. */

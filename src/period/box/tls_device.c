@@ -5,22 +5,6 @@
 
 extern const char ud_source_box_tls[];
 
-static undula_status fill(void *context, const ud_span *span, u64 *times, void *records)
-{
-    const ud_job *job = context;
-    ud_tls_state *state = span->result->state;
-    return ud_bins_fill(span->result->curve, job->precision == UD_SINGLE, times, records,
-                        &state->scale);
-}
-
-static void take(void *context, const ud_span *span, size_t first, size_t count,
-                 const void *outputs)
-{
-    const ud_job *job = context;
-    ud_tls_state *state = span->result->state;
-    ud_bins_take(job->precision, outputs, count, span->result->power + first, state->dips + first);
-}
-
 static size_t table_bytes(ud_precision precision, const ud_tls_templates *templates,
                           const ud_grid *grid)
 {
@@ -90,8 +74,8 @@ undula_status ud_tls_on_device(ud_job *job, const ud_tls_templates *templates,
                       .has_tables = true,
                       .record_bytes = sizeof(ud_bin),
                       .output_bytes = sizeof(ud_device_dip),
-                      .fill = fill,
-                      .take = take,
+                      .fill = ud_bins_fill,
+                      .take = ud_bins_take,
                       .context = job};
     return sweep_all(job, &sweep, templates, results, count);
 }
