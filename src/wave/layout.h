@@ -2,25 +2,20 @@
 #ifndef UD_WAVE_LAYOUT_H
 #define UD_WAVE_LAYOUT_H
 
-#include "wave/model.h"
+#include "wave/crew.h"
+#include "wave/stack.h"
 
-#define UD_WAVE_SPAN 256
-
-/* Values of up to UD_WAVE_SPAN neighbours in one row. */
-typedef struct ud_wave_span {
-    size_t count;
-    double re[UD_WAVE_SPAN], im[UD_WAVE_SPAN];
-} ud_wave_span;
-
-/* Reads as many as fit, from (x, y) towards the row's end, and scales them. */
-void ud_wave_read_span(const ud_wave_source *source, const ud_wave_grid *grid, size_t x, size_t y,
-                       ud_wave_span *span);
-
-/* Index i of an axis adds i / tile * between + i % tile * within to a point's place, in reals. */
+/* A plane's points, in C order, are taken as slabs of rows of columns. Those are the grid's own
+ * axes, except that a grid of one axis may be folded into rows, which may then outlast it.
+ *
+ * Places count reals. Index i along columns (0) or rows (1) adds i / tile * between +
+ * i % tile * within to a point's place. */
 typedef struct ud_wave_layout {
     ud_precision precision;
+    size_t columns, rows;
     size_t tile; /* a power of two, at most UD_WAVE_SPAN */
-    size_t within[UD_WAVE_AXES], between[UD_WAVE_AXES];
+    size_t within[2], between[2];
+    size_t slab, plane; /* from one to the next */
     size_t imaginary; /* from a real part to its imaginary part; 0 where only real parts are kept */
 } ud_wave_layout;
 
@@ -28,10 +23,13 @@ typedef struct ud_wave_layout {
 ud_wave_layout ud_wave_square_tiles(const ud_wave_grid *grid, ud_precision precision, size_t tile,
                                     size_t parts);
 
+size_t ud_wave_place(const ud_wave_layout *layout, size_t plane, size_t point);
+
 /* Neither touches the places that no point has. */
-void ud_wave_pack(const ud_wave_source *from, const ud_wave_grid *grid,
-                  const ud_wave_layout *layout, void *to, int threads);
-void ud_wave_unpack(const void *from, const ud_wave_grid *grid, const ud_wave_layout *layout,
-                    undula_array *to, int threads);
+undula_status ud_wave_pack(const ud_wave_stack *from, const ud_wave_grid *grid,
+                           const ud_wave_layout *layout, void *to, const ud_wave_crew *crew);
+undula_status ud_wave_unpack(const void *from, const ud_wave_grid *grid,
+                             const ud_wave_layout *layout, undula_array *to,
+                             const ud_wave_crew *crew);
 
 #endif
