@@ -29,7 +29,7 @@ static inline ud_wave_sheets ud_wave_sheets_of(ud_precision precision, size_t la
                              .strips = (size[0] + lanes - 1) / lanes};
     /* Odd pitches spread a row of tiles, or a line through the slabs, over all the cache's sets. */
     sheets.strip_pitch = ((size[1] + lanes - 1) / lanes | 1) * lanes;
-    sheets.slab_pitch = (sheets.slabs > 1 ? sheets.strips | 1 : sheets.strips) * sheets.strip_pitch;
+    sheets.slab_pitch = sheets.strips * sheets.strip_pitch + (sheets.slabs > 1);
     sheets.plane_pitch = sheets.slabs * sheets.slab_pitch;
     return sheets;
 }
