@@ -68,9 +68,9 @@ typedef struct undula_wave_step {
     double taken;        /* shorter than delta_z where the medium or the run ends */
     double safe_delta_z; /* the limit of a stable step, judged from the input */
 
-    /* The callback may set these. */
+    /* The callback may set these. It must call undula_wave_fetch_field before either change. */
     double delta_z;          /* for the steps to come; its sign cannot change */
-    int32_t field_changed;   /* it has edited `out` after undula_wave_fetch_field */
+    int32_t field_changed;   /* it has edited `out` */
     int32_t options_changed; /* it has set physical parameters in the run's options */
 } undula_wave_step;
 

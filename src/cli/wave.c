@@ -7,7 +7,7 @@
 #include "cli/command.h"
 #include "formats/npy.h"
 #include "runtime/job.h"
-#include "wave/model.h"
+#include "wave/model/solver.h"
 
 typedef struct input_flags {
     const char *input;
@@ -68,8 +68,8 @@ static void warn_if_misfit(const undula_options *options, const undula_array *fi
     ud_monitor monitor;
     ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
     bool cut = false, coarse = false;
-    for (int axis = 0; axis < UD_WAVE_AXES; axis++) {
-        double points = (double)field->shape[UD_WAVE_AXES - 1 - axis];
+    for (int axis = 0; axis < 2; axis++) {
+        double points = (double)field->shape[1 - axis];
         cut |= points > 1 && waist > window[axis] / 4;
         coarse |= points > 1 && waist < 1.4 * window[axis] / points;
     }
@@ -95,9 +95,9 @@ static undula_status make_gaussian(const undula_options *options, const input_fl
     warn_if_misfit(options, field, window, flags->waist);
     size_t width = (size_t)field->shape[1], height = (size_t)field->shape[0];
     for (size_t y = 0; y < height; y++) {
-        double row = gaussian_profile(y, height, window[UD_WAVE_Y], flags->waist);
+        double row = gaussian_profile(y, height, window[1], flags->waist);
         for (size_t x = 0; x < width; x++) {
-            double value = row * gaussian_profile(x, width, window[UD_WAVE_X], flags->waist);
+            double value = row * gaussian_profile(x, width, window[0], flags->waist);
             ud_real_put(field->data, precision, 2 * (y * width + x), value);
             ud_real_put(field->data, precision, 2 * (y * width + x) + 1, 0);
         }

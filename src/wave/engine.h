@@ -34,7 +34,7 @@ typedef struct ud_wave_needs {
  *     N(medium[0])  R(rabi[0])  drive  noise  R(rabi[1])  N(medium[1])
  *
  * The numbers are signed distances, and 0 leaves a part out. N is solved to rounding, with the
- * intensity changing as it goes; a staged shape never asks for it here. */
+ * intensity changing as it goes; a staged shape asks for it here only beyond the medium. */
 typedef struct ud_wave_local {
     bool in_medium;
     double medium[2], rabi[2];
@@ -50,8 +50,8 @@ typedef struct ud_wave_local {
  * local step with the diffraction on either side. One pass's `after` is always the next one's
  * `before`, and the two make that diffraction once between them. Where it is a product of commuting
  * factors, an engine may do those along the lines it holds as `after` and the rest as `before`.
- * Between two such passes that field is *open*: only `measure` and `fetch` look at it, no other field
- * takes a pass, and the slot is not set anew. */
+ * Between two such passes that field is *open*: only `measure` and `fetch` look at it, no other
+ * field takes a pass, and the slot is not set anew. */
 typedef struct ud_wave_pass {
     int before, after; /* slots, or UD_WAVE_NO_SLOT */
     ud_wave_local local;
@@ -112,8 +112,8 @@ typedef struct ud_wave_engine {
 
     /* N for a staged shape, always in the medium, through a *density* w_j per plane, from which s
      * is then reckoned. With b_j = 2 coupling_j Im V, `average` sets w_j to the mean of u_j over
-     * `length` at a fixed s, u_j (1 - exp(-r)) / r with r = length (loss_j s + b_j), and blurs it if
-     * the shape blurs. That s is 1 if `first`, or else that of the density so far. `apply` then
+     * `length` at a fixed s, u_j (1 - exp(-r)) / r with r = length (loss_j s + b_j), and blurs it
+     * if the shape blurs. That s is 1 if `first`, or else that of the density so far. `apply` then
      * multiplies the field by the exponential of `length` times N's rate, with w for u. */
     undula_status (*average)(void *state, int field, double length, bool first);
     undula_status (*apply)(void *state, int field, double length);

@@ -1,4 +1,5 @@
-/* What the engines multiply a spectrum by, in double precision, so that each rounds it only once. */
+/* What the engines multiply a spectrum by, in double precision, so that each rounds it only once.
+ */
 #ifndef UD_WAVE_RESPONSE_H
 #define UD_WAVE_RESPONSE_H
 

@@ -162,9 +162,14 @@ const ud_option_group ud_wave_record_options =
 
 undula_status undula_wave_options_create(undula_options **out)
 {
-    static const ud_option_group *const groups[] = {
-        &ud_wave_box_options,    &ud_wave_optics_options,    &ud_wave_pair_options,
-        &ud_wave_matter_options, &ud_wave_polariton_options, &ud_wave_stepping_options,
-        &ud_wave_record_options, &ud_run_options,            NULL};
+    static const ud_option_group *const groups[] = {&ud_wave_box_options,
+                                                    &ud_wave_optics_options,
+                                                    &ud_wave_pair_options,
+                                                    &ud_wave_matter_options,
+                                                    &ud_wave_polariton_options,
+                                                    &ud_wave_stepping_options,
+                                                    &ud_wave_record_options,
+                                                    &ud_run_options,
+                                                    NULL};
     return ud_options_create("wave", groups, out);
 }

@@ -7,16 +7,17 @@
 #define BEAM " wavelength background_index n2 alpha "
 #define PAIR BEAM "power wavelength2 power2 n22 n12 alpha2 isat2 omega "
 #define ATOMS " mass atoms g gamma "
-#define POLARITONS                                                                            \
+#define POLARITONS                                                                           \
     " g gamma isat2 omega omega_exc omega_cav k_z detuning g12 g2 gamma2 pump pump_profile " \
     "probe probe_profile noise seed "
 
-#define LIGHT(name, rank, components, axes, shape, norm, unit, options)                      \
-    {                                                                                        \
-        name, UD_WAVE_LIGHT, rank, components, axes, shape, norm, unit, " m", "z", UD_WAVE_INTENSITY, options \
+#define LIGHT(name, rank, components, axes, shape, norm, unit, options)            \
+    {                                                                              \
+        name, UD_WAVE_LIGHT, rank, components, axes, shape, norm, unit, " m", "z", \
+            UD_WAVE_INTENSITY, options                                             \
     }
-#define CONDENSATE(name, rank, axes, shape) \
-    {                                       \
+#define CONDENSATE(name, rank, axes, shape)                                         \
+    {                                                                               \
         name, UD_WAVE_ATOMS, rank, 1, axes, shape, "atoms", "", " s", "t", 1, ATOMS \
     }
 

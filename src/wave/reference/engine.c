@@ -17,7 +17,7 @@ typedef struct reference {
     ud_wave_layout layout;
     size_t points, planes;
     double complex *fields[UD_WAVE_FIELDS], *potential, *frames[2], *maps, *drives;
-    double complex *density; /* by member: a component in each part */
+    double complex *density;  /* by member: a component in each part */
     double complex *spectrum; /* of one plane */
     ud_host_fft *forward, *backward;
     ud_wave_response slots[UD_WAVE_SLOTS];
@@ -171,8 +171,8 @@ static undula_status filter(void *context, int to, int from, int slot)
     return UNDULA_OK;
 }
 
-static double complex value_in(const reference *state, const double complex *planes,
-                               uint32_t plane, size_t point)
+static double complex value_in(const reference *state, const double complex *planes, uint32_t plane,
+                               size_t point)
 {
     return plane == UD_WAVE_NO_PLANE ? 0 : planes[plane * state->points + point];
 }
@@ -197,7 +197,8 @@ static ud_wave_point read_point(const reference *state, int field, size_t number
     for (size_t j = 0; j < state->shape->components; j++) {
         double complex potential = value_in(state, state->potential, member->potential[j], at);
         point.field[j] = state->fields[field][place_of(state, number, j)];
-        point.turning[j] = point.value[UD_WAVE_OFFSET + j] + equation->coupling[j] * creal(potential);
+        point.turning[j] =
+            point.value[UD_WAVE_OFFSET + j] + equation->coupling[j] * creal(potential);
         point.absorption[j] = 2 * equation->coupling[j] * cimag(potential);
     }
     for (size_t i = 0; i < UD_WAVE_DRIVES; i++)

@@ -6,7 +6,7 @@
 #include "base/random.h"
 
 #define MAX_ITERATIONS 1000
-#define MAX_GROWTH 0.5     /* e-folds in one iteration, which keeps Newton's method short of a pole */
+#define MAX_GROWTH 0.5 /* e-folds in one iteration, which keeps Newton's method short of a pole */
 #define FINEST_DECAY 0.002 /* e-folds in one Runge-Kutta step */
 #define MAX_SUBSTEPS 100000
 
@@ -126,7 +126,8 @@ static void step_medium(ud_wave_point *point, double length, bool in_medium)
     if (length == 0) return;
     double u[] = {squared(point->field[0]), squared(point->field[1])};
     bool absorbs = point->absorption[0] != 0 || point->absorption[1] != 0;
-    bool saturates = point->value[UD_WAVE_SATURATION] > 0 || point->value[UD_WAVE_SATURATION + 1] > 0;
+    bool saturates =
+        point->value[UD_WAVE_SATURATION] > 0 || point->value[UD_WAVE_SATURATION + 1] > 0;
     means mean = {0};
     if (in_medium && absorbs && saturates && u[1] > 0)
         mean = solve_in_substeps(point, u, length);

@@ -1,0 +1,128 @@
+/* What a propagation and the search for a ground state share. */
+#include "wave/run/run.h"
+
+#include <math.h>
+
+#include "wave/checks.h"
+
+#define POINTS_PER_THREAD 4096 /* with fewer, waking a thread costs more than it gives */
+#define FAINTEST_SINGLE 1e-28  /* below it, a transform's small terms underflow in floats */
+
+undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in)
+{
+    ud_job *job = run->job;
+    UD_TRY(ud_wave_model_read(job->options, in, run->out, run->on_potential, &run->model));
+    size_t useful = UD_MAX(1, ud_array_count(run->out) / POINTS_PER_THREAD);
+    job->threads = (int)UD_MIN((size_t)job->threads, useful);
+    run->plan->crew = (ud_wave_crew){.threads = job->threads, .monitor = &job->monitor};
+    UD_TRY(ud_wave_survey_input(&run->model, &run->plan->crew, &run->survey));
+    run->summary = (undula_wave_summary){.power_in = run->survey.power};
+    return UNDULA_OK;
+}
+
+undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int slots)
+{
+    ud_wave_plan *plan = run->plan;
+    /* The caller's output is counted because, as a rule, its pages are not in use yet. */
+    double results = (double)ud_array_count(run->out) * (double)ud_dtype_bytes(run->out->dtype) *
+                     (double)(1 + run->records.snapshot_count);
+    UD_TRY(ud_wave_plan_make(plan, run->job, &run->model.equation.shape, filters, fields, slots,
+                             results));
+    UD_TRY(ud_wave_stepper_begin(&run->stepper, plan, &run->model));
+    return plan->engine->load(plan->state, &run->model.input);
+}
+
+undula_status ud_wave_run_fetch(ud_wave_run *run)
+{
+    if (run->is_fetched) return UNDULA_OK;
+    UD_TRY(ud_wave_settle(&run->stepper));
+    run->is_committed |= run->out->data == run->model.in.data;
+    UD_TRY(run->plan->engine->store(run->plan->state, run->out));
+    run->is_fetched = true;
+    return UNDULA_OK;
+}
+
+static void warn_if_faint(const ud_wave_run *run)
+{
+    const ud_wave_model *model = &run->model;
+    bool in_floats = run->out->dtype == UNDULA_COMPLEX64 ||
+                     (run->job->engine != UD_REFERENCE && run->job->precision == UD_SINGLE);
+    double faintest = model->solver->intensity * FAINTEST_SINGLE * FAINTEST_SINGLE * model->cell *
+                      (double)ud_array_count(run->out);
+    const undula_wave_summary *summary = &run->summary;
+    if (in_floats && summary->power_in > 0 &&
+        fmin(summary->power_in, summary->power_out) < faintest)
+        ud_notice(&run->job->monitor,
+                  "the field is below %g%s, where single precision loses digits and then gives "
+                  "zeros; use complex128 and double precision",
+                  FAINTEST_SINGLE, model->solver->family == UD_WAVE_LIGHT ? " V/m" : "");
+}
+
+undula_status ud_wave_run_finish(ud_wave_run *run)
+{
+    size_t faulty = 0;
+    UD_TRY(ud_wave_run_fetch(run));
+    UD_TRY(ud_wave_survey_output(&run->model, &run->plan->crew, &run->summary.power_out, &faulty));
+    if (!isfinite(run->summary.power_out)) return ud_wave_fail_not_finite(run, faulty);
+    warn_if_faint(run);
+    const ud_wave_equation *equation = &run->model.equation;
+    run->summary.seed = equation->has_noise ? (int64_t)equation->seed : -1;
+    run->summary.steps = (int64_t)run->course.steps;
+    return UNDULA_OK;
+}
+
+undula_status ud_wave_run_spare_fields(ud_wave_run *run, int count, int *first)
+{
+    *first = 1 + (run->model.scheme == UD_WAVE_RK4 ? UD_WAVE_RK4_FIELDS : 0);
+    return ud_wave_plan_add_fields(run->plan, run->job, *first + count);
+}
+
+void ud_wave_run_explain_grid(const ud_wave_run *run)
+{
+    const ud_wave_equation *equation = &run->model.equation;
+    const ud_wave_grid *grid = &equation->shape.grid;
+    ud_text widths = {0};
+    for (size_t spoken = 0; spoken < grid->rank; spoken++)
+        ud_text_add(&widths, "%s%g", spoken ? " x " : "",
+                    equation->window[ud_wave_axis_of(grid, spoken)]);
+    ud_job_explain(run->job, "grid: %s points over %s, for %s", ud_wave_grid_label(grid).text,
+                   ud_text_string(&widths), run->model.solver->name);
+    ud_text_free(&widths);
+    if (equation->shape.members > 1)
+        ud_job_explain(run->job, "batch: %zu members in one run", equation->shape.members);
+    run->plan->engine->explain(run->plan->state, run->job);
+}
+
+typedef struct attempt_call {
+    ud_wave_run *run;
+    undula_status (*attempt)(ud_wave_run *);
+} attempt_call;
+
+static undula_status attempt_once(ud_job *job, void *context)
+{
+    (void)job;
+    const attempt_call *call = context;
+    ud_wave_run *run = call->run;
+    run->course = (ud_wave_course){0};
+    run->is_fetched = false;
+    run->plan->crew.done = 0;
+    undula_status status = call->attempt(run);
+    bool hands_over = status == UNDULA_EUNSUPPORTED || status == UNDULA_EBACKEND;
+    if (hands_over) ud_wave_plan_drop(run->plan);
+    if (!hands_over || !run->is_committed) return status;
+    return ud_fail(UNDULA_EFAILED, "%s; the run had begun, so start it again on the backend cpu",
+                   undula_last_error());
+}
+
+undula_status ud_wave_run_on_backend(ud_wave_run *run, undula_status (*attempt)(ud_wave_run *))
+{
+    ud_job_wish wish = {.precision = ud_dtype_precision(run->model.in.dtype),
+                        .checks = &ud_wave_checks};
+    return ud_job_run(run->job, &wish, attempt_once, &(attempt_call){run, attempt});
+}
+
+void ud_wave_run_free(ud_wave_run *run)
+{
+    ud_wave_model_free(&run->model);
+    ud_wave_records_free(&run->records);
+}

@@ -1,0 +1,72 @@
+/* One run of a solver, and the parts that the loop in propagate.c calls on. */
+#ifndef UD_WAVE_RUN_RUN_H
+#define UD_WAVE_RUN_RUN_H
+
+#include "wave/model/step_size.h"
+#include "wave/run/course.h"
+#include "wave/run/records.h"
+
+typedef struct ud_wave_step_callback {
+    undula_wave_step_fn function;
+    void *context;
+} ud_wave_step_callback;
+
+typedef struct ud_wave_watch {
+    uint64_t next_step, interval; /* of the looks */
+    double last_look;             /* on ud_clock */
+} ud_wave_watch;
+
+typedef struct ud_wave_run {
+    /* Set by the public function. */
+    ud_job *job;
+    ud_wave_plan *plan;
+    undula_array *out;
+    ud_wave_step_callback on_step;
+    ud_wave_potential_callback on_potential;
+
+    ud_wave_model model;
+    ud_wave_survey survey;
+    ud_wave_stepper stepper;
+    ud_wave_course course;
+    ud_wave_bound safe_step;
+    ud_wave_watch watch;
+    ud_wave_records records;
+    undula_wave_summary summary;
+
+    bool is_committed; /* the caller has seen part of it, so no other backend can start it again */
+    bool is_fetched;   /* `out` holds the field */
+    bool warned_of_step;
+    bool in_callback;
+    undula_status callback_failure;
+    uint64_t rejected_steps;
+} ud_wave_run;
+
+/* Reads the model, and surveys the input. */
+undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in);
+/* Makes the plan on the job's backend, and loads the equation and the input into it. */
+undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int slots);
+/* Settles the field and writes it to `out`. */
+undula_status ud_wave_run_fetch(ud_wave_run *run);
+/* The same at the run's end, with its power and the last checks. */
+undula_status ud_wave_run_finish(ud_wave_run *run);
+/* Fields that the scheme leaves alone, made if need be: `count` of them from `first`. */
+undula_status ud_wave_run_spare_fields(ud_wave_run *run, int count, int *first);
+void ud_wave_run_explain_grid(const ud_wave_run *run);
+void ud_wave_run_free(ud_wave_run *run);
+
+/* The two kinds of run, after ud_wave_run_read. Each calls ud_wave_run_on_backend. */
+undula_status ud_wave_propagate(ud_wave_run *run);
+undula_status ud_wave_relax(ud_wave_run *run);
+undula_status ud_wave_run_on_backend(ud_wave_run *run, undula_status (*attempt)(ud_wave_run *));
+
+/* watch.c: reports progress, and stops a run that is no longer finite. */
+void ud_wave_watch_begin(ud_wave_run *run);
+undula_status ud_wave_watch_step(ud_wave_run *run);
+undula_status ud_wave_fail_not_finite(const ud_wave_run *run, size_t plane);
+
+/* step_control.c. The first takes a step of at most course.step that meets the tolerance. */
+undula_status ud_wave_take_controlled_step(ud_wave_run *run, ud_wave_step *step,
+                                           ud_wave_course *after);
+undula_status ud_wave_estimate_error(ud_wave_run *run, double *gap);
+
+#endif
