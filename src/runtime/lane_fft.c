@@ -85,18 +85,35 @@ static void fill_twiddles(ud_lane_fft *fft)
     }
 }
 
-/* How much longer than 1, on average, single precision makes the first powers of a root. */
-static double mean_stretch(size_t power, size_t order, size_t count)
+/* How much longer than 1 a root is once it is rounded. */
+static double stretch_of(root value, ud_precision precision)
+{
+    if (precision == UD_SINGLE) value = (root){(float)value.re, (float)value.im};
+    double large = fmax(fabs(value.re), fabs(value.im)),
+           small = fmin(fabs(value.re), fabs(value.im));
+    double square = large * large;
+    return (fma(small, small, square - 1) + fma(large, large, -square)) / 2;
+}
+
+double ud_lane_put_root(void *table, ud_precision precision, size_t place, size_t apart,
+                        size_t power, size_t order)
+{
+    root value = root_of_unity(power, order);
+    ud_real_put(table, precision, place, value.re);
+    ud_real_put(table, precision, place + apart, value.im);
+    return stretch_of(value, precision);
+}
+
+/* Over the first powers of a root. */
+static double mean_stretch(ud_precision precision, size_t power, size_t order, size_t count)
 {
     double sum = 0;
-    for (size_t j = 0; j < count; j++) {
-        root exact = root_of_unity(j * power, order);
-        sum += ((float)exact.re - exact.re) * exact.re + ((float)exact.im - exact.im) * exact.im;
-    }
+    for (size_t j = 0; j < count; j++)
+        sum += stretch_of(root_of_unity(j * power, order), precision);
     return sum / (double)count;
 }
 
-/* Rounded roots stretch a mode by the same few parts in 1e8 at every step, which would show as a
+/* Rounded roots stretch a mode by the same rounding or two at every step, which would show as a
  * steady drift of power. Knowing the stretch, the response can undo it. */
 static void measure_round_trip(ud_lane_fft *fft)
 {
@@ -104,7 +121,8 @@ static void measure_round_trip(ud_lane_fft *fft)
         size_t radix = (size_t)fft->radix[stage], span = fft->span[stage];
         double by_leg[MAX_RADIX] = {0};
         for (size_t leg = 0; leg < radix; leg++)
-            by_leg[leg] = mean_stretch(leg, radix, radix) + mean_stretch(leg, radix * span, span);
+            by_leg[leg] = mean_stretch(fft->precision, leg, radix, radix) +
+                          mean_stretch(fft->precision, leg, radix * span, span);
         for (size_t slot = 0; slot < fft->padded; slot++)
             fft->round_trip[slot] += 2 * by_leg[slot / span % radix];
     }
@@ -123,7 +141,7 @@ undula_status ud_lane_fft_init(ud_lane_fft *fft, size_t size, ud_precision preci
     if (!fft->twiddles || !fft->round_trip) return UNDULA_ENOMEM;
     choose_stages(fft);
     fill_twiddles(fft);
-    if (precision == UD_SINGLE) measure_round_trip(fft);
+    measure_round_trip(fft);
     return UNDULA_OK;
 }
 
@@ -144,18 +162,17 @@ static undula_status transform(root *values, size_t size, ud_fft_direction direc
     return UNDULA_OK;
 }
 
-/* Turns a response on `size` modes into the one on `padded` modes that acts alike on a line
- * followed by zeros: its kernel is the periodic one, at lags from 1 - size to size - 1. */
-static undula_status pad_response(const ud_lane_fft *fft, root *response)
+/* The padded kernel is the periodic one, at lags from 1 - size to size - 1. */
+undula_status ud_lane_fft_pad_response(double *pairs, size_t size, size_t padded)
 {
-    size_t size = fft->size;
+    root *response = (root *)pairs;
     UD_TRY(transform(response, size, UD_FFT_BACKWARD));
     for (size_t lag = 0; lag < size; lag++) {
         response[lag].re /= (double)size;
         response[lag].im /= (double)size;
-        if (lag > 0) response[fft->padded - size + lag] = response[lag];
+        if (lag > 0) response[padded - size + lag] = response[lag];
     }
-    return transform(response, fft->padded, UD_FFT_FORWARD);
+    return transform(response, padded, UD_FFT_FORWARD);
 }
 
 static size_t mode_in_slot(const ud_lane_fft *fft, size_t slot)
@@ -192,8 +209,97 @@ undula_status ud_lane_fft_table(const ud_lane_fft *fft, const double *phases, vo
         double half_sine = sin(phases[mode] / 2);
         change[mode] = (root){-2 * half_sine * half_sine, sin(phases[mode])};
     }
-    undula_status status = fft->padded > fft->size ? pad_response(fft, change) : UNDULA_OK;
+    undula_status status = fft->padded > fft->size
+                               ? ud_lane_fft_pad_response((double *)change, fft->size, fft->padded)
+                               : UNDULA_OK;
     if (!status) fill_table(fft, change, table);
     ud_free(change);
     return status;
+}
+
+double ud_lane_dft_bytes(size_t size)
+{
+    return ud_lane_fft_bytes(size) + 3.0 * sizeof(double) * (double)size;
+}
+
+/* Adds what the rounding of the chirp's table does to each mode, which meets `size` of its lags.
+ * `change` is what the table was made from, and is overwritten. */
+static undula_status measure_chirp_table(ud_lane_dft *dft, root *change)
+{
+    const ud_lane_fft *fft = &dft->fft;
+    const float *table = dft->chirp_table;
+    size_t size = fft->size;
+    for (size_t slot = 0; slot < fft->padded; slot++) {
+        root *value = &change[mode_in_slot(fft, slot)];
+        double gain = (double)fft->padded * (1 + fft->round_trip[slot]);
+        *value = (root){(fft->scale + table[2 * slot]) * gain - 1 - value->re,
+                        table[2 * slot + 1] * gain - value->im};
+    }
+    UD_TRY(transform(change, fft->padded, UD_FFT_BACKWARD));
+    double sum = 0, weight = 2 / ((double)fft->padded * sqrt((double)size));
+    for (size_t i = 0; i < 2 * size - 1; i++) {
+        size_t lag = i < size ? size - 1 - i : i + 1 - size;
+        root *error = &change[i + 1 < size ? fft->padded - lag : lag];
+        root chirp = root_of_unity(lag * lag, 2 * size);
+        sum += error->re = error->re * chirp.re - error->im * chirp.im;
+        if (i + 1 < size) continue;
+        dft->stretch[lag] += weight * sum;
+        sum -= change[(fft->padded + lag + 1 - size) % fft->padded].re;
+    }
+    return UNDULA_OK;
+}
+
+/* With c(j) = exp(-pi i j^2 / size), mode k is c(k) times the sum of c(j) x(j) / c(k - j). */
+static undula_status make_chirp(ud_lane_dft *dft, root *kernel)
+{
+    const ud_lane_fft *fft = &dft->fft;
+    size_t size = fft->size;
+    double mean = 0, norm = sqrt((double)size);
+    for (size_t j = 0; j < size; j++) {
+        root value = root_of_unity(j * j, 2 * size);
+        put_entry(fft, dft->chirp, j, value);
+        dft->stretch[j] = 2 * stretch_of(value, fft->precision);
+        mean += dft->stretch[j] / (double)size;
+        kernel[j] = kernel[(fft->padded - j) % fft->padded] = (root){value.re, -value.im};
+    }
+    dft->gain = 1;
+    mean -= fma(norm, norm, -(double)size) / (double)size;
+    for (size_t j = 0; j < size; j++) dft->stretch[j] += mean;
+    UD_TRY(transform(kernel, fft->padded, UD_FFT_FORWARD));
+    for (size_t j = 0; j < fft->padded; j++)
+        kernel[j] = (root){kernel[j].re / norm - 1, kernel[j].im / norm};
+    fill_table(fft, kernel, dft->chirp_table);
+    return fft->precision == UD_SINGLE ? measure_chirp_table(dft, kernel) : UNDULA_OK;
+}
+
+undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision precision)
+{
+    *dft = (ud_lane_dft){.gain = (double)size};
+    UD_TRY(ud_lane_fft_init(&dft->fft, size, precision, false));
+    size_t padded = dft->fft.padded;
+    dft->modes = ud_alloc(size, sizeof *dft->modes);
+    dft->slots = ud_alloc(size, sizeof *dft->slots);
+    dft->stretch = ud_alloc(size, sizeof *dft->stretch);
+    if (!dft->modes || !dft->slots || !dft->stretch) return UNDULA_ENOMEM;
+    for (size_t slot = 0; slot < size; slot++) {
+        dft->modes[slot] = padded == size ? mode_in_slot(&dft->fft, slot) : slot;
+        dft->slots[dft->modes[slot]] = slot;
+        dft->stretch[slot] = dft->fft.round_trip[slot];
+    }
+    if (padded == size) return UNDULA_OK;
+    dft->chirp = ud_alloc(size, 2 * ud_real_bytes(precision));
+    dft->chirp_table = ud_alloc(padded, 2 * ud_real_bytes(precision));
+    root *kernel = ud_alloc_zeroed(padded, sizeof *kernel);
+    undula_status status =
+        dft->chirp && dft->chirp_table && kernel ? make_chirp(dft, kernel) : UNDULA_ENOMEM;
+    ud_free(kernel);
+    return status;
+}
+
+void ud_lane_dft_free(ud_lane_dft *dft)
+{
+    ud_lane_fft_free(&dft->fft);
+    void *arrays[] = {dft->modes, dft->slots, dft->stretch, dft->chirp, dft->chirp_table};
+    for (size_t i = 0; i < UD_COUNT(arrays); i++) ud_free(arrays[i]);
+    *dft = (ud_lane_dft){0};
 }

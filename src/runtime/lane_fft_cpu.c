@@ -1,124 +1,24 @@
-/* The line filter of lane_fft.h, a line to a lane. */
-#include "runtime/lane_fft_points.h"
+/* The line filter of lane_fft.h and its two halves, a line to a lane. */
+#include "runtime/lane_fft_butterflies.h"
 
 #define MAX_RADIX 8
 #define CACHE_LINE 64
 /* A block this small goes through all its remaining stages in the first-level cache. */
 #define RESIDENT_BYTES 16384
 
-UD_INLINE cvec add(cvec a, cvec b)
+UD_INLINE cvec times(cvec a, cvec b)
 {
-    return (cvec){a.re + b.re, a.im + b.im};
+    return cvec_times(a, b.re, b.im);
 }
 
-UD_INLINE cvec subtract(cvec a, cvec b)
+UD_INLINE cvec entry_at(const real *table, size_t index)
 {
-    return (cvec){a.re - b.re, a.im - b.im};
-}
-
-UD_INLINE cvec add_scaled(cvec a, cvec b, real factor)
-{
-    return (cvec){a.re + b.re * factor, a.im + b.im * factor};
-}
-
-UD_INLINE cvec times_minus_i(cvec a)
-{
-    return (cvec){a.im, -a.re};
-}
-
-/* Exchanging the parts before and after a forward transform makes it the inverse. */
-UD_INLINE cvec exchanged(cvec a)
-{
-    return (cvec){a.im, a.re};
-}
-
-UD_INLINE void butterfly_2(cvec *a, cvec *b)
-{
-    cvec sum = add(*a, *b);
-    *b = subtract(*a, *b);
-    *a = sum;
-}
-
-UD_INLINE void butterfly_4(cvec *x)
-{
-    cvec even = add(x[0], x[2]), even_gap = subtract(x[0], x[2]);
-    cvec odd = add(x[1], x[3]), odd_gap = times_minus_i(subtract(x[1], x[3]));
-    x[0] = add(even, odd);
-    x[1] = add(even_gap, odd_gap);
-    x[2] = subtract(even, odd);
-    x[3] = subtract(even_gap, odd_gap);
-}
-
-UD_INLINE void butterfly_8(cvec *x)
-{
-    const real root_half = R(0.70710678118654752440);
-    cvec even[4] = {x[0], x[2], x[4], x[6]}, odd[4] = {x[1], x[3], x[5], x[7]};
-    butterfly_4(even);
-    butterfly_4(odd);
-    cvec first = add(odd[1], times_minus_i(odd[1]));
-    cvec second = times_minus_i(odd[2]);
-    cvec third = subtract(times_minus_i(odd[3]), odd[3]);
-    x[0] = add(even[0], odd[0]);
-    x[4] = subtract(even[0], odd[0]);
-    x[1] = add_scaled(even[1], first, root_half);
-    x[5] = add_scaled(even[1], first, -root_half);
-    x[2] = add(even[2], second);
-    x[6] = subtract(even[2], second);
-    x[3] = add_scaled(even[3], third, root_half);
-    x[7] = add_scaled(even[3], third, -root_half);
-}
-
-/* Cosine and sine of n / radix of a turn, at [radix / 2 - 1][n - 1]. */
-static const real odd_roots[3][3][2] = {
-    {{R(-0.5), R(0.86602540378443864676)}},
-    {{R(0.30901699437494742410), R(0.95105651629515357212)},
-     {R(-0.80901699437494742410), R(0.58778525229247312917)}},
-    {{R(0.62348980185873353053), R(0.78183148246802980871)},
-     {R(-0.22252093395631440429), R(0.97492791218182360702)},
-     {R(-0.90096886790241912624), R(0.43388373911755812048)}},
-};
-
-UD_INLINE void butterfly_odd(cvec *x, int radix)
-{
-    const int pairs = radix / 2;
-    const real(*roots)[2] = odd_roots[pairs - 1];
-    cvec first = x[0], sums[3], gaps[3];
-    UD_UNROLL
-    for (int n = 1; n <= pairs; n++) {
-        sums[n - 1] = add(x[n], x[radix - n]);
-        gaps[n - 1] = subtract(x[n], x[radix - n]);
-        x[0] = add(x[0], sums[n - 1]);
-    }
-    UD_UNROLL
-    for (int mode = 1; mode <= pairs; mode++) {
-        cvec even = add_scaled(first, sums[0], roots[mode - 1][0]);
-        cvec odd = {gaps[0].re * roots[mode - 1][1], gaps[0].im * roots[mode - 1][1]};
-        UD_UNROLL
-        for (int n = 2; n <= pairs; n++) {
-            int power = n * mode % radix;
-            const real *root = roots[(power <= pairs ? power : radix - power) - 1];
-            even = add_scaled(even, sums[n - 1], root[0]);
-            odd = add_scaled(odd, gaps[n - 1], power <= pairs ? root[1] : -root[1]);
-        }
-        x[mode] = add(even, times_minus_i(odd));
-        x[radix - mode] = subtract(even, times_minus_i(odd));
-    }
-}
-
-UD_INLINE void butterfly(cvec *x, int radix)
-{
-    switch (radix) {
-    case 2: butterfly_2(&x[0], &x[1]); break;
-    case 4: butterfly_4(x); break;
-    case 8: butterfly_8(x); break;
-    default: butterfly_odd(x, radix);
-    }
+    return (cvec){vec_fill(table[2 * index]), vec_fill(table[2 * index + 1])};
 }
 
 UD_INLINE cvec twiddled(cvec a, const real *twiddles, int leg)
 {
-    if (leg == 0) return a;
-    return cvec_times(a, vec_fill(twiddles[2 * leg - 2]), vec_fill(twiddles[2 * leg - 1]));
+    return leg == 0 ? a : times(a, entry_at(twiddles, leg - 1));
 }
 
 /* One forward stage: each block of radix * span points becomes `radix` shorter problems. */
@@ -167,8 +67,8 @@ UD_INLINE void prefetch_run(ud_lane_prefetch *ahead)
 }
 
 /* The innermost stage, the response and the innermost inverse stage, without leaving registers. */
-UD_INLINE void respond_blocks(int radix, real scale, const real *table, cvec *points, size_t count,
-                              ud_lane_prefetch *ahead)
+UD_INLINE void respond_blocks(int radix, bool by_lane, real scale, const real *table, cvec *points,
+                              size_t count, ud_lane_prefetch *ahead)
 {
     for (size_t at = 0; at < count; at += radix) {
         cvec x[MAX_RADIX];
@@ -178,13 +78,44 @@ UD_INLINE void respond_blocks(int radix, real scale, const real *table, cvec *po
         butterfly(x, radix);
         UD_UNROLL
         for (int leg = 0; leg < radix; leg++) {
-            const real *entry = table + 2 * (at + leg);
-            cvec change = cvec_times(x[leg], vec_fill(entry[0]), vec_fill(entry[1]));
-            x[leg] = exchanged(add_scaled(change, x[leg], scale));
+            cvec entry =
+                by_lane ? cvec_load((const cvec *)table + at + leg) : entry_at(table, at + leg);
+            x[leg] = exchanged(add_scaled(times(x[leg], entry), x[leg], scale));
         }
         butterfly(x, radix);
         UD_UNROLL
         for (int leg = 0; leg < radix; leg++) cvec_store(points + at + leg, exchanged(x[leg]));
+    }
+}
+
+UD_INLINE cvec twisted(cvec a, cvec of_block, const cvec *by_leg, int leg)
+{
+    return times(a, leg == 0 ? of_block : times(of_block, cvec_load(by_leg + leg)));
+}
+
+/* The innermost stage alone, or its inverse, on the points from `first`. */
+UD_INLINE void end_blocks(int radix, bool inverse, bool twists, const ud_lane_twist *twist,
+                          cvec *points, size_t first, size_t count, ud_lane_prefetch *ahead)
+{
+    const ud_lane_twist by = twists ? *twist : (ud_lane_twist){0};
+    for (size_t at = first, block = first / radix; at < first + count; at += radix, block++) {
+        cvec x[MAX_RADIX], of_block = {0};
+        prefetch_run(ahead);
+        if (twists)
+            of_block = times(cvec_load((const cvec *)by.lanes_by_block + block),
+                             entry_at(by.by_block, block));
+        UD_UNROLL
+        for (int leg = 0; leg < radix; leg++) {
+            x[leg] = cvec_load(points + at + leg);
+            if (inverse) x[leg] = exchanged(x[leg]);
+            if (inverse && twists) x[leg] = twisted(x[leg], of_block, by.lanes_by_leg, leg);
+        }
+        butterfly(x, radix);
+        UD_UNROLL
+        for (int leg = 0; leg < radix; leg++) {
+            if (!inverse && twists) x[leg] = twisted(x[leg], of_block, by.lanes_by_leg, leg);
+            cvec_store(points + at + leg, inverse ? exchanged(x[leg]) : x[leg]);
+        }
     }
 }
 
@@ -213,40 +144,117 @@ static void merge(const ud_lane_fft *fft, int stage, cvec *points, size_t count)
     WITH_RADIX(fft->radix[stage], merge_blocks, span, twiddles, points, count)
 }
 
-static void respond(const ud_lane_fft *fft, const real *table, cvec *points, size_t count,
-                    ud_lane_prefetch *ahead)
-{
-    WITH_RADIX(fft->radix[fft->stages - 1], respond_blocks, (real)fft->scale, table, points, count,
-               ahead)
-}
-
 static size_t block_size(const ud_lane_fft *fft, int stage)
 {
     return (size_t)fft->radix[stage] * fft->span[stage];
 }
 
-/* Depth first: a larger block is split on reaching its start and merged on reaching its end. */
+/* Lines go depth first, this many points at a time: a larger block is split on reaching its start
+ * and merged on reaching its end. */
+UD_INLINE size_t resident_points(const ud_lane_fft *fft)
+{
+    int stage = 0;
+    while (stage < fft->stages - 1 && block_size(fft, stage) * sizeof(cvec) > RESIDENT_BYTES)
+        stage++;
+    return block_size(fft, stage);
+}
+
+UD_INLINE void descend(const ud_lane_fft *fft, cvec *points, size_t at, size_t count)
+{
+    for (int stage = 0; stage < fft->stages - 1; stage++) {
+        size_t size = UD_MAX(count, block_size(fft, stage));
+        if (size == count || at % size == 0) split(fft, stage, points + at, size);
+    }
+}
+
+UD_INLINE void ascend(const ud_lane_fft *fft, cvec *points, size_t at, size_t count)
+{
+    for (int stage = fft->stages - 2; stage >= 0; stage--) {
+        size_t size = UD_MAX(count, block_size(fft, stage)), end = at + count;
+        if (size == count || end % size == 0) merge(fft, stage, points + end - size, size);
+    }
+}
+
 static void filter(const ud_lane_fft *fft, void *line, const void *table, ud_lane_prefetch *ahead)
 {
     if (fft->stages == 0) return;
     cvec *points = line;
     memset(points + fft->size, 0, (fft->padded - fft->size) * sizeof(cvec));
-
-    int innermost = fft->stages - 1, resident = 0;
-    while (resident < innermost && block_size(fft, resident) * sizeof(cvec) > RESIDENT_BYTES)
-        resident++;
-    size_t count = block_size(fft, resident);
-    for (size_t at = 0; at < fft->padded; at += count) {
-        for (int stage = 0; stage < innermost; stage++) {
-            size_t size = UD_MAX(count, block_size(fft, stage));
-            if (size == count || at % size == 0) split(fft, stage, points + at, size);
-        }
-        respond(fft, (const real *)table + 2 * at, points + at, count, ahead);
-        for (int stage = innermost - 1; stage >= 0; stage--) {
-            size_t size = UD_MAX(count, block_size(fft, stage)), end = at + count;
-            if (size == count || end % size == 0) merge(fft, stage, points + end - size, size);
-        }
+    for (size_t at = 0, count = resident_points(fft); at < fft->padded; at += count) {
+        descend(fft, points, at, count);
+        WITH_RADIX(fft->radix[fft->stages - 1], respond_blocks, false, (real)fft->scale,
+                   (const real *)table + 2 * at, points + at, count, ahead)
+        ascend(fft, points, at, count);
     }
 }
 
-const ud_lane_fft_loops UD_VARIANT(ud_lane_fft_cpu) = {.filter = filter};
+/* Bluestein's transform: a convolution with a chirp, between two products with one. */
+static void transform_by_chirp(const ud_lane_dft *dft, bool inverse, cvec *points,
+                               ud_lane_prefetch *ahead)
+{
+    for (size_t i = 0; i < dft->fft.size; i++) {
+        cvec x = cvec_load(points + i);
+        cvec_store(points + i, times(inverse ? exchanged(x) : x, entry_at(dft->chirp, i)));
+    }
+    filter(&dft->fft, points, dft->chirp_table, ahead);
+    for (size_t i = 0; i < dft->fft.size; i++) {
+        cvec x = times(cvec_load(points + i), entry_at(dft->chirp, i));
+        cvec_store(points + i, inverse ? exchanged(x) : x);
+    }
+}
+
+UD_INLINE void transform(const ud_lane_dft *dft, bool inverse, cvec *points,
+                         const ud_lane_twist *twist, ud_lane_prefetch *ahead)
+{
+    const ud_lane_fft *fft = &dft->fft;
+    if (dft->chirp) transform_by_chirp(dft, inverse, points, ahead);
+    if (dft->chirp || fft->stages == 0) return;
+    int radix = fft->radix[fft->stages - 1];
+    for (size_t at = 0, count = resident_points(fft); at < fft->size; at += count) {
+        if (!inverse) descend(fft, points, at, count);
+        if (twist) {
+            WITH_RADIX(radix, end_blocks, inverse, true, twist, points, at, count, ahead)
+        } else {
+            WITH_RADIX(radix, end_blocks, inverse, false, twist, points, at, count, ahead)
+        }
+        if (inverse) ascend(fft, points, at, count);
+    }
+}
+
+static void forward(const ud_lane_dft *dft, void *points, const ud_lane_twist *twist,
+                    ud_lane_prefetch *ahead)
+{
+    transform(dft, false, points, twist, ahead);
+}
+
+static void backward(const ud_lane_dft *dft, void *points, const ud_lane_twist *twist,
+                     ud_lane_prefetch *ahead)
+{
+    transform(dft, true, points, twist, ahead);
+}
+
+static void filter_lanes(const ud_lane_dft *dft, void *first, size_t lines, const void *table,
+                         double scale, ud_lane_prefetch *ahead)
+{
+    const ud_lane_fft *fft = &dft->fft;
+    const cvec *entries = table;
+    cvec *points = first;
+    size_t total = lines * fft->size;
+    if (dft->chirp || fft->stages == 0) {
+        forward(dft, points, NULL, ahead);
+        for (size_t i = 0; i < total; i++) {
+            cvec x = cvec_load(points + i);
+            cvec_store(points + i, add_scaled(times(x, cvec_load(entries + i)), x, (real)scale));
+        }
+        backward(dft, points, NULL, ahead);
+        return;
+    }
+    for (size_t at = 0, count = lines > 1 ? total : resident_points(fft); at < total; at += count) {
+        descend(fft, points, at, count);
+        WITH_RADIX(fft->radix[fft->stages - 1], respond_blocks, true, (real)scale,
+                   (const real *)(entries + at), points + at, count, ahead)
+        ascend(fft, points, at, count);
+    }
+}
+
+const ud_lane_fft_loops UD_VARIANT(ud_lane_fft_cpu) = {filter, forward, backward, filter_lanes};
