@@ -14,6 +14,8 @@ extern "Python" int _on_row(void *, const undula_verify_row *);
 extern "Python" int _on_batch_row(void *, const undula_batch_row *);
 extern "Python" int _on_table_part(void *, const undula_column **, size_t *);
 extern "Python" void _on_curve_notice(void *, const char *);
+extern "Python" int _on_wave_step(void *, undula_wave_step *);
+extern "Python" int _on_wave_potential(void *, double, undula_array *);
 """
 
 

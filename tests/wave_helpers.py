@@ -1,5 +1,6 @@
 """What the wave tests share."""
 
+import inspect
 import math
 import warnings
 
@@ -11,14 +12,26 @@ WAVELENGTH = 780e-9
 K = math.tau / WAVELENGTH
 INTENSITY = 299792458.0 * 8.8541878188e-12 / 2
 SPLITTINGS = ("lie", "strang", "yoshida")
+# The arguments without a default, each at the value that turns it off.
+_OFF = dict.fromkeys(["alpha", "n2", "n12", "L", "D0", "vg", "gamma", "g", "T", "detuning"], 0)
+_OFF |= {"power": 1, "energy": 1, "N": 1, "V": None, "omega": 0}
+_OFF |= {"omega_exc": 1, "omega_cav": 1, "k_z": 1}
+
+
+def make(kind, backend, window, shape, **parameters):
+    """A solver of class `kind` and grid (NX,), (NY, NX) or (NY, NX, NZ), in which whatever is not
+    named is off."""
+    taken = inspect.signature(kind).parameters
+    off = {
+        key: _OFF[key] for key in _OFF if key in taken and taken[key].default is taken[key].empty
+    }
+    counts = dict(zip(["NY", "NX", "NZ"] if len(shape) > 1 else ["NX"], shape, strict=False))
+    return kind(window=window, backend=backend, **counts, **off | parameters)
 
 
 def solver(backend, window, shape, **parameters):
-    """An NLSE of shape (NY, NX) in which whatever is not named is off."""
-    defaults = {"alpha": 0, "power": 1, "n2": 0, "V": None, "L": 0}
-    return undula.NLSE(
-        window=window, NX=shape[1], NY=shape[0], backend=backend, **defaults | parameters
-    )
+    """An NLSE of shape (NY, NX)."""
+    return make(undula.NLSE, backend, window, shape, **parameters)
 
 
 def line_solver(backend, window, size, **parameters):
@@ -26,13 +39,14 @@ def line_solver(backend, window, size, **parameters):
     return solver(backend, (window, 1), (8, size), **parameters)
 
 
-def run(simu, field, z, steps, splitting="strang", dtype=np.complex128, normalize=False):
+def run(simu, field, z, steps, splitting="strang", dtype=np.complex128, normalize=False, **more):
     """Exactly `steps` steps, safe or not, on the backend that was asked for."""
     asked = simu.backend
+    scaling = {} if isinstance(simu, undula.DDGPE) else {"normalize": normalize}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "delta_z = .* is used as given")
         result = simu.out_field(
-            np.asarray(field, dtype), z, z / steps, splitting=splitting, normalize=normalize
+            np.asarray(field, dtype), z, delta_z=z / steps, splitting=splitting, **scaling, **more
         )
     assert simu.backend == asked
     return result

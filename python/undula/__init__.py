@@ -6,6 +6,7 @@ from undula._period_curve import *  # noqa: F403
 from undula._period_fap import *  # noqa: F403
 from undula._period_methods import *  # noqa: F403
 from undula._period_settings import *  # noqa: F403
+from undula.callbacks import *  # noqa: F403
 from undula.circuit import *  # noqa: F403
 from undula.errors import *  # noqa: F403
 from undula.period import *  # noqa: F403

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ __all__ = [
     "Report",
     "Reported",
     "adopt",
+    "adopt_array",
     "array_from",
     "array_view",
     "check",
@@ -112,6 +114,14 @@ def array_from(pointer: Any, count: int, dtype: DTypeLike, owner: object) -> NDA
     # The destructor only holds `owner`. It is a built-in, since Python code would swallow a Ctrl-C.
     held = ffi.gc(ffi.cast("char *", pointer), {None: owner}.get)
     return np.frombuffer(ffi.buffer(held, count * np.dtype(dtype).itemsize), dtype)
+
+
+def adopt_array(array: Any) -> NDArray[Any]:
+    """An `undula_array *` that the library filled, with no copy. It is freed with its last view."""
+    owner = ffi.gc(array, lib.undula_array_free)
+    dtype = next(dtype for dtype, code in _DTYPES.items() if code == array.dtype)
+    shape = tuple(array.shape[0 : array.rank])
+    return array_from(array.data, math.prod(shape), dtype, owner).reshape(shape)
 
 
 @dataclass(frozen=True)

@@ -164,8 +164,13 @@ class RowCounter(_Watch):
         self.progress(self._rows)
 
 
+def means_yes(variable: str | None) -> bool:
+    """Of the value of an environment variable."""
+    return (variable or "").lower() not in ("", "0", "false", "no", "off")
+
+
 def _quiet_by_environment() -> bool:
-    return os.environ.get("UNDULA_QUIET", "").lower() not in ("", "0", "false", "no", "off")
+    return means_yes(os.environ.get("UNDULA_QUIET"))
 
 
 def _start_bar(done: float) -> Any:
@@ -190,7 +195,7 @@ def notify(message: str) -> None:
     warnings.warn(message, errors.Notice, stacklevel=level)
 
 
-def _keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
+def keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
     """An exception cannot pass through C, so it waits. Ctrl-C strikes as a callback begins."""
     if traceback is not None:
         watch: _Watch = ffi.from_handle(traceback.tb_frame.f_locals["context"])
@@ -208,5 +213,5 @@ def _on_notice(context: Any, message: Any) -> None:
     notify(text(message))
 
 
-ffi.def_extern(error=1, onerror=_keep_exception)(_on_progress)
-ffi.def_extern(onerror=_keep_exception)(_on_notice)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_progress)
+ffi.def_extern(onerror=keep_exception)(_on_notice)

@@ -5,14 +5,19 @@ from __future__ import annotations
 from typing import Any
 
 
-def new_axes(rows: int, columns: int) -> Any:
-    """The panels of a new figure, row by row."""
+def load_pyplot() -> Any:
     try:
         from matplotlib import pyplot
     except ImportError as error:
         raise ImportError('plots need matplotlib: pip install "undula[plot]"') from error
-    size = 5.5 * columns, 3.6 * rows
-    return pyplot.subplots(rows, columns, squeeze=False, figsize=size, layout="tight")[1].ravel()
+    return pyplot
+
+
+def new_axes(rows: int, columns: int, panel_width: float = 5.5) -> Any:
+    """The panels of a new figure, row by row."""
+    size = panel_width * columns, 3.6 * rows
+    _, axes = load_pyplot().subplots(rows, columns, squeeze=False, figsize=size, layout="tight")
+    return axes.ravel()
 
 
 def use_log_x(axes: Any, ratio: float) -> None:

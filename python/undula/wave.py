@@ -1,261 +1,274 @@
-"""Beams under the nonlinear Schrödinger equation."""
+"""Beams and condensates under the nonlinear Schrödinger equation and its relatives.
+
+Every parameter of a solver is an attribute that may be assigned between runs or by a callback, and
+any attribute may be given to the constructor as a keyword. A parameter that is an array broadcasts
+against the field, so that a scan is one run. `V` may also be None, a function of the position
+along the run, or `PotentialFrames`. Beyond those that the constructors name, all solvers have:
+
+    absorber        the share of the box, on each side, of a layer that absorbs what reaches it
+    absorber_rate   its loss at the very edge, if not the one chosen from the grid
+    nl_kernel       weights with which a non-local medium convolves the intensity
+    delta_z, precision, threads, memory_limit, quiet, fuse_propagator
+"""
 
 from __future__ import annotations
 
 import math
-import operator
 from typing import Any
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from undula import errors
-from undula._core import Report, adopt, array_view, check, ffi, lib, native_array
-from undula._options import Options
+from undula._wave_grid import Plane, PlaneInTime, Volume
+from undula._wave_media import RUBIDIUM, Condensate, Light, TwoBeams
+from undula._wave_parameters import Norm, Parameter, PotentialFrames, Setting
+from undula._wave_polaritons import DDGPE
+from undula._wave_record import WaveRecord
 
-__all__ = ["NLSE"]
+__all__ = [
+    "CNLSE",
+    "DDGPE",
+    "GPE",
+    "NLSE",
+    "CNLSE_1d",
+    "GPE_1d",
+    "GPE_3d",
+    "NLSE_1d",
+    "NLSE_3d",
+    "PotentialFrames",
+    "WaveRecord",
+]
 
-Grid = NDArray[np.float64]
 
-
-class NLSE:
+class NLSE(Light, Plane):
     """A paraxial beam in a periodic box, in SI units. With s = 1 / (1 + I / Isat),
 
-        dE/dz = (i / 2k) laplacian(E) + i (k / 2) V E + i k n2 I s E - (alpha / 2) s E
+        dE/dz = (i / 2 n0 k) laplacian(E) + i (k / 2) V E + i k n2 I s E - (alpha / 2) s E
 
-    `window` is the box's width, or its widths along x and y. `V` is twice the change of index, or
-    None. Beyond `L`, n2 and alpha are zero; 0 means an endless medium. `power` is what the input
-    is scaled to.
+    A field has shape (NY, NX), and is scaled to `power`. `window` is the box's width, or its widths
+    along x and y. `V` is twice the change of index. Beyond `L`, n2 and alpha are zero; 0 means an
+    endless medium. The medium feels I filtered by 1 / (1 + (nl_length K)^2).
 
-    Every parameter is an attribute that may be assigned between runs, `Isat` as `I_sat` and `wvl`
-    as `wl` or `k`. `delta_z` is the step of runs that name none.
+    As attributes, `Isat` is `I_sat`, `wvl` is `wl` or `k`, and n0 is `background_index` (1).
     """
 
-    # A misspelt parameter raises, instead of being kept and ignored.
-    __slots__ = (
-        "I_sat",
-        "L",
-        "NX",
-        "NY",
-        "V",
-        "__weakref__",
-        "_backend",
-        "_idle_solvers",
-        "_report",
-        "_window",
-        "alpha",
-        "delta_z",
-        "memory_limit",
-        "n2",
-        "power",
-        "precision",
-        "threads",
-        "wl",
-    )
+    __slots__ = ()
+    _equation = "nlse"
+
+    power = Norm("power")
 
     def __init__(
         self,
-        alpha: float,
-        power: float,
+        alpha: ArrayLike,
+        power: ArrayLike,
         window: ArrayLike,
-        n2: float,
-        V: ArrayLike | None,
+        n2: ArrayLike,
+        V: Any,
         L: float,
         NX: int = 1024,
         NY: int = 1024,
-        Isat: float = math.inf,
-        *,
+        Isat: ArrayLike = math.inf,
+        nl_length: float = 0,
         wvl: float = 780e-9,
         backend: str | None = None,
-        precision: str = "auto",
-        threads: int | None = None,
-        memory_limit: int | str | None = None,
+        **attributes: Any,
     ) -> None:
-        self.alpha, self.power, self.n2, self.V, self.L = alpha, power, n2, V, L
-        self.NX, self.NY = _point_count(NX, "NX"), _point_count(NY, "NY")
-        self.I_sat, self.wl = Isat, wvl
-        self.precision, self.threads, self.memory_limit = precision, threads, memory_limit
-        self.delta_z: float | None = None
-        self._window = _widths(window)
-        self._backend = backend
-        self._report: Report | None = None
-        self._idle_solvers: list[Any] = []  # each holds a plan; threads take one apiece
-        Options(lib.undula_wave_options_create, self._keywords())  # refuses a bad value now
+        self._construct(locals())
 
-    def out_field(
+
+class NLSE_1d(Light):
+    """`NLSE` on one axis. A field has shape (NX,), and `power` is in W/m."""
+
+    __slots__ = ()
+    _equation = "nlse_1d"
+
+    power = Norm("power")
+
+    def __init__(
         self,
-        E_in: NDArray[Any],
-        z: float,
-        delta_z: float | None = None,
-        *,
-        splitting: str = "lie",
-        verbose: bool = True,
-        normalize: bool = True,
-    ) -> NDArray[Any]:
-        """The field after `z` metres, as a new array of the same dtype.
-
-        `E_in` is complex64 or complex128, which sets the precision, and has shape (NY, NX).
-        `delta_z` is used as given, backwards if negative; without it a safe step is chosen.
-        `splitting` is "lie", "strang" or "yoshida". `verbose` shows a bar during a long run.
-        `normalize` scales the input to `power` first.
-        """
-        field = self._checked_field(E_in)
-        step = self.delta_z if delta_z is None else delta_z
-        if isinstance(step, (bool, np.bool_)):
-            raise errors.InputTypeError(f"delta_z is {step}; give a step in metres, or None")
-        keywords = self._keywords() | {"z": z, "delta_z": step, "splitting": splitting}
-        if not normalize:
-            keywords["power"] = None
-        options = Options(lib.undula_wave_options_create, keywords, progress=verbose)
-
-        result = np.empty_like(field)
-        solver = self._take_solver()
-        try:
-            arrays = array_view(field), array_view(result)
-            options.call(lib.undula_wave_propagate, solver, options.handle, *arrays)
-            self._report = Report.read(lib.undula_wave_report(solver))
-        finally:
-            self._idle_solvers.append(solver)
-        return result
-
-    def explain(self) -> str:
-        """What was chosen for the last run, and why."""
-        return self._report.explanation if self._report else "nothing has run on this backend yet"
-
-    @property
-    def backend(self) -> str:
-        """The backend of the last run, or the one asked for if nothing has run on it yet."""
-        return self._report.backend if self._report else self._backend or "auto"
-
-    @backend.setter
-    def backend(self, name: str | None) -> None:
-        self._backend, self._report = name, None
-
-    @property
-    def window(self) -> tuple[float, float]:
-        """The box's widths along x and y."""
-        return self._window
-
-    @window.setter
-    def window(self, widths: ArrayLike) -> None:
-        self._window = _widths(widths)
-
-    @property
-    def k(self) -> float:
-        """The wavenumber. Assigning it changes `wl`."""
-        return math.tau / self.wl
-
-    @k.setter
-    def k(self, wavenumber: float) -> None:
-        self.wl = math.tau / wavenumber
-
-    @property
-    def delta_X(self) -> float:
-        return self._window[0] / self.NX
-
-    @property
-    def delta_Y(self) -> float:
-        return self._window[1] / self.NY
-
-    @property
-    def X(self) -> Grid:
-        """Positions along x. The box's left edge is among them, and its right edge is not."""
-        return (np.arange(self.NX) - self.NX / 2) * self.delta_X
-
-    @property
-    def Y(self) -> Grid:
-        return (np.arange(self.NY) - self.NY / 2) * self.delta_Y
-
-    @property
-    def Kx(self) -> Grid:
-        """Wavenumbers along x, in the order of `numpy.fft`."""
-        return math.tau * np.fft.fftfreq(self.NX, self.delta_X)
-
-    @property
-    def Ky(self) -> Grid:
-        return math.tau * np.fft.fftfreq(self.NY, self.delta_Y)
-
-    @property
-    def XX(self) -> Grid:
-        """`X` at every point of the grid; `YY`, `Kxx` and `Kyy` are alike."""
-        return np.tile(self.X, (self.NY, 1))
-
-    @property
-    def YY(self) -> Grid:
-        return np.repeat(self.Y[:, None], self.NX, axis=1)
-
-    @property
-    def Kxx(self) -> Grid:
-        return np.tile(self.Kx, (self.NY, 1))
-
-    @property
-    def Kyy(self) -> Grid:
-        return np.repeat(self.Ky[:, None], self.NX, axis=1)
-
-    def __getstate__(self) -> tuple[dict[str, Any] | None, dict[str, Any]]:
-        """Copies and pickles leave the plans behind."""
-        slots = {name: getattr(self, name) for name in NLSE.__slots__ if name != "__weakref__"}
-        return getattr(self, "__dict__", None), slots | {"_idle_solvers": []}
-
-    def _keywords(self) -> dict[str, object]:
-        return {
-            "window": self._window,
-            "wavelength": self.wl,
-            "power": self.power,
-            "n2": self.n2,
-            "alpha": self.alpha,
-            "isat": self.I_sat,
-            "potential": _unmasked(self.V, "V"),
-            "medium_length": self.L,
-            "backend": self._backend,
-            "precision": self.precision,
-            "threads": self.threads,
-            "memory_limit": self.memory_limit,
-        }
-
-    def _checked_field(self, values: ArrayLike) -> NDArray[Any]:
-        field = np.asarray(_unmasked(values, "E_in"))
-        if field.dtype.type not in (np.complex64, np.complex128):
-            raise errors.InputTypeError(
-                f"E_in is {field.dtype}; use E_in.astype(numpy.complex64), or complex128 for "
-                "double precision"
-            )
-        if field.shape != (self.NY, self.NX):
-            raise errors.InputError(
-                f"E_in has shape {field.shape}; this solver's (NY, NX) is {(self.NY, self.NX)}"
-            )
-        return native_array(field, "E_in")
-
-    def _take_solver(self) -> Any:
-        try:
-            return self._idle_solvers.pop()
-        except IndexError:
-            out = ffi.new("undula_wave **")
-            check(lib.undula_wave_create(out))
-            return adopt(out, lib.undula_wave_destroy)
+        alpha: ArrayLike,
+        power: ArrayLike,
+        window: ArrayLike,
+        n2: ArrayLike,
+        V: Any,
+        L: float,
+        NX: int = 1024,
+        Isat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        wvl: float = 780e-9,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct(locals())
 
 
-def _point_count(value: int, name: str) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        raise errors.InputTypeError(f"{name} is {value!r}; give a whole number") from None
-    if count < 1:
-        raise errors.InputError(f"{name} is {count}; give 1 or more")
-    return count
+class NLSE_3d(Light, PlaneInTime):
+    """`NLSE` for a pulse, with the further term -i (D0 / 2) d^2E/dt^2.
+
+    A field has shape (NY, NX, NZ), with time last, and is scaled to `energy`. `window` is (width,
+    duration), or (width along x, along y, duration). The frame moves with the pulse, so `vg` is
+    unused.
+    """
+
+    __slots__ = ()
+    _equation = "nlse_3d"
+
+    energy = Norm("energy")
+    D0 = Parameter("dispersion")
+    vg = Setting(None, optional=True)
+
+    def __init__(
+        self,
+        alpha: ArrayLike,
+        energy: ArrayLike,
+        window: ArrayLike,
+        n2: ArrayLike,
+        D0: float,
+        vg: float | None,
+        V: Any,
+        L: float,
+        NX: int = 1024,
+        NY: int = 1024,
+        NZ: int = 1024,
+        Isat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        wvl: float = 780e-9,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct(locals())
 
 
-def _unmasked(values: ArrayLike | None, name: str) -> ArrayLike | None:
-    """Conversion would drop a mask, and use whatever lies under it."""
-    if np.ma.is_masked(values):
-        raise errors.InputError(f"{name} has masked points; give them values, as {name}.filled(0)")
-    return values
+class CNLSE(TwoBeams, Plane):
+    """Two beams of `NLSE`. Each gives the other an index n12 I s, and -i (omega / 2) of its field.
+
+    A field has shape (2, NY, NX), and s = 1 / (1 + I_1 / I_sat + I_2 / I_sat2). The second beam's
+    `n22`, `alpha2`, `power2`, `I_sat2` and `k2` (or `wl2`) start equal to the first's, and do not
+    follow them afterwards.
+    """
+
+    __slots__ = ()
+    _equation = "cnlse"
+
+    def __init__(
+        self,
+        alpha: ArrayLike,
+        power: ArrayLike,
+        window: ArrayLike,
+        n2: ArrayLike,
+        n12: ArrayLike,
+        V: Any,
+        L: float,
+        NX: int = 1024,
+        NY: int = 1024,
+        Isat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        wvl: float = 780e-9,
+        omega: ArrayLike | None = None,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct_pair(locals())
 
 
-def _widths(window: ArrayLike) -> tuple[float, float]:
-    widths = native_array(window, "window", np.float64).ravel()
-    if widths.size not in (1, 2):
-        raise errors.InputError(
-            f"window has {widths.size} values; give one width, or one each for x and y"
-        )
-    return float(widths[0]), float(widths[-1])
+class CNLSE_1d(TwoBeams):
+    """`CNLSE` on one axis. A field has shape (2, NX), and powers are in W/m."""
+
+    __slots__ = ()
+    _equation = "cnlse_1d"
+
+    def __init__(
+        self,
+        alpha: ArrayLike,
+        power: ArrayLike,
+        window: ArrayLike,
+        n2: ArrayLike,
+        n12: ArrayLike,
+        V: Any,
+        L: float,
+        NX: int = 1024,
+        Isat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        wvl: float = 780e-9,
+        omega: ArrayLike | None = None,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct_pair(locals())
+
+
+class GPE(Condensate, Plane):
+    """A condensate in a periodic box, in SI units. With n = |psi|^2 and s = 1 / (1 + n / sat),
+
+        i dpsi/dt = -(hbar / 2m) laplacian(psi) + V psi + g n s psi - i (gamma / 2) s psi
+
+    A field has shape (NY, NX), and is scaled to `N` atoms. `V` is in rad/s; positive `V` and `g`
+    repel. `z` and `delta_z` are times.
+    """
+
+    __slots__ = ()
+    _equation = "gpe"
+
+    def __init__(
+        self,
+        gamma: ArrayLike,
+        N: ArrayLike,
+        window: ArrayLike,
+        g: ArrayLike,
+        V: Any,
+        m: float = RUBIDIUM,
+        NX: int = 1024,
+        NY: int = 1024,
+        sat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct(locals())
+
+
+class GPE_1d(Condensate):
+    """`GPE` on one axis. A field has shape (NX,)."""
+
+    __slots__ = ()
+    _equation = "gpe_1d"
+
+    def __init__(
+        self,
+        gamma: ArrayLike,
+        N: ArrayLike,
+        window: ArrayLike,
+        g: ArrayLike,
+        V: Any,
+        m: float = RUBIDIUM,
+        NX: int = 1024,
+        sat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct(locals())
+
+
+class GPE_3d(Condensate, Volume):
+    """`GPE` on three axes. A field has shape (NY, NX, NZ)."""
+
+    __slots__ = ()
+    _equation = "gpe_3d"
+
+    def __init__(
+        self,
+        gamma: ArrayLike,
+        N: ArrayLike,
+        window: ArrayLike,
+        g: ArrayLike,
+        V: Any,
+        m: float = RUBIDIUM,
+        NX: int = 128,
+        NY: int = 128,
+        NZ: int = 128,
+        sat: ArrayLike = math.inf,
+        nl_length: float = 0,
+        backend: str | None = None,
+        **attributes: Any,
+    ) -> None:
+        self._construct(locals())

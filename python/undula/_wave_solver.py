@@ -1,0 +1,370 @@
+"""What every wave solver does. The classes of `undula.wave` are settings of it."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from undula import _wave_environment as environment
+from undula import errors
+from undula._core import adopt, check, ffi, lib, native_array
+from undula._plot import load_pyplot
+from undula._wave_grid import Line
+from undula._wave_old_scripts import LIE, precision_notice, refuse_old_order, splitting_of
+from undula._wave_parameters import (
+    Norm,
+    Parameter,
+    Potential,
+    Setting,
+    Unbatched,
+    Wavenumber,
+    detached,
+    parameters_of,
+    unmasked,
+)
+from undula._wave_record import WaveRecord, read_record
+from undula._wave_run import Callback, Hook, Run, checked_step, hooks_of, run_of
+
+_FORMAT_VERSION = 1
+_WAISTS = 8  # of the Gaussian that stands in for an input, in the width of the box
+
+_Kind = TypeVar("_Kind", bound="Solver")
+
+
+class _Stopped(Exception):
+    """Ends a run that was started only to learn its step."""
+
+
+class Solver(Line):
+    # A misspelt parameter raises, instead of being kept and ignored.
+    __slots__ = ("__weakref__", "_idle", "_latest", "_ran_on", "_thread", "_values")
+
+    _equation: ClassVar[str]  # the library's name for it
+    _components: ClassVar[tuple[int, ...]] = ()  # the shape of that axis, if there is one
+    _parameters: ClassVar[dict[str, Parameter]]
+
+    V = Potential("potential", None)
+    nl_length = Parameter("nl_length")
+    nl_kernel = Unbatched("nl_kernel", None)
+    absorber = Parameter("absorber", 0)
+    absorber_rate = Parameter("absorber_rate", None)
+    precision = Setting("precision", "auto")
+    threads = Setting("threads", None)
+    memory_limit = Setting("memory_limit", None)
+    quiet = Setting("quiet", None)
+    fuse_propagator = Setting("fuse_propagator", None)
+
+    def __init_subclass__(cls) -> None:
+        cls._parameters = parameters_of(cls)
+
+    def _construct(self, arguments: Mapping[str, Any], **twins: str) -> None:
+        """From a constructor's `locals()`. Each of `twins` starts equal to the attribute named."""
+        self._start({})
+        keywords = {parameter.keyword: name for name, parameter in self._parameters.items()}
+        named = {keywords[key]: value for key, value in arguments.items() if key in keywords}
+        for name, value in named.items():
+            setattr(self, name, value)
+        for twin, name in twins.items():
+            setattr(self, twin, detached(getattr(self, name)))
+        self.backend = arguments["backend"]
+        for name, value in arguments["attributes"].items():
+            if name in named or not _is_assignable(getattr(type(self), name, None)):
+                raise errors.InputTypeError(f"{type(self).__name__} takes no argument {name!r}")
+            setattr(self, name, value)
+
+    def _start(self, values: dict[str, Any]) -> None:
+        self._values = values
+        self._idle: list[Any] = []  # each holds a plan; threads take one apiece
+        self._latest: WaveRecord | None = None
+        self._ran_on: str | None = None
+        self._thread = threading.local()
+
+    def out_field(
+        self,
+        E_in: NDArray[Any],
+        z: float,
+        delta_z: float | None = None,
+        plot: bool = False,
+        splitting: str = LIE,
+        method: str = "split_step",
+        verbose: bool = True,
+        normalize: bool = True,
+        callback: Callback | Sequence[Callback] | None = None,
+        callback_args: Sequence[Any] | None = (),
+        *,
+        tolerance: float | None = None,
+        snapshots: ArrayLike | None = None,
+        measure_every: int | None = None,
+        checkpoint: str | os.PathLike[str] | None = None,
+        checkpoint_seconds: float | None = None,
+        precision: str | None = None,
+    ) -> NDArray[Any]:
+        """The field after a distance or time `z`, as a new array of the same dtype.
+
+        `E_in` is complex64 or complex128, which sets the precision. Its axes are those of a batch,
+        of the components if there are two, and of the grid. `normalize` first scales it to the
+        solver's power. `verbose` shows a bar during a long run, and `plot` the result.
+
+        `delta_z` is used as given, backwards if negative. Without it or the attribute, a safe step
+        is chosen; with `tolerance`, each step keeps its relative error below that. `splitting` is
+        "lie", "strang" or "yoshida", and `method` is "split_step" or "RK4".
+
+        `callback(simu, A, z, i, *callback_args)` runs after every step; see `undula.callbacks`.
+        The field at the positions `snapshots`, and its power, centre, width and peak every
+        `measure_every` steps, go to `last_run`. The run is saved to the file `checkpoint` every
+        `checkpoint_seconds`, and resumes from it.
+
+        `precision` is an old name for the splitting: "single" is "lie", and "double" is "strang".
+        """
+        keywords = {
+            "z": z,
+            "delta_z": delta_z,
+            "splitting": splitting,
+            "method": method,
+            "tolerance": tolerance,
+            "snapshots": snapshots,
+            "measure_every": measure_every,
+            "checkpoint": checkpoint,
+            "checkpoint_seconds": checkpoint_seconds,
+        }
+        refuse_old_order(delta_z)
+        hooks = hooks_of(callback, callback_args)
+        return self._propagate(E_in, keywords, hooks, precision, plot, verbose, normalize)
+
+    def ground_state(
+        self,
+        guess: ArrayLike | None = None,
+        delta_z: float | None = None,
+        *,
+        tolerance: float | None = None,
+        max_steps: int | None = None,
+        normalize: bool = True,
+        plot: bool = False,
+        verbose: bool = True,
+    ) -> NDArray[Any]:
+        """The stationary state to which `guess`, by default a Gaussian, relaxes in imaginary time.
+
+        It has the solver's power, or without `normalize` that of the guess. `tolerance` is the
+        relative residual to reach within `max_steps`. `last_run` has the `chemical_potential`.
+        """
+        if guess is None:
+            start = self._gaussian(np.complex64 if self.precision == "single" else np.complex128)
+        else:
+            start = native_array(unmasked(guess, "guess"), "guess")
+            start = self._checked_field(start.astype(np.result_type(start, 1j)), "guess")
+        keywords = {"delta_z": delta_z, "tolerance": tolerance, "max_steps": max_steps}
+        start = self._over_batch(start)
+        run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), (), verbose)
+        return self._finish(run, lib.undula_wave_ground_state, start, plot)
+
+    def plot_field(self, A: ArrayLike, z: float | None = None, *, show: bool = True) -> Any:
+        """A matplotlib figure of the first member of `A`, which is the field at `z`."""
+        from undula import _wave_plot  # late, since few scripts draw
+
+        field = native_array(unmasked(A, "A"), "A")
+        self._check_shape(field, "A")
+        figure = _wave_plot.draw(self, field, z)
+        if show:
+            load_pyplot().show()
+        return figure
+
+    @property
+    def last_run(self) -> WaveRecord | None:
+        """Of this thread's last run, or else of any thread's. None if that failed."""
+        record: WaveRecord | None = getattr(self._thread, "record", self._latest)
+        return record
+
+    def explain(self) -> str:
+        """What was chosen for the last run, and why."""
+        record = self.last_run
+        return record.explain() if record else "no run has finished yet"
+
+    @property
+    def backend(self) -> str:
+        """The backend of the last run, or the one asked for if nothing has run on it yet."""
+        return self._ran_on or self._values["backend"] or environment.variable("BACKEND") or "auto"
+
+    @backend.setter
+    def backend(self, name: str | None) -> None:
+        self._values["backend"], self._ran_on = name, None
+
+    @property
+    def delta_z(self) -> float:
+        """The step of runs that name none, and in a callback that of the steps to come.
+
+        Until it is assigned or read, each run chooses its own from its input. Reading it fixes the
+        step that suits a Gaussian an eighth as wide as the box, so that arrays sized by it fit the
+        run. Assign None to let the runs choose again.
+        """
+        if run := run_of(self):
+            return float(run.step.delta_z)
+        if self._values.get("delta_z") is None:
+            self._values["delta_z"] = self._step_without_input()
+        return float(self._values["delta_z"])
+
+    @delta_z.setter
+    def delta_z(self, step: float | None) -> None:
+        self._values["delta_z"] = None if step is None else checked_step(step)
+        if step is not None and (run := run_of(self)):
+            run.change_step(step)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The constructor's keywords that make this solver again, its class and a version."""
+        kind = next(base for base in type(self).__mro__ if base.__module__ == "undula.wave")
+        values = {p.keyword: detached(getattr(self, name)) for name, p in self._parameters.items()}
+        chosen = {name: self._values.get(name) for name in ("delta_z", "backend")}
+        return {"format_version": _FORMAT_VERSION, "solver": kind.__name__} | values | chosen
+
+    @classmethod
+    def from_dict(cls: type[_Kind], values: Mapping[str, Any]) -> _Kind:
+        """The solver that `to_dict` described. Plain keywords of the constructor serve too."""
+        keywords = {name: detached(value) for name, value in values.items()}
+        version, kind = keywords.pop("format_version", 1), keywords.pop("solver", cls.__name__)
+        if version != _FORMAT_VERSION:
+            raise errors.InputError(
+                f"format_version is {version!r}, and this release reads {_FORMAT_VERSION}; use the "
+                "release of Undula that wrote it"
+            )
+        if all(kind != base.__name__ for base in cls.__mro__):
+            raise errors.InputError(f"solver is {kind!r}, not {cls.__name__}; use its from_dict")
+        return cls(**keywords)
+
+    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """Copies and pickles leave the plans and the last run behind."""
+        return dict(self._values), dict(getattr(self, "__dict__", {}))
+
+    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
+        self._start(state[0])
+        getattr(self, "__dict__", {}).update(state[1])
+
+    def _propagate(
+        self,
+        E_in: NDArray[Any],
+        keywords: dict[str, Any],
+        hooks: Sequence[Hook],
+        precision: str | None,
+        plot: bool,
+        verbose: bool,
+        normalize: bool,
+    ) -> NDArray[Any]:
+        start = self._checked_field(E_in, "E_in")
+        for name in ("z", "splitting", "method"):
+            if keywords[name] is None:
+                raise errors.InputTypeError(f"{name} is None; give it a value")
+        step = self._values.get("delta_z") if keywords["delta_z"] is None else keywords["delta_z"]
+        keywords["delta_z"] = None if step is None else checked_step(step)
+        if precision is not None:
+            keywords["splitting"] = splitting_of(precision, keywords["splitting"])
+        run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), hooks, verbose)
+        if precision is not None:
+            run.options.notify(precision_notice(precision))
+        return self._finish(run, lib.undula_wave_propagate, start, plot)
+
+    def _finish(
+        self, run: Run, function: Callable[..., int], start: NDArray[Any], plot: bool
+    ) -> NDArray[Any]:
+        self._thread.record = self._latest = None  # its arrays may be large
+        if environment.plans_afresh():
+            self._idle.clear()
+        try:
+            wave = self._idle.pop()
+        except IndexError:
+            wave = _new_wave()
+        try:
+            run.execute(function, wave, start)
+            self._thread.record = self._latest = record = read_record(wave, run.own_seed)
+            self._ran_on = record.backend
+        finally:
+            self._idle.append(wave)
+        if plot:
+            self.plot_field(run.field, run.keywords.get("z"))
+        return run.field
+
+    def _keywords(self, normalize: bool) -> dict[str, Any]:
+        options: dict[str, Any] = {"backend": self._values["backend"]}
+        for name, parameter in self._parameters.items():
+            if normalize or not isinstance(parameter, Norm):
+                options |= parameter.options(getattr(self, name))
+        given = {name: value for name, value in options.items() if value is not None}
+        return {"solver": self._equation} | environment.inherited_options() | given
+
+    def _checked_field(self, values: ArrayLike, name: str) -> NDArray[Any]:
+        field = np.asarray(unmasked(values, name))
+        if field.dtype.type not in (np.complex64, np.complex128):
+            raise errors.InputTypeError(
+                f"{name} is {field.dtype}; use {name}.astype(numpy.complex64), or complex128 for "
+                "double precision"
+            )
+        self._check_shape(field, name)
+        return native_array(field, name)
+
+    def _check_shape(self, field: NDArray[Any], name: str) -> None:
+        wanted = self._components + self._grid_shape
+        if field.shape[-len(wanted) :] != wanted:
+            axes = ", ".join([*map(str, self._components), *self._counts])
+            raise errors.InputError(
+                f"{name} has shape {field.shape}; this solver's ({axes}) is {wanted}, after any "
+                "axes of a batch"
+            )
+
+    def _over_batch(self, field: NDArray[Any]) -> NDArray[Any]:
+        """`field`, repeated along the axes of the batch that the parameters make."""
+        rank = len(self._components + self._counts)
+        shapes = {n: p.shape(getattr(self, n))[:-rank] for n, p in self._parameters.items()}
+        try:
+            batch = np.broadcast_shapes(field.shape[:-rank], *shapes.values())
+        except ValueError:
+            shapes["the field"] = field.shape[:-rank]
+            told = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+            raise errors.InputError(f"these batches do not broadcast together: {told}") from None
+        return native_array(np.broadcast_to(field, batch + field.shape[-rank:]), "the batch")
+
+    def _gaussian(self, dtype: DTypeLike) -> NDArray[Any]:
+        """One member, for a run that has been given no field."""
+        field = np.ones(self._components + self._grid_shape, dtype)
+        for axis, width in enumerate(self.window):
+            field *= self._along(np.exp(-((self._positions(axis) / width * _WAISTS) ** 2)), axis)
+        return field
+
+    def _step_without_input(self) -> float:
+        """What the library chooses for a Gaussian, over the solver's own length."""
+        start, length = self._over_batch(self._gaussian(np.complex128)), self._length()
+        keywords = self._keywords(True) | {"z": length, "splitting": "strang", "backend": "cpu"}
+        run = Run(self, keywords | {"quiet": True}, start, [(_stop, ())])
+        with contextlib.suppress(_Stopped):
+            run.execute(lib.undula_wave_propagate, _new_wave(), start)
+        return min(run.first_step, length / 10)
+
+    def _length(self) -> float:
+        """That of the medium or, if it is endless, that over which the Gaussian diffracts."""
+        raise NotImplementedError
+
+    def _interaction(self, field: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The nonlinear change of index or frequency at each point, and the phase rate it gives."""
+        raise NotImplementedError
+
+    @property
+    def _waist(self) -> float:
+        return float(min(self.window[:2]) / _WAISTS)
+
+
+def _is_assignable(attribute: object) -> bool:
+    if isinstance(attribute, property):
+        return attribute.fset is not None
+    return isinstance(attribute, (Parameter, Wavenumber))
+
+
+def _new_wave() -> Any:
+    out = ffi.new("undula_wave **")
+    check(lib.undula_wave_create(out))
+    return adopt(out, lib.undula_wave_destroy)
+
+
+def _stop(*_: object) -> None:
+    raise _Stopped
