@@ -25,8 +25,6 @@ class PotentialFrames:
     `positions` is where they stand, in rising order; without it, evenly from 0 to the run's end.
     """
 
-    __module__ = "undula.wave"
-
     values: ArrayLike
     positions: ArrayLike | None = None
 

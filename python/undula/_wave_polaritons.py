@@ -34,7 +34,6 @@ class DDGPE(Solver, Plane):
     at time `T`. `gamma2` and `I_sat2` start equal to `gamma` and `I_sat`, and `g2` at 0.
     """
 
-    __module__ = "undula.wave"
     __slots__ = ()
     _equation = "ddgpe"
     _components = (2,)

@@ -25,8 +25,6 @@ class WaveRecord(Reported):
     `chemical_potential` (...).
     """
 
-    __module__ = "undula.wave"
-
     _report: Report = field(repr=False)
     steps: int
     delta_z: float

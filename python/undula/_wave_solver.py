@@ -140,10 +140,10 @@ class Solver(Line):
     def ground_state(
         self,
         guess: ArrayLike | None = None,
-        delta_z: float | None = None,
         *,
         tolerance: float | None = None,
         max_steps: int | None = None,
+        measure_every: int | None = None,
         normalize: bool = True,
         plot: bool = False,
         verbose: bool = True,
@@ -151,14 +151,15 @@ class Solver(Line):
         """The stationary state to which `guess`, by default a Gaussian, relaxes in imaginary time.
 
         It has the solver's power, or without `normalize` that of the guess. `tolerance` is the
-        relative residual to reach within `max_steps`. `last_run` has the `chemical_potential`.
+        relative residual to reach within `max_steps`. `last_run` has the `chemical_potential`, for
+        which the state goes as exp(-i mu z), and the measures, whose `z` is then a step's number.
         """
         if guess is None:
             start = self._gaussian(np.complex64 if self.precision == "single" else np.complex128)
         else:
             start = native_array(unmasked(guess, "guess"), "guess")
             start = self._checked_field(start.astype(np.result_type(start, 1j)), "guess")
-        keywords = {"delta_z": delta_z, "tolerance": tolerance, "max_steps": max_steps}
+        keywords = {"tolerance": tolerance, "max_steps": max_steps, "measure_every": measure_every}
         start = self._over_batch(start)
         run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), (), verbose)
         return self._finish(run, lib.undula_wave_ground_state, start, plot)

@@ -38,6 +38,9 @@ __all__ = [
     "WaveRecord",
 ]
 
+# Pickles name a class by its module, which must therefore be one that stays.
+DDGPE.__module__ = PotentialFrames.__module__ = WaveRecord.__module__ = __name__
+
 
 class NLSE(Light, Plane):
     """A paraxial beam in a periodic box, in SI units. With s = 1 / (1 + I / Isat),
