@@ -20,7 +20,7 @@ def kerr_solver(backend="cpu", shape=SHAPE, **parameters):
 
 
 def test_arguments_and_grids():
-    simu = undula.NLSE(20, 1.5, (8e-3, 3e-3), -1.6e-9, None, 0.01, 4, 3, 1e5, wvl=1e-6)
+    simu = undula.NLSE(20, 1.5, (8e-3, 3e-3), -1.6e-9, None, 0.01, 4, 3, 1e5, 0, 1e-6)
     assert (simu.alpha, simu.power, simu.n2, simu.L, simu.I_sat) == (20, 1.5, -1.6e-9, 0.01, 1e5)
     assert (simu.k, simu.delta_X, simu.delta_Y) == pytest.approx((math.tau * 1e6, 2e-3, 1e-3))
     assert pytest.approx([-4e-3, -2e-3, 0, 2e-3]) == simu.X
@@ -58,7 +58,7 @@ def test_k_and_delta_z_can_be_assigned_and_a_misspelling_cannot():
     simu.k, simu.delta_z = math.tau / 1e-6, 1e-4
     simu.out_field(speckle(SHAPE), 1e-3)
     assert simu.wl == pytest.approx(1e-6)
-    assert "10 Lie steps of 0.0001 m" in simu.explain()
+    assert (simu.last_run.steps, simu.last_run.delta_z) == (10, 1e-4)
     with pytest.raises(AttributeError):
         simu.Isat = 1e4
 
@@ -155,14 +155,25 @@ def with_value(value, row, column):
     [
         ({"E_in": np.ones(SHAPE)}, TypeError, "E_in is float64"),
         ({"E_in": speckle((32, 16))}, ValueError, r"shape \(32, 16\).*\(16, 32\)"),
-        ({"E_in": with_value(math.nan, 3, 20)}, ValueError, "nan in row 3, column 20"),
+        ({"E_in": with_value(math.nan, 3, 20)}, ValueError, r"nan at \[3, 20\]"),
         ({"E_in": with_value(1e200, 0, 0)}, ValueError, "too strong"),
         ({"E_in": np.ma.masked_equal(with_value(0, 1, 1), 0)}, ValueError, "E_in has masked"),
         ({"z": -1}, ValueError, "z is .?-1"),
         ({"z": math.inf}, ValueError, "z is inf"),
         ({"delta_z": 0}, ValueError, "delta_z is 0"),
         ({"delta_z": math.nan}, ValueError, "delta_z is nan"),
-        ({"delta_z": True}, TypeError, "delta_z is True"),
+        ({"delta_z": True}, TypeError, "delta_z is True.*old order"),
+        ({"delta_z": np.False_}, TypeError, "plot=False"),
+        ({"z": None}, TypeError, "z is None"),
+        ({"splitting": None}, TypeError, "splitting is None"),
+        ({"method": "euler"}, ValueError, "euler.*rk4"),
+        ({"precision": "auto"}, ValueError, "old name for the splitting"),
+        ({"precision": "double", "splitting": "lie"}, ValueError, "means splitting='strang'"),
+        ({"E_in": speckle((0, *SHAPE))}, ValueError, "at least one point"),
+        ({"callback": 3}, TypeError, "callback is 3"),
+        ({"callback": [print, print], "callback_args": [()]}, ValueError, "1 item.* 2 callback"),
+        ({"callback": [print], "callback_args": [3]}, TypeError, "give a tuple"),
+        ({"callback_args": (1, 2)}, ValueError, "0 callback"),
         ({"splitting": "euler"}, ValueError, "euler.*strang"),
     ],
 )
@@ -176,9 +187,14 @@ def test_bad_run_is_refused(arguments, error, message):
     ("parameters", "error", "message"),
     [
         ({"V": np.zeros((32, 16))}, undula.InputError, r"potential has shape \(32, 16\)"),
-        ({"V": with_value(complex(0, math.inf), 2, 5)}, undula.InputError, "row 2, column 5"),
+        ({"V": with_value(complex(0, math.inf), 2, 5)}, undula.InputError, r"inf at \[2, 5\]"),
         ({"n2": np.zeros((4, 1, 1))}, undula.InputError, "n2"),
         ({"V": np.ma.masked_equal(with_value(0, 1, 1), 0)}, undula.InputError, "V has masked"),
+        ({"n2": None}, TypeError, "n2 is None"),
+        ({"n22": 0}, TypeError, "NLSE takes no argument 'n22'"),
+        ({"I_sat": 1}, TypeError, "no argument 'I_sat'"),
+        ({"X": 1}, TypeError, "no argument 'X'"),
+        ({"k": 0}, undula.InputError, "k is 0"),
         ({"Isat": 0}, undula.InputError, "isat is 0"),
         ({"power": -1}, undula.InputError, "power is .?-1"),
         ({"shape": (0, 4)}, undula.InputError, "NY is 0"),
