@@ -108,7 +108,9 @@ void undula_wave_on_step(undula_wave *wave, undula_wave_step_fn callback, void *
 
 void undula_wave_on_potential(undula_wave *wave, undula_wave_potential_fn callback, void *context)
 {
-    if (wave) wave->on_potential = (ud_wave_potential_callback){callback, context};
+    if (!wave) return;
+    wave->on_potential = (ud_wave_potential_callback){callback, context};
+    if (wave->running) wave->running->on_potential = wave->on_potential; /* for options_changed */
 }
 
 static undula_status check_in_callback(const undula_wave *wave, const char *function)
