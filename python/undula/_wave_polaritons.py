@@ -207,6 +207,13 @@ def _all_hooks(
         raise errors.InputTypeError(f"laser_excitation is {drive!r}; give a function, or None")
     first = DDGPE.laser_excitation if drive is None else drive
     others = [function for function, _ in hooks_of(callback, None)]
+    is_flat = isinstance(arguments, (list, tuple)) and not (
+        len(arguments) == 1 + len(others) and all(isinstance(a, (list, tuple)) for a in arguments)
+    )
+    if is_flat and not others:
+        return hooks_of(first, arguments)
+    if is_flat and drive is None:  # any drive is in the keywords, and takes no tuple
+        return hooks_of(callback, arguments)
     return hooks_of([first, *others], arguments)
 
 

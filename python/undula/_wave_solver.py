@@ -206,6 +206,8 @@ class Solver(Line):
         if run := run_of(self):
             return float(run.step.delta_z)
         if self._values.get("delta_z") is None:
+            if getattr(self._thread, "run", None):
+                raise errors.InputError("V reads delta_z, which depends on V; assign it first")
             self._values["delta_z"] = self._step_without_input()
         return float(self._values["delta_z"])
 

@@ -240,7 +240,11 @@ def test_the_drive_is_the_same_by_every_route():
         with pytest.raises(undula.InputError, match=r"pump_\w+ has 11 "):
             simu.out_field(empty, 0.2, function, callback_args=[drive])
     named = dict(zip(("pump", "pump_profile", "probe", "probe_profile"), drive, strict=True))
-    assert distance(simu.out_field(empty, 0.105, **named), wanted) < 1e-13
+    for given in (
+        {"callback_args": drive},
+        named | {"callback": undula.norm, "callback_args": (1, seen)},
+    ):
+        assert distance(simu.out_field(empty, 0.105, **given), wanted) < 1e-13
     with pytest.raises(undula.InputError, match="pump is given twice"):
         simu.out_field(empty, 0.1, callback_args=[drive], pump=1)
 

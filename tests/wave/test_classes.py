@@ -214,6 +214,13 @@ def test_the_step_that_is_read_suits_the_strongest_member():
     assert solver("cpu", 8e-3, (8, 8), L=0.01).delta_z == pytest.approx(1e-3)
 
 
+def test_a_potential_cannot_read_a_step_that_depends_on_it():
+    simu, start, z = case("NLSE")
+    simu.V = lambda z: simu.delta_z
+    with pytest.raises(undula.InputError, match="assign it first"):
+        simu.out_field(start, z)
+
+
 def test_records_outlive_their_solver():
     simu = solver("cpu", 0.01, (4, 4), alpha=100)
     flat = np.ones((3, 4, 4), np.complex64)
