@@ -1,7 +1,247 @@
-#include "wave/run/run.h"
+/* The loop of the search for a ground state, and when it ends. */
+#include "wave/run/ground_state.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/memory.h"
+#include "wave/model/settings.h"
+
+/* Errors, in roundings. */
+#define GOAL 1
+#define NEAR_GOAL 32
+
+#define PATIENCE 100 /* steps in which the gap must halve, and a share of those taken so far */
+#define PATIENCE_NEAR_GOAL 8
+#define SETBACK 16 /* a gap that grows by this much is that of a state leaving a saddle */
+
+static bool has_tolerance(const ud_wave_search *search)
+{
+    return !isnan(search->model.tolerance);
+}
+
+/* The worst of a member's planes. */
+typedef struct standing {
+    double error, residual;
+} standing;
+
+static standing standing_of(const ud_wave_search *search, size_t member)
+{
+    standing worst = {0};
+    for (size_t i = member * search->components; i < (member + 1) * search->components; i++)
+        worst = (standing){fmax(worst.error, search->planes[i].error),
+                           fmax(worst.residual, search->planes[i].residual)};
+    return worst;
+}
+
+/* mu itself may be zero. */
+static undula_status find_residuals(ud_wave_search *search)
+{
+    UD_TRY(ud_wave_search_dot(search, UD_WAVE_RESIDUAL, UD_WAVE_RESIDUAL));
+    for (size_t i = 0; i < search->plane_count; i++) {
+        ud_wave_search_plane *plane = &search->planes[i];
+        double rate =
+            fmax(search->lowest_rate, fmax(fabs(plane->mu), fabs(plane->mu - plane->floor)));
+        double size = sqrt(search->sums[i][0]) * ud_wave_search_owner(search, i)->stiffness;
+        plane->residual = size > 0 && rate > 0 ? size / sqrt(plane->norm) / rate : 0;
+    }
+    return UNDULA_OK;
+}
+
+static undula_status fail_unfinished(ud_wave_search *search, size_t member, bool has_stalled)
+{
+    UD_TRY(ud_wave_search_check_width(search));
+    UD_TRY(find_residuals(search));
+    size_t plane = member * search->components, last = plane + search->components - 1;
+    if (search->planes[last].residual > search->planes[plane].residual) plane = last;
+    ud_label place = ud_wave_plane_label(&search->model, plane);
+    double residual = search->planes[plane].residual;
+    unsigned long long steps = search->run->course.steps;
+    if (has_stalled)
+        return ud_fail_because(UNDULA_EFAILED, "tolerance",
+                               "the ground state's residual has stopped falling at %.2g%s, after "
+                               "%llu steps; give a tolerance above that%s",
+                               residual, place.text, steps,
+                               search->rounding > DBL_EPSILON ? ", or use double precision" : "");
+    return ud_fail_because(UNDULA_EFAILED, "max_steps",
+                           "the ground state is not reached in %llu steps: the residual is still "
+                           "%.2g%s; raise max_steps or the tolerance, or start from a nearer guess",
+                           steps, residual, place.text);
+}
+
+/* Rounding sets a limit that depends on the problem. So does a motion that costs next to no energy,
+ * such as that of a soliton across the grid's points. */
+static bool is_good_enough(const ud_wave_search *search, double error)
+{
+    return error <= pow(search->rounding, 2.0 / 3);
+}
+
+static undula_status judge_member(ud_wave_search *search, size_t index)
+{
+    ud_wave_search_member *member = &search->members[index];
+    uint64_t steps = search->run->course.steps;
+    standing now = standing_of(search, index);
+    double roundings = now.error / search->rounding;
+    double gap = has_tolerance(search) ? now.residual / search->model.tolerance : roundings / GOAL;
+    member->is_done = gap <= 1;
+    if (steps == 0) member->first_gap = gap;
+    uint64_t patience =
+        roundings < NEAR_GOAL ? PATIENCE_NEAR_GOAL + steps / 8 : PATIENCE + steps / 4;
+    if (!member->is_done && !member->is_retuned && gap > member->marked_gap / 2 &&
+        gap < member->marked_gap * SETBACK) {
+        if (steps - member->marked_step < patience) return UNDULA_OK;
+        bool is_good = is_good_enough(search, now.error);
+        member->is_done = is_good && !has_tolerance(search);
+        if (!member->is_done && (is_good || member->travel < now.error))
+            return fail_unfinished(search, index, true);
+    }
+    member->marked_gap = gap;
+    member->marked_step = steps;
+    member->travel = 0;
+    return UNDULA_OK;
+}
+
+/* Sets `moving` to a member that is not done, or to their number. */
+static undula_status judge(ud_wave_search *search, size_t *moving)
+{
+    UD_TRY(ud_wave_search_tune(search));
+    UD_TRY(ud_wave_search_appraise(search));
+    if (has_tolerance(search)) UD_TRY(find_residuals(search));
+    double done = 1;
+    *moving = search->member_count;
+    for (size_t i = 0; i < search->member_count; i++) {
+        const ud_wave_search_member *member = &search->members[i];
+        if (!member->is_done) UD_TRY(judge_member(search, i));
+        if (member->is_done) continue;
+        *moving = UD_MIN(*moving, i);
+        done = fmin(done, 1 - log(member->marked_gap) / log(member->first_gap));
+    }
+    ud_wave_crew *crew = &search->run->plan->crew;
+    crew->done = fmax(crew->done, done);
+    return UNDULA_OK;
+}
+
+/* The norms to keep are those of the guess as it was given. */
+static undula_status start(ud_wave_search *search)
+{
+    const ud_wave_plan *plan = search->run->plan;
+    UD_TRY(ud_wave_search_dot(search, UD_WAVE_STATE, UD_WAVE_STATE));
+    for (size_t i = 0; i < search->plane_count; i++) {
+        ud_wave_search_plane *plane = &search->planes[i];
+        double coupling = fabs(search->model.equation.coupling[i % search->components]);
+        plane->wanted_norm = search->sums[i][0];
+        /* Two beams of different colours lower one energy only if each is weighed so. */
+        plane->weight = ud_wave_search_rabi(search, i) == 0 ? 1 / coupling : 1;
+        ud_wave_search_owner(search, i)->stiffness = 1;
+    }
+    if (search->components > 1) UD_TRY(ud_wave_search_part_components(search));
+    UD_TRY(ud_wave_copy_field(plan, UD_WAVE_DIRECTION, UD_WAVE_STATE));
+    UD_TRY(ud_wave_add_fields(plan, UD_WAVE_DAMPED, 0, UD_WAVE_STATE, 0, UD_WAVE_STATE));
+    return ud_wave_search_evaluate(search);
+}
+
+/* Measures count their position in steps. */
+static undula_status relax(ud_wave_search *search)
+{
+    ud_wave_run *run = search->run;
+    const ud_wave_stepping_settings *stepping =
+        ud_options_values(run->job->options, &ud_wave_stepping_options);
+    for (;;) {
+        size_t moving = 0;
+        UD_TRY(judge(search, &moving));
+        bool is_over = moving == search->member_count;
+        run->course.z = (double)run->course.steps;
+        run->model.z = is_over ? run->course.z : NAN;
+        UD_TRY(ud_wave_record_here(run));
+        if (is_over) return UNDULA_OK;
+        if (run->course.steps == (uint64_t)stepping->max_steps)
+            return fail_unfinished(search, moving, false);
+        UD_TRY(ud_wave_search_descend(search));
+        run->course.steps++;
+    }
+}
+
+static undula_status record_chemical_potentials(const ud_wave_search *search)
+{
+    ud_wave_run *run = search->run;
+    undula_array *result = &run->records.results[UD_WAVE_CHEMICAL_POTENTIALS];
+    *result = (undula_array){.dtype = UNDULA_FLOAT64,
+                             .rank = run->out->rank - (int)run->model.solver->rank};
+    memcpy(result->shape, run->out->shape, (size_t)result->rank * sizeof *result->shape);
+    UD_TRY(ud_array_allocate(result));
+    for (size_t i = 0; i < search->plane_count; i++)
+        ((double *)result->data)[i] = search->planes[i].norm > 0 ? search->planes[i].mu : NAN;
+    return UNDULA_OK;
+}
+
+static void explain(const ud_wave_search *search)
+{
+    ud_job *job = search->run->job;
+    unsigned long long steps = search->run->course.steps;
+    double residual = 0;
+    for (size_t i = 0; i < search->member_count; i++)
+        residual = fmax(residual, standing_of(search, i).residual);
+    ud_job_explain(job, "ground state: %llu step%s of imaginary time, along conjugate directions",
+                   steps, steps == 1 ? "" : "s");
+    if (has_tolerance(search))
+        ud_job_explain(job, "residual: %.2g, for a tolerance of %g", residual,
+                       search->model.tolerance);
+    else
+        ud_job_explain(job, "residual: %.2g, where the field no longer improves", residual);
+    if (search->components > 1)
+        ud_job_explain(job, "norms: %s",
+                       search->model.equation.has_rabi
+                           ? "only the total is kept where a Rabi term joins the components"
+                           : "each component keeps its own");
+    if (!isinf(search->model.medium_length))
+        ud_job_explain(job, "medium: the state is that inside it, so its length plays no part");
+}
+
+static undula_status run_search(ud_wave_search *search)
+{
+    ud_wave_run *run = search->run;
+    UD_TRY(ud_wave_search_load(search));
+    ud_wave_run_explain_grid(run);
+    UD_TRY(ud_wave_records_begin(run));
+    UD_TRY(start(search));
+    UD_TRY(relax(search));
+    UD_TRY(ud_wave_search_check_width(search));
+    UD_TRY(find_residuals(search));
+    explain(search);
+    UD_TRY(record_chemical_potentials(search));
+    UD_TRY(ud_wave_run_finish(run));
+    run->summary.seed = -1;
+    return UNDULA_OK;
+}
+
+static undula_status attempt(ud_wave_run *run)
+{
+    const ud_wave_shape *shape = &run->model.equation.shape;
+    size_t planes = ud_wave_plane_count(shape);
+    bool in_floats = run->job->engine != UD_REFERENCE && run->job->precision == UD_SINGLE;
+    ud_wave_search search = {.run = run,
+                             .model = run->model,
+                             .components = shape->components,
+                             .plane_count = planes,
+                             .member_count = shape->members,
+                             .rounding = in_floats ? FLT_EPSILON : DBL_EPSILON,
+                             .planes = ud_alloc_zeroed(planes, sizeof *search.planes),
+                             .members = ud_alloc_zeroed(shape->members, sizeof *search.members),
+                             .sums = ud_alloc(planes, sizeof *search.sums),
+                             .factors = ud_alloc(planes, sizeof *search.factors)};
+    search.model.potential.stack = (ud_wave_stack){0};
+    bool has_memory = search.planes && search.members && search.sums && search.factors;
+    undula_status status = has_memory ? run_search(&search) : UNDULA_ENOMEM;
+    ud_wave_stack_free(&search.model.potential.stack);
+    void *blocks[] = {search.potential, search.planes, search.members, search.sums, search.factors};
+    for (size_t i = 0; i < UD_COUNT(blocks); i++) ud_free(blocks[i]);
+    return status;
+}
 
 undula_status ud_wave_relax(ud_wave_run *run)
 {
-    (void)run;
-    return ud_fail(UNDULA_EUNSUPPORTED, "ground states are not built");
+    UD_TRY(ud_wave_search_check_options(run));
+    UD_TRY(ud_wave_records_read(run));
+    return ud_wave_run_on_backend(run, attempt);
 }
