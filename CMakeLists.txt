@@ -68,7 +68,7 @@ endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(undula_cli ${cli_sources})
-target_link_libraries(undula_cli PRIVATE undula_static PkgConfig::JANSSON m)
+target_link_libraries(undula_cli PRIVATE undula_static PkgConfig::JANSSON ZLIB::ZLIB m)
 set_target_properties(undula_cli PROPERTIES OUTPUT_NAME undula)
 install(TARGETS undula_cli)
 

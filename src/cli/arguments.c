@@ -3,6 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/array.h"
+#include "base/memory.h"
+
 typedef struct printing {
     bool json, explain;
     const char *output;
@@ -25,6 +28,7 @@ undula_status cli_options_create(const cli_command *command, undula_options **ou
     UD_TRY(command->create_options
                ? command->create_options(out)
                : ud_options_create(command->name, (const ud_option_group *[]){NULL}, out));
+    if (command->first_flags) UD_TRY(ud_options_attach(*out, command->first_flags));
     if (command->flags) UD_TRY(ud_options_attach(*out, command->flags));
     return ud_options_attach(*out, &printing_group);
 }
@@ -35,21 +39,78 @@ static bool is_flag(const char *argument)
     return argument[0] == '-' && argument[1] && !ud_is_digit(argument[1]) && argument[1] != '.';
 }
 
-static undula_status set_array(undula_options *options, const char *name, const char *value)
+/* Reads 2, 3j or 2+3j, with i for j too. Returns where it stopped, or NULL. */
+static const char *scan_complex(const char *text, const char *end, double parts[2])
 {
-    double number;
-    const char *stop = ud_scan_real(value, value + strlen(value), &number);
-    bool numeric = stop > value && (*stop == '\0' || *stop == ',');
-    if (numeric || (!strstr(value, ".npy") && strcmp(value, "-") != 0 && access(value, F_OK) != 0))
-        return undula_options_set(options, name, value);
-    undula_array array;
-    UD_TRY(undula_array_read(value, &array));
+    parts[1] = 0;
+    const char *stop = ud_scan_real(text, end, &parts[0]);
+    if (stop == text) return NULL;
+    if (*stop == 'j' || *stop == 'i') {
+        parts[1] = parts[0];
+        parts[0] = 0;
+        return stop + 1;
+    }
+    if (*stop != '+' && *stop != '-') return stop;
+    stop = ud_scan_real(stop, end, &parts[1]);
+    return *stop == 'j' || *stop == 'i' ? stop + 1 : NULL;
+}
+
+/* How many numbers stand between the commas; 0 if anything else does. `values` may be NULL. */
+static size_t scan_list(const char *text, double (*values)[2])
+{
+    const char *end = text + strlen(text);
+    for (size_t count = 0;; text++) {
+        double unused[2];
+        text = scan_complex(text + strspn(text, " "), end, values ? values[count] : unused);
+        count++;
+        if (!text || *text != ',') return text == end ? count : 0;
+    }
+}
+
+static undula_status set_complex_list(undula_options *options, const char *name, const char *text)
+{
+    size_t count = scan_list(text, NULL);
+    undula_array array = {NULL, UNDULA_COMPLEX128, count > 1, {(int64_t)count}};
+    UD_TRY(ud_array_allocate(&array));
+    scan_list(text, array.data);
     return ud_options_adopt_array(options, name, &array);
 }
 
-/* Sets the flag at *at, and moves past it and its value. */
-static undula_status parse_flag(char **arguments, int count, int *at, undula_options *options)
+static undula_status note_array(cli_call *call, cli_array_flag flag)
 {
+    size_t kept = 0;
+    for (size_t i = 0; i < call->array_count; i++) {
+        const char *path = call->arrays[i].path;
+        if (path && flag.path && strcmp(path, "-") == 0 && strcmp(flag.path, "-") == 0)
+            return ud_fail(UNDULA_EINVAL, "standard input can bring only one array; name a file");
+        if (strcmp(call->arrays[i].name, flag.name) != 0) call->arrays[kept++] = call->arrays[i];
+    }
+    UD_TRY(ud_grow(&call->arrays, &call->array_capacity, kept + 1, sizeof *call->arrays));
+    call->arrays[kept] = flag;
+    call->array_count = kept + 1;
+    return UNDULA_OK;
+}
+
+static undula_status set_array(cli_call *call, const char *name, const char *value)
+{
+    bool numeric = scan_list(value, NULL) > 0;
+    bool is_file = !numeric && (strstr(value, ".npy") || strcmp(value, "-") == 0 ||
+                                access(value, F_OK) == 0);
+    UD_TRY(note_array(call, (cli_array_flag){name, is_file ? value : NULL}));
+    if (numeric && (strstr(value, "i,") || strchr(value, 'j') || value[strlen(value) - 1] == 'i'))
+        return set_complex_list(call->options, name, value);
+    if (!is_file) return undula_options_set(call->options, name, value);
+    undula_array array;
+    UD_TRY(undula_array_read(value, &array));
+    undula_status status = ud_options_adopt_array(call->options, name, &array);
+    return status ? ud_fail(status, "%s: %s", ud_input_name(value), undula_last_error())
+                  : UNDULA_OK;
+}
+
+/* Sets the flag at *at, and moves past it and its value. */
+static undula_status parse_flag(char **arguments, int count, int *at, cli_call *call)
+{
+    undula_options *options = call->options;
     char *flag = arguments[(*at)++], *name = flag + strspn(flag, "-"), *value = strchr(name, '=');
     if (value) *value++ = '\0';
     if (!value && strncmp(name, "no-", 3) == 0) {
@@ -66,7 +127,7 @@ static undula_status parse_flag(char **arguments, int count, int *at, undula_opt
             return ud_fail(UNDULA_EINVAL, "%s needs a value", flag);
         value = arguments[(*at)++];
     }
-    return info->type == UNDULA_OPTION_ARRAY ? set_array(options, info->name, value)
+    return info->type == UNDULA_OPTION_ARRAY ? set_array(call, info->name, value)
                                              : undula_options_set(options, info->name, value);
 }
 
@@ -79,7 +140,7 @@ undula_status cli_parse(char **arguments, int count, cli_call *call)
             flags_ended = true;
             at++;
         } else if (!flags_ended && is_flag(arguments[at])) {
-            UD_TRY(parse_flag(arguments, count, &at, call->options));
+            UD_TRY(parse_flag(arguments, count, &at, call));
         } else {
             call->operands[call->operand_count++] = arguments[at++];
         }

@@ -4,8 +4,12 @@
 #include <string.h>
 
 /* A panel's cell in the figure, with the room round its frame; in pixels. */
-enum { LEFT = 90, RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32 };
-enum { CELL_WIDTH = LEFT + CLI_PANEL_WIDTH + RIGHT, CELL_HEIGHT = TOP + CLI_PANEL_HEIGHT + BOTTOM };
+enum { RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32, MOST_ASPECT = 3 };
+static const struct cell {
+    int left, width, right, height;
+} cells[] = {[CLI_CURVES] = {90, CLI_PANEL_WIDTH, RIGHT, CLI_PANEL_HEIGHT},
+             [CLI_PICTURES] = {70, CLI_PICTURE_SIDE, 90, CLI_PICTURE_SIDE}};
+
 enum { MOST_LETTERS = 120, MOST_LEGENDS = 16, COLUMNS_PER_PIXEL = 2 };
 
 /* Okabe and Ito's, which stay apart for the colour-blind. */
@@ -43,19 +47,37 @@ static void label(FILE *stream, double x, double y, const char *attributes, cons
     fputs("</text>\n", stream);
 }
 
+void cli_panel_text(const cli_panel *panel, double x, double y, const char *attributes,
+                    const char *text)
+{
+    label(panel->stream, x, y, attributes, text);
+}
+
+static size_t left_of(const cli_figure *figure, size_t column)
+{
+    const struct cell *cell = &cells[figure->kind];
+    return column * (size_t)(cell->left + cell->width + cell->right);
+}
+
+static size_t top_of(const cli_figure *figure, size_t row)
+{
+    return HEADING + row * (size_t)(TOP + cells[figure->kind].height + BOTTOM);
+}
+
 static double pixel_x(const cli_panel *panel, double x)
 {
-    return CLI_PANEL_WIDTH * cli_axis_share(&panel->x, x);
+    return panel->width * cli_axis_share(&panel->x, x);
 }
 
 static double pixel_y(const cli_panel *panel, double y)
 {
-    return CLI_PANEL_HEIGHT * (1 - cli_axis_share(&panel->y, y));
+    return panel->height * (1 - cli_axis_share(&panel->y, y));
 }
 
-void cli_figure_begin(FILE *stream, const char *title, size_t rows, size_t columns)
+void cli_figure_begin(const cli_figure *figure, const char *title, size_t rows, size_t columns)
 {
-    size_t width = columns * CELL_WIDTH, height = HEADING + rows * CELL_HEIGHT;
+    FILE *stream = figure->stream;
+    size_t width = left_of(figure, columns), height = top_of(figure, rows);
     fprintf(stream,
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%zu\" height=\"%zu\" "
             "viewBox=\"0 0 %zu %zu\" font-family=\"sans-serif\" font-size=\"12\">\n<title>",
@@ -65,39 +87,50 @@ void cli_figure_begin(FILE *stream, const char *title, size_t rows, size_t colum
     label(stream, (double)width / 2, 24, "text-anchor=\"middle\" font-size=\"16\"", title);
 }
 
-void cli_figure_end(FILE *stream)
+void cli_figure_end(const cli_figure *figure)
 {
-    fputs("</svg>\n", stream);
+    fputs("</svg>\n", figure->stream);
 }
 
 static void draw_ticks(const cli_panel *panel)
 {
     cli_tick ticks[CLI_MOST_TICKS];
-    for (size_t i = 0, count = cli_axis_ticks(&panel->x, ticks); i < count; i++) {
+    for (size_t i = 0, count = cli_axis_ticks(&panel->x, panel->width, ticks); i < count; i++) {
         double x = pixel_x(panel, ticks[i].value);
-        fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"#e4e4e4\"/>\n", x,
-                CLI_PANEL_HEIGHT);
-        label(panel->stream, x, CLI_PANEL_HEIGHT + 17, "text-anchor=\"middle\"",
+        fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"#e4e4e4\"/>\n", x, panel->height);
+        label(panel->stream, x, panel->height + 17, "text-anchor=\"middle\"",
               ticks[i].label.text);
     }
-    for (size_t i = 0, count = cli_axis_ticks(&panel->y, ticks); i < count; i++) {
+    for (size_t i = 0, count = cli_axis_ticks(&panel->y, panel->height, ticks); i < count; i++) {
         double y = pixel_y(panel, ticks[i].value);
-        fprintf(panel->stream, "<path d=\"M0 %.1fH%d\" stroke=\"#e4e4e4\"/>\n", y, CLI_PANEL_WIDTH);
+        fprintf(panel->stream, "<path d=\"M0 %.1fH%d\" stroke=\"#e4e4e4\"/>\n", y, panel->width);
         label(panel->stream, -6, y + 4, "text-anchor=\"end\"", ticks[i].label.text);
     }
 }
 
-cli_panel cli_panel_begin(FILE *stream, size_t row, size_t column, const char *title, cli_axis x,
+static void keep_proportions(cli_panel *panel)
+{
+    const char *x_unit = strchr(panel->x.title, '('), *y_unit = strchr(panel->y.title, '(');
+    if (strcmp(x_unit ? x_unit : "", y_unit ? y_unit : "") != 0) return;
+    double aspect = fabs((panel->x.end - panel->x.start) / (panel->y.end - panel->y.start));
+    if (aspect >= 1 && aspect <= MOST_ASPECT) panel->height = (int)lround(panel->width / aspect);
+    if (aspect < 1 && aspect * MOST_ASPECT >= 1) panel->width = (int)lround(panel->height * aspect);
+}
+
+cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title, cli_axis x,
                           cli_axis y)
 {
-    cli_panel panel = {.stream = stream, .x = x, .y = y};
-    fprintf(stream, "<g transform=\"translate(%zu %zu)\">\n", column * CELL_WIDTH + LEFT,
-            HEADING + row * CELL_HEIGHT + TOP);
+    FILE *stream = figure->stream;
+    const struct cell *cell = &cells[figure->kind];
+    cli_panel panel = {stream, cell->width, cell->height, x, y, 0};
+    if (figure->kind == CLI_PICTURES) keep_proportions(&panel);
+    fprintf(stream, "<g transform=\"translate(%zu %zu)\">\n", left_of(figure, column) + (size_t)(cell->left + (cell->width - panel.width) / 2),
+            top_of(figure, row) + (size_t)(TOP + (cell->height - panel.height) / 2));
     draw_ticks(&panel);
-    const double middle = CLI_PANEL_WIDTH / 2.0;
+    const double middle = panel.width / 2.0;
     label(stream, middle, -9, "text-anchor=\"middle\" font-size=\"13\"", title);
-    label(stream, middle, CLI_PANEL_HEIGHT + 38, "text-anchor=\"middle\"", x.title);
-    label(stream, -CLI_PANEL_HEIGHT / 2.0, 18 - LEFT,
+    label(stream, middle, panel.height + 38, "text-anchor=\"middle\"", x.title);
+    label(stream, -panel.height / 2.0, 18 - cell->left,
           "text-anchor=\"middle\" transform=\"rotate(-90)\"", y.title);
     return panel;
 }
@@ -106,13 +139,13 @@ void cli_panel_end(const cli_panel *panel)
 {
     fprintf(panel->stream,
             "<rect width=\"%d\" height=\"%d\" fill=\"none\" stroke=\"#444\"/>\n</g>\n",
-            CLI_PANEL_WIDTH, CLI_PANEL_HEIGHT);
+            panel->width, panel->height);
 }
 
 void cli_panel_mark(const cli_panel *panel, double x)
 {
     fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"%s\" stroke-dasharray=\"4 3\"/>\n",
-            pixel_x(panel, x), CLI_PANEL_HEIGHT, colour_of(1));
+            pixel_x(panel, x), panel->height, colour_of(1));
 }
 
 void cli_panel_legend(cli_panel *panel, size_t colour, const char *name)
@@ -121,7 +154,7 @@ void cli_panel_legend(cli_panel *panel, size_t colour, const char *name)
     char attributes[64];
     ud_format(attributes, sizeof attributes, "text-anchor=\"end\" font-weight=\"bold\" fill=\"%s\"",
               colour_of(colour));
-    label(panel->stream, CLI_PANEL_WIDTH + RIGHT - 6, 16.0 * (double)++panel->legend_count,
+    label(panel->stream, panel->width + RIGHT - 6, 16.0 * (double)++panel->legend_count,
           attributes, name);
 }
 

@@ -9,20 +9,34 @@
 
 #define CLI_PANEL_WIDTH 460
 #define CLI_PANEL_HEIGHT 280
+#define CLI_PICTURE_SIDE 320
+
+/* Panels for curves are wide. Those for pictures fit a square, and have room for a colour bar. */
+typedef enum cli_figure_kind { CLI_CURVES, CLI_PICTURES } cli_figure_kind;
+
+typedef struct cli_figure {
+    FILE *stream;
+    cli_figure_kind kind;
+} cli_figure;
 
 typedef struct cli_panel {
     FILE *stream;
+    int width, height; /* in pixels */
     cli_axis x, y;
     size_t legend_count;
 } cli_panel;
 
-void cli_figure_begin(FILE *stream, const char *title, size_t rows, size_t columns);
-void cli_figure_end(FILE *stream);
+void cli_figure_begin(const cli_figure *figure, const char *title, size_t rows, size_t columns);
+void cli_figure_end(const cli_figure *figure);
 
-cli_panel cli_panel_begin(FILE *stream, size_t row, size_t column, const char *title, cli_axis x,
+/* Among pictures, a unit of x is as long as one of y if both have the same unit in their titles,
+ * unless that would leave a sliver. */
+cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title, cli_axis x,
                           cli_axis y);
 void cli_panel_end(const cli_panel *panel);
 
+/* Text at a place in the panel, in pixels from its top left. `attributes` are SVG's. */
+void cli_panel_text(const cli_panel *panel, double x, double y, const char *attributes, const char *text);
 /* A dashed upright line. */
 void cli_panel_mark(const cli_panel *panel, double x);
 /* `colour`, here and below, is a place in a palette that repeats. */

@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-#define WANTED_TICKS 6
+enum { FEWEST_GAPS = 3, MOST_GAPS = 6, PIXELS_PER_GAP = 45 };
 
 cli_axis cli_axis_around(const char *title, double low, double high)
 {
@@ -28,9 +28,9 @@ static cli_tick tick_at(double value, int digits)
 }
 
 /* At multiples of 1, 2 or 5 times a power of ten. */
-static size_t even_ticks(double low, double high, cli_tick *ticks)
+static size_t even_ticks(double low, double high, int gaps, cli_tick *ticks)
 {
-    double least_step = high / WANTED_TICKS - low / WANTED_TICKS;
+    double least_step = high / gaps - low / gaps;
     double decade = pow(10, floor(log10(least_step))), ratio = least_step / decade;
     double step = decade * (ratio <= 1 ? 1 : ratio <= 2 ? 2 : ratio <= 5 ? 5 : 10);
     if (!(step > 0)) return 0;
@@ -58,9 +58,10 @@ static size_t decade_ticks(double low, double high, cli_tick *ticks)
     return count;
 }
 
-size_t cli_axis_ticks(const cli_axis *axis, cli_tick ticks[CLI_MOST_TICKS])
+size_t cli_axis_ticks(const cli_axis *axis, int pixels, cli_tick ticks[CLI_MOST_TICKS])
 {
+    int gaps = UD_MIN(UD_MAX(pixels / PIXELS_PER_GAP, FEWEST_GAPS), MOST_GAPS);
     double low = fmin(axis->start, axis->end), high = fmax(axis->start, axis->end);
     return axis->logarithmic && high > 5 * low ? decade_ticks(low, high, ticks)
-                                               : even_ticks(low, high, ticks);
+                                               : even_ticks(low, high, gaps, ticks);
 }

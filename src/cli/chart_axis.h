@@ -24,6 +24,7 @@ cli_axis cli_axis_around(const char *title, double low, double high);
 /* 0 at its start and 1 at its end. */
 double cli_axis_share(const cli_axis *axis, double value);
 
-size_t cli_axis_ticks(const cli_axis *axis, cli_tick ticks[CLI_MOST_TICKS]);
+/* As many as suit an axis of that length. */
+size_t cli_axis_ticks(const cli_axis *axis, int pixels, cli_tick ticks[CLI_MOST_TICKS]);
 
 #endif

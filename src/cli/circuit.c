@@ -3,6 +3,7 @@
 
 #include "circuit/settings.h"
 #include "cli/command.h"
+#include "cli/outputs.h"
 #include "formats/npy.h"
 #include "undula/circuit.h"
 
@@ -63,7 +64,7 @@ static undula_status write_amplitudes(const cli_call *call, const undula_circuit
                                       undula_circuit_result **result)
 {
     ud_output output;
-    UD_TRY(ud_output_open(call->output, &output));
+    UD_TRY(cli_output_open(call->output, &output));
     undula_status status = undula_circuit_statevector(circuit, call->options, result);
     if (!status) ud_npy_write(output.stream, &(*result)->amplitudes);
     undula_status closed = ud_output_close(&output, status);

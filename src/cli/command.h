@@ -7,12 +7,20 @@
 #include "base/file.h"
 #include "base/options.h"
 
+/* A flag of type ARRAY, as it was given. */
+typedef struct cli_array_flag {
+    const char *name; /* the option's own */
+    const char *path; /* NULL for numbers */
+} cli_array_flag;
+
 typedef struct cli_call {
     /* The library's options and the command's own flags, parsed, with the progress bar and
      * notices connected. A flag of type ARRAY takes numbers or the path of a .npy file. */
     undula_options *options;
     char **operands;
     int operand_count;
+    cli_array_flag *arrays; /* in the order given; a repeated flag counts where it last stood */
+    size_t array_count, array_capacity;
     bool json, explain;
     const char *output; /* --output, or NULL */
 } cli_call;
@@ -21,9 +29,10 @@ typedef struct cli_command {
     const char *name;
     const char *summary;               /* one line */
     const char *usage;                 /* what follows the name */
+    const char *examples;              /* lines, or NULL */
     const char *output_help;           /* what --output writes; NULL if the command has none */
     ud_options_factory create_options; /* or NULL */
-    const ud_option_group *flags;      /* the command's own, or NULL */
+    const ud_option_group *first_flags, *flags; /* its own, round the library's; or NULL */
     /* A failure's message is printed by the caller, and its status sets the exit status. */
     undula_status (*run)(const cli_call *call);
 } cli_command;

@@ -53,12 +53,18 @@ static void print_option(const undula_option_info *info)
     ud_text_free(&help);
 }
 
+static void print_group(const ud_option_group *group)
+{
+    printf("\n%s:\n", group->title);
+    for (size_t i = 0; i < group->count; i++) print_option(&group->options[i].info);
+}
+
 void cli_print_help(const cli_command *command, const undula_options *options)
 {
     printf("%s\n\nUsage: undula %s %s\n", command->summary, command->name, command->usage);
+    if (command->examples) printf("\n%s", command->examples);
+    if (command->first_flags) print_group(command->first_flags);
     const ud_option_group *group;
-    for (size_t i = 0; (group = ud_options_group(options, i)); i++) {
-        printf("\n%s:\n", group->title);
-        for (size_t j = 0; j < group->count; j++) print_option(&group->options[j].info);
-    }
+    for (size_t i = 0; (group = ud_options_group(options, i)); i++)
+        if (group != command->first_flags) print_group(group);
 }

@@ -2,7 +2,9 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/memory.h"
 #include "cli/arguments.h"
+#include "cli/outputs.h"
 #include "cli/terminal.h"
 
 extern const cli_command cli_period_command, cli_wave_command, cli_circuit_command,
@@ -57,6 +59,7 @@ static undula_status run_command(const cli_command *command, char **arguments, i
         cli_terminal_connect(call.options);
         if (!status) status = command->run(&call);
     }
+    ud_free(call.arrays);
     undula_options_destroy(call.options);
     return status;
 }
@@ -83,6 +86,7 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return exit_status(UNDULA_EINVAL);
     }
+    cli_catch_interrupts();
     undula_status status = dispatch(argv + 1, argc - 1);
     cli_terminal_clear();
     if ((fflush(stdout) != 0 || ferror(stdout)) && !status)

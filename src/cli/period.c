@@ -2,6 +2,7 @@
 #include "undula/period.h"
 
 #include "base/option_value.h"
+#include "cli/outputs.h"
 #include "cli/period_plot.h"
 #include "cli/period_print.h"
 #include "period/batch/batch.h"
@@ -84,11 +85,7 @@ static undula_status check_extra_files(const invocation *own)
                                       "the name of a file; for more, see --store-raw");
     if (plot && (!own->is_lone || strcmp(plot, "-") == 0))
         return ud_fail(UNDULA_EINVAL, "--plot takes one light curve and the name of a file");
-    const char *dot = plot ? strrchr(plot, '.') : NULL;
-    if (dot && ud_find_word("png|pdf|jpg|jpeg|eps|ps|gif", dot + 1) >= 0)
-        return ud_fail(UNDULA_EINVAL,
-                       "--plot writes SVG, and %s is named as something else; end it in .svg",
-                       plot);
+    UD_TRY(cli_check_plot_name(plot));
     const ud_batch_settings *settings = ud_options_values(own->call.options, &ud_batch_options);
     if (settings->store_raw && !own->call.json && !own->call.output)
         return ud_fail(UNDULA_EINVAL,
@@ -101,11 +98,8 @@ static undula_status refuse_overwriting(const invocation *own)
     static const char *const names[] = {"--output", "--save-periodogram", "--plot"};
     const cli_call *call = &own->call;
     const char *outputs[] = {call->output, own->given->save_periodogram, own->given->plot};
+    UD_TRY(cli_check_outputs_differ(names, outputs, UD_COUNT(outputs)));
     for (size_t k = 0; k < UD_COUNT(outputs); k++) {
-        for (size_t earlier = 0; earlier < k; earlier++)
-            if (ud_same_file(outputs[earlier], outputs[k]))
-                return ud_fail(UNDULA_EINVAL, "%s and %s both name %s; give each its own file",
-                               names[earlier], names[k], outputs[k]);
         /* On a rerun, the shell's *.csv takes in the results, and the batch passes over them. */
         for (int i = 0; i < call->operand_count; i++)
             if (ud_same_file(call->operands[i], outputs[k]) &&
@@ -131,9 +125,9 @@ static undula_status prepare(invocation *own)
         call->operand_count == 1 && !columns->id_column && ud_batch_is_one_file(call->operands[0]);
     UD_TRY(check_extra_files(own));
     UD_TRY(refuse_overwriting(own));
-    if (own->given->plot) UD_TRY(ud_output_open(own->given->plot, &own->plot));
+    if (own->given->plot) UD_TRY(cli_output_open(own->given->plot, &own->plot));
     const char *spectrum = own->given->save_periodogram;
-    return spectrum ? ud_output_open(spectrum, &own->spectrum) : UNDULA_OK;
+    return spectrum ? cli_output_open(spectrum, &own->spectrum) : UNDULA_OK;
 }
 
 static void sum_up(const invocation *own, const undula_batch *batch)

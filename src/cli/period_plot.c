@@ -32,7 +32,7 @@ static undula_status period_axis(const undula_periodogram *periodogram, cli_axis
     return UNDULA_OK;
 }
 
-static undula_status draw_spectrum(FILE *stream, size_t row, const undula_periodogram *periodogram,
+static undula_status draw_spectrum(const cli_figure *figure, size_t row, const undula_periodogram *periodogram,
                                    const undula_peak *best)
 {
     const undula_periodogram_info *info = undula_periodogram_describe(periodogram);
@@ -41,7 +41,7 @@ static undula_status draw_spectrum(FILE *stream, size_t row, const undula_period
     char title[64];
     ud_format(title, sizeof title, "%s (%s is better)", info->method,
               strcmp(info->objective_sense, "min") == 0 ? "lower" : "higher");
-    cli_panel panel = cli_panel_begin(stream, row, 0, title, x,
+    cli_panel panel = cli_panel_begin(figure, row, 0, title, x,
                                       axis_of(info->statistic, info->power, info->count));
     if (best) cli_panel_mark(&panel, best->period);
     cli_line line = {.panel = &panel};
@@ -120,7 +120,7 @@ static undula_status value_axis(const undula_light_curve_info *curve, cli_axis *
     return UNDULA_OK;
 }
 
-static undula_status draw_fold(FILE *stream, size_t row, const undula_periodogram_info *info,
+static undula_status draw_fold(const cli_figure *figure, size_t row, const undula_periodogram_info *info,
                                const undula_peak *best)
 {
     const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
@@ -137,7 +137,7 @@ static undula_status draw_fold(FILE *stream, size_t row, const undula_periodogra
         ud_format(title, sizeof title, "folded at %.9g d, with phase 0 at %.12g", at.period,
                   at.epoch);
     cli_axis x = {"phase", at.first_phase, at.first_phase + 1, false};
-    cli_panel panel = cli_panel_begin(stream, row, 1, title, x, y);
+    cli_panel panel = cli_panel_begin(figure, row, 1, title, x, y);
     for (size_t band = 0; best && band < UD_MAX(curve->band_count, 1); band++)
         draw_band(&panel, curve, band, at);
     cli_panel_end(&panel);
@@ -148,12 +148,13 @@ undula_status cli_period_plot(FILE *stream, const char *title,
                               const undula_periodogram *const *periodograms,
                               const undula_peaks *const *peaks, size_t count)
 {
-    cli_figure_begin(stream, title, count, 2);
+    const cli_figure figure = {stream, CLI_CURVES};
+    cli_figure_begin(&figure, title, count, 2);
     for (size_t row = 0; row < count; row++) {
         const undula_peak *best = undula_peaks_describe(peaks[row], 0);
-        UD_TRY(draw_spectrum(stream, row, periodograms[row], best));
-        UD_TRY(draw_fold(stream, row, undula_periodogram_describe(periodograms[row]), best));
+        UD_TRY(draw_spectrum(&figure, row, periodograms[row], best));
+        UD_TRY(draw_fold(&figure, row, undula_periodogram_describe(periodograms[row]), best));
     }
-    cli_figure_end(stream);
+    cli_figure_end(&figure);
     return UNDULA_OK;
 }

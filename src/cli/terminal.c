@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -11,24 +12,31 @@ enum { BAR_WIDTH = 30 };
 
 static const double SECONDS_BEFORE_BAR = 0.5;
 static double started;
-static bool bar_shown;
+static volatile sig_atomic_t bar_shown;
 
 void cli_terminal_clear(void)
 {
-    if (bar_shown) fputs("\r\033[K", stderr);
-    bar_shown = false;
+    static const char erase[] = "\r\033[K";
+    if (bar_shown) bar_shown = write(STDERR_FILENO, erase, sizeof erase - 1) < 0;
 }
 
 static int show_progress(void *context, double done)
 {
     (void)context;
-    double elapsed = ud_clock() - started;
-    if (elapsed < SECONDS_BEFORE_BAR || done <= 0) return 0;
+    /* The pace counts from the first report, since a resumed run does not start at 0. */
+    static double first_time, first_done, last_done = 2;
+    double now = ud_clock();
+    if (done < last_done) {
+        first_time = now;
+        first_done = done;
+    }
+    last_done = done;
+    if (now - started < SECONDS_BEFORE_BAR || done <= first_done) return 0;
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < done * BAR_WIDTH ? '#' : '.';
-    fprintf(stderr, "\r[%s] %3.0f%%, %.0f s left\033[K", bar, 100 * done,
-            elapsed * (1 - done) / done);
     bar_shown = true;
+    fprintf(stderr, "\r[%s] %3.0f%%, %.0f s left\033[K", bar, 100 * done,
+            (now - first_time) * (1 - done) / (done - first_done));
     return 0;
 }
 

@@ -1,11 +1,10 @@
-/* What goes to standard error while a command runs: notices and the progress bar.
- * Ctrl-C needs no handler: no output has a name until it is whole. */
+/* What goes to standard error while a command runs: notices and the progress bar. */
 #ifndef UD_CLI_TERMINAL_H
 #define UD_CLI_TERMINAL_H
 
 #include "undula/runtime.h"
 
 void cli_terminal_connect(undula_options *options);
-void cli_terminal_clear(void);
+void cli_terminal_clear(void); /* safe in a signal handler */
 
 #endif

@@ -1,174 +1,237 @@
-/* undula wave: propagates a field from a .npy file, or a Gaussian beam. */
-#include "undula/wave.h"
-
-#include <math.h>
+/* undula wave: propagates a field, or relaxes it to a ground state, and writes what was asked for. */
 #include <string.h>
 
-#include "cli/command.h"
-#include "formats/npy.h"
+#include "cli/outputs.h"
+#include "cli/wave_plot.h"
+#include "cli/wave_print.h"
+#include "cli/wave_scan.h"
+#include "cli/wave_start.h"
 #include "runtime/job.h"
-#include "wave/model/solver.h"
+#include "wave/model/settings.h"
 
-typedef struct input_flags {
-    const char *input;
-    double waist;
-    int64_t nx, ny;
-} input_flags;
+#define ENDS_ONLY "1000000000000" /* as measure_every */
 
-static const ud_option input_table[] = {
-    UD_OPTION(input_flags, input, TEXT,
-              .help = "A .npy file with the field in V/m, of shape (NY, NX); - is standard input."),
-    UD_OPTION(input_flags, waist, REAL, .range = "(0, inf)",
-              .help = "Start from the Gaussian exp(-r^2 / waist^2) instead, with the waist in m. "
-                      "Needs --power."),
-    UD_OPTION(input_flags, nx, INTEGER, .initial = "1024", .range = "[1, 1000000000]",
-              .help = "Points of the Gaussian's grid along x."),
-    UD_OPTION(input_flags, ny, INTEGER, .range = "[1, 1000000000]",
-              .help = "Points of the Gaussian's grid along y. Default: as along x."),
+typedef struct file_flags {
+    const char *save_snapshots, *save_measures, *plot;
+} file_flags;
+
+static const ud_option file_table[] = {
+    UD_OPTION(file_flags, save_snapshots, TEXT,
+              .help = "A .npy file for the fields at --snapshots, along its first axis."),
+    UD_OPTION(file_flags, save_measures, TEXT,
+              .help = "A CSV file for the power, peak, centre and width, after every step or as "
+                      "--measure-every says."),
+    UD_OPTION(file_flags, plot, TEXT,
+              .help = "An SVG file for the intensity and phase of the final field, or of a batch's "
+                      "first member."),
 };
 
-static const ud_option_group input_group = UD_OPTION_GROUP("Input", input_flags, input_table);
+static const ud_option_group file_group = UD_OPTION_GROUP("Files", file_flags, file_table);
 
-static undula_status check_usage(const cli_call *call, const input_flags *flags)
+/* The library writes the last itself. */
+enum { FIELD, SNAPSHOTS, MEASURES, PLOT, CHECKPOINT, FILES };
+
+static const char *const flag_of[FILES] = {"--output", "--save-snapshots", "--save-measures",
+                                           "--plot", "--checkpoint"};
+
+typedef struct invocation {
+    cli_wave_run run;
+    cli_wave_start start;
+    const char *paths[FILES];
+    ud_output outputs[CHECKPOINT];
+} invocation;
+
+static undula_status check_records(const invocation *own, const ud_wave_record_settings *record)
 {
+    for (size_t file = SNAPSHOTS; file < FILES; file++)
+        if (own->paths[file] && strcmp(own->paths[file], "-") == 0)
+            return ud_fail(UNDULA_EINVAL, "%s takes the name of a file, not -", flag_of[file]);
+    if ((record->snapshots.dtype != 0) != (own->paths[SNAPSHOTS] != NULL))
+        return ud_fail(UNDULA_EINVAL,
+                       "--snapshots POSITIONS and --save-snapshots FILE.npy go together; give both");
+    if (record->measure_every && !own->paths[MEASURES] && !own->run.call->json)
+        return ud_fail(UNDULA_EINVAL, "--measure-every needs --save-measures FILE.csv or --json");
+    return cli_check_plot_name(own->paths[PLOT]);
+}
+
+static undula_status refuse_overwriting(const invocation *own, const char *input, const char *name)
+{
+    for (size_t file = 0; file < FILES; file++)
+        if (ud_same_file(input, own->paths[file]))
+            return ud_fail(UNDULA_EINVAL, "%s would overwrite %s, which is the %s; name another file",
+                           flag_of[file], input, name);
+    return UNDULA_OK;
+}
+
+static undula_status name_files(invocation *own, const char *input)
+{
+    const cli_call *call = own->run.call;
+    const file_flags *flags = ud_options_values(call->options, &file_group);
+    const ud_wave_record_settings *record = ud_options_values(call->options, &ud_wave_record_options);
+    const char *paths[FILES] = {call->output, flags->save_snapshots, flags->save_measures,
+                                flags->plot, record->checkpoint};
+    memcpy(own->paths, paths, sizeof paths);
+    UD_TRY(check_records(own, record));
+    UD_TRY(refuse_overwriting(own, input, "input"));
+    for (size_t i = 0; i < call->array_count; i++)
+        UD_TRY(refuse_overwriting(own, call->arrays[i].path, call->arrays[i].name));
+    return cli_check_outputs_differ(flag_of, paths, FILES);
+}
+
+static double bytes_of(const undula_array *array)
+{
+    double bytes = (double)ud_dtype_bytes(array->dtype);
+    for (int axis = 0; axis < array->rank; axis++) bytes *= (double)array->shape[axis];
+    return bytes;
+}
+
+static bool runs_in_place(const invocation *own)
+{
+    const undula_array *start = &own->start.array, *field = &own->run.field;
+    return start->dtype == field->dtype && start->rank == field->rank;
+}
+
+/* With the solver's working copy and the snapshots, so that a refusal comes before any work. */
+static undula_status reserve(const invocation *own)
+{
+    const cli_wave_run *run = &own->run;
+    const undula_array *snapshots = cli_wave_array(run->call, "snapshots");
+    double fields = 2 + (snapshots->dtype ? (double)ud_array_count(snapshots) : 0);
+    double bytes = fields * bytes_of(&run->field);
+    if (!runs_in_place(own)) bytes += bytes_of(&own->start.array);
+    if (own->paths[PLOT]) bytes += cli_wave_plot_bytes(run);
+    ud_label what;
+    ud_format(what.text, sizeof what.text, "a run of shape %s", ud_shape_label(&run->field).text);
+    ud_job job;
+    undula_status status = ud_job_begin(&job, run->call->options, "wave", undula_wave_options_create);
+    if (!status)
+        status = ud_job_reserve(&job, bytes, 0, what.text,
+                                "use fewer points, members or snapshots, or single precision");
+    return ud_job_end(&job, status, NULL);
+}
+
+/* Everything that can be refused before the field takes any memory. */
+static undula_status prepare(invocation *own)
+{
+    cli_wave_run *run = &own->run;
+    const cli_call *call = run->call;
     if (call->operand_count > 0)
         return ud_fail(UNDULA_EINVAL, "'%s' is not a flag; name the field's file with --input",
                        ud_excerpt(call->operands[0], strlen(call->operands[0])).text);
-    if ((flags->input != NULL) == !isnan(flags->waist))
-        return ud_fail(UNDULA_EINVAL, "give either --input FILE.npy or --waist METRES");
-    if (flags->input && (ud_options_given(call->options, "nx") || flags->ny))
-        return ud_fail(UNDULA_EINVAL, "--nx and --ny go with --waist; a file brings its own grid");
-    if (!flags->input && !ud_options_given(call->options, "power"))
-        return ud_fail(UNDULA_EINVAL, "--waist needs --power, the beam's power in watts");
+    const cli_wave_start_flags *flags = ud_options_values(call->options, &cli_wave_start_options);
+    run->solver = ud_wave_solver_of(call->options);
+    run->is_ground_state = flags->ground_state;
+    UD_TRY(ud_wave_solver_check(call->options));
+    UD_TRY(name_files(own, flags->input));
+    UD_TRY(cli_wave_start_open(run, &own->start));
+    UD_TRY(ud_wave_window_read(call->options, run->window));
+    run->field = own->start.array;
+    run->field.dtype = ud_complex_dtype(ud_dtype_precision(run->field.dtype));
+    UD_TRY(cli_wave_plan_batch(run));
+    UD_TRY(reserve(own));
+    for (size_t file = 0; file < CHECKPOINT; file++)
+        if (own->paths[file]) UD_TRY(cli_output_open(own->paths[file], &own->outputs[file]));
     return UNDULA_OK;
 }
 
-/* Leaves room for the solver's own copy too, so that a refusal comes before any work. */
-static undula_status allocate_field(const undula_options *options, undula_array *field)
+/* The summary of each member and component comes from the measures at both ends. */
+static undula_status ask_for_measures(const invocation *own)
 {
-    double bytes = (double)field->shape[0] * (double)field->shape[1];
-    bytes *= 2 * (double)ud_dtype_bytes(field->dtype);
-    ud_job job;
-    undula_status status = ud_job_begin(&job, options, "wave", undula_wave_options_create);
-    if (!status) status = ud_job_reserve(&job, bytes, 0, "this grid", "lower --nx and --ny");
-    UD_TRY(ud_job_end(&job, status, NULL));
-    return ud_array_allocate(field);
+    const cli_wave_run *run = &own->run;
+    bool has_parts = run->field.rank > (int)run->solver->rank;
+    if (ud_options_given(run->call->options, "measure_every")) return UNDULA_OK;
+    const char *every = own->paths[MEASURES] ? "1" : has_parts ? ENDS_ONLY : NULL;
+    return undula_options_set(run->call->options, "measure_every", every);
 }
 
-static double gaussian_profile(size_t index, size_t size, double window, double waist)
+/* Adds the file to a message that blames the array read from it. */
+static undula_status blame_file(const invocation *own, undula_status status)
 {
-    double position = ((double)index / (double)size - 0.5) * window / waist;
-    return exp(-position * position);
+    const cli_call *call = own->run.call;
+    const char *cause = undula_last_error_cause();
+    const char *path = strcmp(cause, "input") == 0 ? own->start.flags->input : NULL;
+    for (size_t i = 0; i < call->array_count; i++)
+        if (strcmp(cause, call->arrays[i].name) == 0) path = call->arrays[i].path;
+    return path ? ud_fail(status, "%s: %s", ud_input_name(path), undula_last_error()) : status;
 }
 
-/* At either bound, about 1% of the peak is left at the edge of the box or of the spectrum. */
-static void warn_if_misfit(const undula_options *options, const undula_array *field,
-                           const double window[UD_WAVE_AXES], double waist)
+static undula_status solve(invocation *own)
 {
-    ud_monitor monitor;
-    ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
-    bool cut = false, coarse = false;
-    for (int axis = 0; axis < 2; axis++) {
-        double points = (double)field->shape[1 - axis];
-        cut |= points > 1 && waist > window[axis] / 4;
-        coarse |= points > 1 && waist < 1.4 * window[axis] / points;
-    }
-    if (cut)
-        ud_notice(&monitor, "the box cuts off a Gaussian of waist %g m; widen --window", waist);
-    if (coarse)
-        ud_notice(&monitor,
-                  "the grid is too coarse for a Gaussian of waist %g m; raise --nx and --ny, or "
-                  "narrow --window",
-                  waist);
-}
-
-static undula_status make_gaussian(const undula_options *options, const input_flags *flags,
-                                   undula_array *field)
-{
-    double window[UD_WAVE_AXES];
-    UD_TRY(ud_wave_window_read(options, window));
-    ud_precision precision = ud_run_precision(options, UD_DOUBLE);
-    *field = (undula_array){.dtype = ud_complex_dtype(precision),
-                            .rank = 2,
-                            .shape = {flags->ny ? flags->ny : flags->nx, flags->nx}};
-    UD_TRY(allocate_field(options, field));
-    warn_if_misfit(options, field, window, flags->waist);
-    size_t width = (size_t)field->shape[1], height = (size_t)field->shape[0];
-    for (size_t y = 0; y < height; y++) {
-        double row = gaussian_profile(y, height, window[1], flags->waist);
-        for (size_t x = 0; x < width; x++) {
-            double value = row * gaussian_profile(x, width, window[0], flags->waist);
-            ud_real_put(field->data, precision, 2 * (y * width + x), value);
-            ud_real_put(field->data, precision, 2 * (y * width + x) + 1, 0);
-        }
-    }
-    return UNDULA_OK;
-}
-
-/* A complex field is propagated in place; a real one needs a complex array for the result. */
-static undula_status propagate(const cli_call *call, const input_flags *flags, undula_wave *wave,
-                               const undula_array *field, undula_array *result)
-{
-    *result = *field;
-    if (!ud_dtype_is_complex(field->dtype)) {
-        result->dtype = ud_complex_dtype(ud_dtype_precision(field->dtype));
-        UD_TRY(allocate_field(call->options, result));
-    }
-    undula_status status = undula_wave_propagate(wave, call->options, field, result);
-    if (status && flags->input && strcmp(undula_last_error_cause(), "input") == 0)
-        return ud_fail(status, "%s: %s", ud_input_name(flags->input), undula_last_error());
-    return status;
-}
-
-static undula_status print_summary(const cli_call *call, const undula_wave *wave,
-                                   const undula_array *result)
-{
-    const undula_wave_summary *summary = undula_wave_summarize(wave);
-    json_t *object = NULL;
-    if (call->json) {
-        object = json_pack("{s[II] sI sf sf sf}", "shape", (json_int_t)result->shape[0],
-                           (json_int_t)result->shape[1], "steps", (json_int_t)summary->steps,
-                           "delta_z", summary->delta_z, "power_in", summary->power_in, "power_out",
-                           summary->power_out);
+    cli_wave_run *run = &own->run;
+    UD_TRY(ask_for_measures(own));
+    UD_TRY(cli_wave_start_fill(run, &own->start));
+    const undula_array in = own->start.array;
+    if (runs_in_place(own)) {
+        run->field.data = in.data;
+        own->start.array.data = NULL;
     } else {
-        fprintf(cli_results(call), "%lld x %lld points, %lld step%s, delta_z = %g m\n",
-                (long long)result->shape[1], (long long)result->shape[0], (long long)summary->steps,
-                summary->steps == 1 ? "" : "s", summary->delta_z);
-        fprintf(cli_results(call), "power in %.7g W, out %.7g W\n", summary->power_in,
-                summary->power_out);
+        UD_TRY(ud_array_allocate(&run->field));
     }
-    return cli_print_result(call, object, undula_wave_report(wave));
+    UD_TRY(undula_wave_create(&run->wave));
+    undula_status status = (run->is_ground_state ? undula_wave_ground_state : undula_wave_propagate)(
+        run->wave, run->call->options, &in, &run->field);
+    if (status) return blame_file(own, status);
+    for (size_t i = 0; i < CLI_MEASURES; i++)
+        UD_TRY(undula_wave_take(run->wave, cli_wave_measure_name(i), &run->measures[i]));
+    return undula_wave_take(run->wave, "chemical_potential", &run->chemical_potential);
+}
+
+static undula_status write_snapshots(FILE *stream, undula_wave *wave)
+{
+    undula_array snapshots;
+    UD_TRY(undula_wave_take(wave, "snapshots", &snapshots));
+    if (!snapshots.dtype)
+        return ud_fail(UNDULA_EINVAL, "this run keeps no snapshots; leave out --snapshots");
+    ud_npy_write(stream, &snapshots);
+    undula_array_free(&snapshots);
+    return UNDULA_OK;
+}
+
+static undula_status write_files(const invocation *own)
+{
+    const ud_output *to = own->outputs;
+    if (to[SNAPSHOTS].stream) UD_TRY(write_snapshots(to[SNAPSHOTS].stream, own->run.wave));
+    if (to[MEASURES].stream) cli_wave_write_measures(to[MEASURES].stream, &own->run);
+    if (to[PLOT].stream) UD_TRY(cli_wave_plot(to[PLOT].stream, &own->run));
+    if (to[FIELD].stream) ud_npy_write(to[FIELD].stream, &own->run.field);
+    return UNDULA_OK;
 }
 
 static undula_status run_wave(const cli_call *call)
 {
-    const input_flags *flags = ud_options_values(call->options, &input_group);
-    UD_TRY(check_usage(call, flags));
-    undula_array field = {0}, result = {0};
-    ud_output output = {0};
-    undula_wave *wave = NULL;
+    invocation own = {.run = {.call = call}};
+    undula_status status = prepare(&own);
+    if (!status) status = solve(&own);
+    if (!status) status = write_files(&own);
+    status = cli_outputs_close(own.outputs, UD_COUNT(own.outputs), status);
+    if (!status) status = cli_wave_print(&own.run);
 
-    undula_status status = flags->input ? undula_array_read(flags->input, &field)
-                                        : make_gaussian(call->options, flags, &field);
-    if (!status && call->output) status = ud_output_open(call->output, &output);
-    if (!status) status = undula_wave_create(&wave);
-    if (!status) status = propagate(call, flags, wave, &field, &result);
-    if (!status && call->output) ud_npy_write(output.stream, &result);
-    status = ud_output_close(&output, status);
-    if (!status) status = print_summary(call, wave, &result);
-
-    undula_wave_destroy(wave);
-    if (result.data != field.data) undula_array_free(&result);
-    undula_array_free(&field);
+    undula_wave_destroy(own.run.wave);
+    for (size_t i = 0; i < CLI_MEASURES; i++) undula_array_free(&own.run.measures[i]);
+    undula_array_free(&own.run.chemical_potential);
+    undula_array_free(&own.run.field);
+    cli_wave_start_close(&own.start);
     return status;
 }
 
 const cli_command cli_wave_command = {
     .name = "wave",
-    .summary = "Propagate a beam under the nonlinear Schrödinger equation.",
-    .usage = "(--input FILE.npy | --waist W --power P) --window W --z Z [OPTIONS]",
+    .summary = "Propagate light or a condensate under the nonlinear Schrödinger equation.",
+    .usage = "[--solver NAME] (--input FILE.npy | --waist W) --window W --z Z [OPTIONS]",
+    .examples =
+        "A beam through a defocusing cell, and the ground state of atoms in a trap:\n"
+        "  undula wave --waist 1e-3 --power 1 --window 8e-3 --n2 -1e-9 --z 0.01 --plot beam.svg\n"
+        "  undula wave --solver gpe --ground-state --waist 2e-6 --atoms 1e4 --g 1e-11 \\\n"
+        "      --window 20e-6 --potential trap.npy --output ground.npy\n"
+        "\n"
+        "A list of values for a parameter is a scan, in one run. Each list adds an axis to the "
+        "field, in the\n"
+        "order given, so this output has the shape (3, 2, 256, 256):\n"
+        "  undula wave --waist 1e-3 --nx 256 --window 8e-3 --z 0.01 --power 0.1,0.2,0.4 \\\n"
+        "      --n2 -1e-9,1e-9 --output scan.npy\n",
     .output_help = "Write the final field to this .npy file; - is standard output.",
     .create_options = undula_wave_options_create,
-    .flags = &input_group,
+    .first_flags = &cli_wave_start_options,
+    .flags = &file_group,
     .run = run_wave,
 };

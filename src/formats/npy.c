@@ -1,11 +1,11 @@
 #include "formats/npy.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "formats/npy_header.h"
 
 static void swap_bytes(unsigned char *bytes, size_t width)
 {
@@ -96,12 +96,11 @@ static undula_status check_size(FILE *stream, const ud_npy_header *header)
                    ud_bytes_label(bytes).text);
 }
 
-static undula_status read_array(FILE *stream, ud_npy_header *header)
+static undula_status read_values(FILE *stream, ud_npy_header *header)
 {
-    UD_TRY(ud_npy_read_header(stream, header));
-    UD_TRY(check_size(stream, header));
     UD_TRY(ud_array_allocate(&header->array));
     size_t count = ud_array_count(&header->array), found = read_items(stream, header, count);
+    if (ferror(stream)) return ud_fail(UNDULA_EINVAL, "%s", strerror(errno));
     if (found < count) return cut_short(&header->array, found);
     if (getc(stream) == EOF) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL,
@@ -109,21 +108,44 @@ static undula_status read_array(FILE *stream, ud_npy_header *header)
                    ud_shape_label(&header->array).text);
 }
 
+static undula_status name_file(undula_status status, const ud_npy_file *file)
+{
+    if (!status) return UNDULA_OK;
+    return ud_fail(status, "cannot read %s: %s", ud_input_name(file->path), undula_last_error());
+}
+
+undula_status ud_npy_open(const char *path, ud_npy_file *file)
+{
+    *file = (ud_npy_file){.path = path};
+    UD_TRY(ud_input_open(path, &file->stream));
+    UD_TRY(name_file(ud_npy_read_header(file->stream, &file->header), file));
+    return name_file(check_size(file->stream, &file->header), file);
+}
+
+undula_status ud_npy_load(ud_npy_file *file, undula_array *out)
+{
+    ud_npy_header header = file->header;
+    undula_status status = read_values(file->stream, &header);
+    if (status) undula_array_free(&header.array);
+    *out = header.array;
+    return name_file(status, file);
+}
+
+void ud_npy_close(ud_npy_file *file)
+{
+    ud_input_close(file->stream);
+    file->stream = NULL;
+}
+
 undula_status undula_array_read(const char *path, undula_array *out)
 {
     if (!out) return ud_fail(UNDULA_EINVAL, "out must not be NULL");
     *out = (undula_array){0};
-    FILE *stream;
-    UD_TRY(ud_input_open(path, &stream));
-    ud_npy_header header;
-    undula_status status = read_array(stream, &header);
-    ud_input_close(stream);
-    if (status) {
-        undula_array_free(&header.array);
-        return ud_fail(status, "cannot read %s: %s", ud_input_name(path), undula_last_error());
-    }
-    *out = header.array;
-    return UNDULA_OK;
+    ud_npy_file file;
+    undula_status status = ud_npy_open(path, &file);
+    if (!status) status = ud_npy_load(&file, out);
+    ud_npy_close(&file);
+    return status;
 }
 
 void ud_npy_write(FILE *stream, const undula_array *array)

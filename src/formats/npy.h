@@ -4,7 +4,19 @@
 
 #include <stdio.h>
 
-#include "base/array.h"
+#include "formats/npy_header.h"
+
+/* A file whose shape and dtype, in header.array, are known before its values take any memory. */
+typedef struct ud_npy_file {
+    const char *path;
+    FILE *stream;
+    ud_npy_header header;
+} ud_npy_file;
+
+/* Close it after a failure too. */
+undula_status ud_npy_open(const char *path, ud_npy_file *file);
+undula_status ud_npy_load(ud_npy_file *file, undula_array *out);
+void ud_npy_close(ud_npy_file *file); /* accepts a zeroed file */
 
 /* Writes a checked array. Errors stay on the stream, for ud_output_close to report. */
 void ud_npy_write(FILE *stream, const undula_array *array);

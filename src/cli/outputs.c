@@ -1,0 +1,70 @@
+#include "cli/outputs.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/option_value.h"
+#include "cli/terminal.h"
+
+enum { MOST_DRAFTS = 8 };
+
+/* Copies, since a signal may come on any thread while an output is being closed. */
+static char drafts[MOST_DRAFTS][PATH_MAX];
+static volatile sig_atomic_t draft_count;
+
+undula_status cli_check_plot_name(const char *path)
+{
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    if (!dot || ud_find_word("png|pdf|jpg|jpeg|eps|ps|gif", dot + 1) < 0) return UNDULA_OK;
+    return ud_fail(UNDULA_EINVAL,
+                   "--plot writes SVG, and %s is named as something else; end it in .svg", path);
+}
+
+undula_status cli_check_outputs_differ(const char *const *flags, const char *const *paths,
+                                       size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        for (size_t earlier = 0; earlier < k; earlier++)
+            if (ud_same_file(paths[earlier], paths[k]))
+                return ud_fail(UNDULA_EINVAL, "%s and %s both name %s; give each its own file",
+                               flags[earlier], flags[k], paths[k]);
+    return UNDULA_OK;
+}
+
+undula_status cli_output_open(const char *path, ud_output *output)
+{
+    UD_TRY(ud_output_open(path, output));
+    if (output->draft && draft_count < MOST_DRAFTS) {
+        ud_format(drafts[draft_count], PATH_MAX, "%s", output->draft);
+        draft_count++;
+    }
+    return UNDULA_OK;
+}
+
+undula_status cli_outputs_close(ud_output *outputs, size_t count, undula_status status)
+{
+    for (ud_output *output = outputs; output < outputs + count && !status; output++)
+        if (output->stream && (fflush(output->stream) != 0 || ferror(output->stream)))
+            status = ud_output_close(output, UNDULA_OK);
+    for (size_t i = 0; i < count; i++) status = ud_output_close(&outputs[i], status);
+    return status;
+}
+
+static void stop(int number)
+{
+    for (int i = 0; i < draft_count; i++) unlink(drafts[i]);
+    cli_terminal_clear();
+    raise(number);
+}
+
+void cli_catch_interrupts(void)
+{
+    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
+    for (size_t i = 0; i < UD_COUNT(numbers); i++) {
+        struct sigaction before, action = {.sa_handler = stop, .sa_flags = SA_RESETHAND};
+        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(numbers[i], &action, NULL);
+    }
+}

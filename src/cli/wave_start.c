@@ -1,0 +1,210 @@
+#include "cli/wave_start.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "cli/wave_scan.h"
+#include "runtime/job.h"
+#include "wave/stack.h"
+
+enum { DEFAULT_SIDE = 1024, DEFAULT_SIDE_3D = 128 };
+
+#define START(...) UD_OPTION(cli_wave_start_flags, __VA_ARGS__)
+#define SIDES "[1, 1000000000]"
+static const ud_option start_table[] = {
+    START(input, TEXT,
+          .help = "A .npy file with the field, in V/m for light; - is standard input. Its axes are "
+                  "any of a batch, then two components for cnlse and ddgpe, then (NX), (NY, NX) "
+                  "or (NY, NX, NZ)."),
+    START(waist, REAL, .range = "(0, inf)",
+          .help = "Or start from exp(-r^2 / waist^2) in each component, with the waist in m. Needs "
+                  "--power, --energy or --atoms. Without --input, ddgpe starts empty."),
+    START(duration, REAL, .range = "(0, inf)",
+          .help = "For nlse_3d: that Gaussian times exp(-t^2 / duration^2), in s."),
+    START(nx, INTEGER, .range = SIDES,
+          .help = "Points along x, without --input. Default: as in the file of a potential or "
+                  "another parameter; or else 1024, or 128 on three axes."),
+    START(ny, INTEGER, .range = SIDES, .help = "Default: as in such a file, or as along x."),
+    START(nz, INTEGER, .range = SIDES, .help = "Along the third axis, with the same default."),
+    START(ground_state, BOOL, .initial = "false",
+          .help = "Do not propagate, but relax the start in imaginary time to a stationary state."),
+};
+
+const ud_option_group cli_wave_start_options =
+    UD_OPTION_GROUP("The start", cli_wave_start_flags, start_table);
+
+static bool has_time_axis(const ud_wave_solver *solver)
+{
+    return strchr(solver->axes, 't') != NULL;
+}
+
+static undula_status check_flags(const cli_wave_run *run, const cli_wave_start_flags *flags)
+{
+    const ud_wave_solver *solver = run->solver;
+    bool has_waist = !isnan(flags->waist), has_duration = !isnan(flags->duration);
+    if (!solver->norm && has_waist)
+        return ud_fail(UNDULA_EINVAL,
+                       "%s has no --waist: it starts from --input or empty, and --pump FILE.npy "
+                       "shapes its drive",
+                       solver->name);
+    if (solver->norm && (flags->input != NULL) == has_waist)
+        return ud_fail(UNDULA_EINVAL, "give either --input FILE.npy or --waist METRES");
+    if (flags->input && (flags->nx || flags->ny || flags->nz))
+        return ud_fail(UNDULA_EINVAL,
+                       "--nx, --ny and --nz go with --waist; a file brings its own grid");
+    if ((flags->ny && solver->rank < 2) || (flags->nz && solver->rank < 3))
+        return ud_fail(UNDULA_EINVAL,
+                       "a field of %s has the shape %s; leave out %s, or choose another --solver",
+                       solver->name, solver->shape, flags->nz ? "--nz" : "--ny");
+    if (has_duration != (has_waist && has_time_axis(solver)))
+        return ud_fail(UNDULA_EINVAL,
+                       has_duration ? "--duration goes with --waist and --solver nlse_3d; for the "
+                                      "length of a run, give --z or --time"
+                                    : "for nlse_3d, --waist needs --duration, the pulse's in s");
+    if (has_waist && !ud_options_given(run->call->options, solver->norm))
+        return ud_fail(UNDULA_EINVAL, "--waist needs --%s%s%s, to which the Gaussian is scaled",
+                       solver->norm, *solver->norm_unit ? " in" : "", solver->norm_unit);
+    return UNDULA_OK;
+}
+
+static undula_status open_file(const cli_wave_run *run, cli_wave_start *start)
+{
+    const char *path = start->flags->input;
+    const cli_call *call = run->call;
+    for (size_t i = 0; i < call->array_count; i++)
+        if (call->arrays[i].path && strcmp(call->arrays[i].path, "-") == 0 && strcmp(path, "-") == 0)
+            return ud_fail(UNDULA_EINVAL, "standard input cannot bring both the field and %s",
+                           call->arrays[i].name);
+    UD_TRY(ud_npy_open(path, &start->file));
+    start->array = start->file.header.array;
+    const ud_wave_solver *solver = run->solver;
+    bool lacks_pair = solver->components > 1 && ud_wave_extent(&start->array, solver->rank) != 2;
+    if (start->array.rank >= (int)solver->rank && !lacks_pair) return UNDULA_OK;
+    return ud_fail(UNDULA_EINVAL,
+                   "%s has the shape %s, but a field of %s has the shape %s, after any axes of a "
+                   "batch; reshape it, or choose another --solver",
+                   ud_input_name(path), ud_shape_label(&start->array).text, solver->name,
+                   solver->shape);
+}
+
+/* Along an axis of wave/grid.h; 0 if no parameter varies along it. */
+static int64_t side_in_files(const cli_call *call, size_t axis)
+{
+    for (size_t i = 0; i < call->array_count; i++) {
+        const char *name = call->arrays[i].name;
+        const undula_array *array = cli_wave_array(call, name);
+        bool is_frames = strcmp(name, "potential_frames") == 0;
+        bool is_map = is_frames ? (int)axis + 1 < array->rank : cli_wave_is_parameter(name);
+        if (call->arrays[i].path && is_map && ud_wave_extent(array, axis) > 1)
+            return (int64_t)ud_wave_extent(array, axis);
+    }
+    return 0;
+}
+
+static void shape_own_field(const cli_wave_run *run, cli_wave_start *start)
+{
+    const ud_wave_grid grid = {.rank = run->solver->rank};
+    undula_array *array = &start->array;
+    *array = (undula_array){.dtype = ud_complex_dtype(ud_run_precision(run->call->options, UD_DOUBLE)),
+                            .rank = cli_wave_member_rank(run->solver),
+                            .shape = {(int64_t)run->solver->components}};
+    const int64_t asked[UD_WAVE_AXES] = {start->flags->nx, start->flags->ny, start->flags->nz};
+    int64_t otherwise = grid.rank == 3 ? DEFAULT_SIDE_3D : DEFAULT_SIDE;
+    for (size_t spoken = 0; spoken < UD_MIN(grid.rank, UD_WAVE_AXES); spoken++) {
+        size_t axis = ud_wave_axis_of(&grid, spoken);
+        int64_t side = asked[spoken] ? asked[spoken] : side_in_files(run->call, axis);
+        if (!side) side = otherwise;
+        if (spoken == 0) otherwise = side;
+        array->shape[(size_t)array->rank - 1 - axis] = side;
+    }
+}
+
+undula_status cli_wave_start_open(const cli_wave_run *run, cli_wave_start *start)
+{
+    start->flags = ud_options_values(run->call->options, &cli_wave_start_options);
+    UD_TRY(check_flags(run, start->flags));
+    if (start->flags->input) return open_file(run, start);
+    shape_own_field(run, start);
+    return UNDULA_OK;
+}
+
+static bool is_time(const cli_wave_run *run, size_t axis)
+{
+    return axis == 0 && has_time_axis(run->solver);
+}
+
+static double waist_along(const cli_wave_run *run, const cli_wave_start *start, size_t axis)
+{
+    return is_time(run, axis) ? start->flags->duration : start->flags->waist;
+}
+
+/* At either bound, about 1% of the peak is left at the edge of the box or of the spectrum. */
+static void warn_if_misfit(const cli_wave_run *run, const cli_wave_start *start)
+{
+    const undula_options *options = run->call->options;
+    ud_label cut = {""}, coarse = {""};
+    for (size_t axis = 0; axis < run->solver->rank; axis++) {
+        double points = (double)ud_wave_extent(&start->array, axis);
+        double waist = waist_along(run, start, axis), window = run->window[axis];
+        ud_label size;
+        ud_format(size.text, sizeof size.text, is_time(run, axis) ? "duration %g s" : "waist %g m",
+                  waist);
+        if (points > 1 && waist > window / 4) cut = size;
+        if (points > 1 && waist < 1.4 * window / points) coarse = size;
+    }
+    ud_monitor monitor;
+    ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
+    if (*cut.text)
+        ud_notice(&monitor, "the box cuts off a Gaussian of %s; widen --window", cut.text);
+    if (*coarse.text)
+        ud_notice(&monitor,
+                  "the grid is too coarse for a Gaussian of %s; give it more points, or narrow "
+                  "--window",
+                  coarse.text);
+}
+
+static double profile(const cli_wave_run *run, const cli_wave_start *start, size_t axis,
+                      size_t index)
+{
+    if (axis >= run->solver->rank) return 1;
+    size_t size = ud_wave_extent(&start->array, axis);
+    double position = ud_wave_coordinate(index % size, size) * run->window[axis];
+    position /= waist_along(run, start, axis);
+    return exp(-position * position);
+}
+
+/* Every row is a multiple of the profile along it, which the last row holds until its own turn. */
+static void fill_gaussian(const cli_wave_run *run, cli_wave_start *start)
+{
+    undula_array *array = &start->array;
+    ud_precision precision = ud_dtype_precision(array->dtype);
+    size_t width = ud_wave_extent(array, 0), rows = ud_array_count(array) / width;
+    size_t last = (rows - 1) * width;
+    for (size_t i = 0; i < width; i++)
+        ud_real_put(array->data, precision, 2 * (last + i), profile(run, start, 0, i));
+    for (size_t row = 0; row < rows; row++) {
+        double factor =
+            profile(run, start, 1, row) * profile(run, start, 2, row / ud_wave_extent(array, 1));
+        for (size_t i = 0; i < width; i++)
+            ud_real_put(array->data, precision, 2 * (row * width + i),
+                        factor * ud_array_real(array, last + i));
+    }
+}
+
+undula_status cli_wave_start_fill(const cli_wave_run *run, cli_wave_start *start)
+{
+    undula_array *array = &start->array;
+    if (start->flags->input) return ud_npy_load(&start->file, array);
+    UD_TRY(ud_array_allocate(array));
+    memset(array->data, 0, ud_array_count(array) * ud_dtype_bytes(array->dtype));
+    if (isnan(start->flags->waist)) return UNDULA_OK;
+    warn_if_misfit(run, start);
+    fill_gaussian(run, start);
+    return UNDULA_OK;
+}
+
+void cli_wave_start_close(cli_wave_start *start)
+{
+    ud_npy_close(&start->file);
+    undula_array_free(&start->array);
+}
