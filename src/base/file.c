@@ -22,11 +22,48 @@ const char *ud_input_name(const char *path)
     return is_standard(path) ? "standard input" : path;
 }
 
+/* Symbolic links are written through, dangling ones too. False for a loop or too long a path. */
+static bool follow_links(const char *path, char target[PATH_MAX])
+{
+    enum { MOST_LINKS = 40 };
+    bool fits = ud_format(target, PATH_MAX, "%s", path) < PATH_MAX;
+    for (int links = 0; fits && links < MOST_LINKS; links++) {
+        char next[PATH_MAX];
+        ssize_t length = readlink(target, next, sizeof next);
+        if (length <= 0) return true;
+        const char *slash = next[0] == '/' ? NULL : strrchr(target, '/');
+        int kept = slash ? (int)(slash - target) + 1 : 0;
+        fits = ud_format(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)length, next) <
+               PATH_MAX - kept;
+    }
+    errno = fits ? ELOOP : ENAMETOOLONG;
+    return false;
+}
+
+/* Finds the folder in which writing to `path` would make a file, and returns its name there. */
+static const char *place_of(const char *path, char target[PATH_MAX], struct stat *folder)
+{
+    if (!follow_links(path, target)) return NULL;
+    char *slash = strrchr(target, '/');
+    if (slash) *slash = '\0';
+    if (stat(!slash ? "." : slash == target ? "/" : target, folder) != 0) return NULL;
+    return slash ? slash + 1 : target;
+}
+
+static bool same_place(const char *one, const char *other)
+{
+    char targets[2][PATH_MAX];
+    struct stat a, b;
+    const char *first = place_of(one, targets[0], &a), *second = place_of(other, targets[1], &b);
+    if (!first || !second) return strcmp(one, other) == 0;
+    return a.st_dev == b.st_dev && a.st_ino == b.st_ino && strcmp(first, second) == 0;
+}
+
 bool ud_same_file(const char *one, const char *other)
 {
     if (!one || !other || is_standard(one) || is_standard(other)) return false;
     struct stat a, b;
-    if (stat(one, &a) != 0 || stat(other, &b) != 0) return strcmp(one, other) == 0;
+    if (stat(one, &a) != 0 || stat(other, &b) != 0) return same_place(one, other);
     return S_ISREG(a.st_mode) && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }
 
@@ -137,24 +174,6 @@ static FILE *own_stream(const char *path, const struct stat *file)
             return streams[i];
     }
     return NULL;
-}
-
-/* Symbolic links are written through, dangling ones too. False for a loop or too long a path. */
-static bool follow_links(const char *path, char target[PATH_MAX])
-{
-    enum { MOST_LINKS = 40 };
-    bool fits = ud_format(target, PATH_MAX, "%s", path) < PATH_MAX;
-    for (int links = 0; fits && links < MOST_LINKS; links++) {
-        char next[PATH_MAX];
-        ssize_t length = readlink(target, next, sizeof next);
-        if (length <= 0) return true;
-        const char *slash = next[0] == '/' ? NULL : strrchr(target, '/');
-        int kept = slash ? (int)(slash - target) + 1 : 0;
-        fits = ud_format(target + kept, (size_t)(PATH_MAX - kept), "%.*s", (int)length, next) <
-               PATH_MAX - kept;
-    }
-    errno = fits ? ELOOP : ENAMETOOLONG;
-    return false;
 }
 
 static undula_status open_output(const char *path, ud_output *output)
