@@ -118,6 +118,12 @@ def test_a_failed_run_keeps_the_older_output(cli, job, tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["input", "output"]
 
 
+def test_the_input_is_not_overwritten(cli, job, tmp_path):
+    before = (tmp_path / "input").read_bytes()
+    cli(*job, "--output", "./input", cwd=tmp_path, status=2)
+    assert (tmp_path / "input").read_bytes() == before
+
+
 def test_output_to_dev_stdout_appends(cli, job, tmp_path):
     log = tmp_path / "log"
     log.write_text("older\n")
@@ -136,7 +142,9 @@ def test_a_full_standard_output_exits_1(cli, job):
 
 
 def test_help(cli, solver):
-    assert "--memory-limit SIZE" in cli(solver, "--help").stdout
+    text = cli(solver, "--help").stdout
+    assert "--memory-limit SIZE" in text
+    assert max(map(len, text.splitlines())) <= 100
     assert solver in cli("--help").stdout
 
 
