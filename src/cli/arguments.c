@@ -94,8 +94,8 @@ static undula_status note_array(cli_call *call, cli_array_flag flag)
 static undula_status set_array(cli_call *call, const char *name, const char *value)
 {
     bool numeric = scan_list(value, NULL) > 0;
-    bool is_file = !numeric && (strstr(value, ".npy") || strcmp(value, "-") == 0 ||
-                                access(value, F_OK) == 0);
+    bool is_file =
+        !numeric && (strstr(value, ".npy") || strcmp(value, "-") == 0 || access(value, F_OK) == 0);
     UD_TRY(note_array(call, (cli_array_flag){name, is_file ? value : NULL}));
     if (numeric && (strstr(value, "i,") || strchr(value, 'j') || value[strlen(value) - 1] == 'i'))
         return set_complex_list(call->options, name, value);

@@ -98,8 +98,7 @@ static void draw_ticks(const cli_panel *panel)
     for (size_t i = 0, count = cli_axis_ticks(&panel->x, panel->width, ticks); i < count; i++) {
         double x = pixel_x(panel, ticks[i].value);
         fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"#e4e4e4\"/>\n", x, panel->height);
-        label(panel->stream, x, panel->height + 17, "text-anchor=\"middle\"",
-              ticks[i].label.text);
+        label(panel->stream, x, panel->height + 17, "text-anchor=\"middle\"", ticks[i].label.text);
     }
     for (size_t i = 0, count = cli_axis_ticks(&panel->y, panel->height, ticks); i < count; i++) {
         double y = pixel_y(panel, ticks[i].value);
@@ -117,14 +116,15 @@ static void keep_proportions(cli_panel *panel)
     if (aspect < 1 && aspect * MOST_ASPECT >= 1) panel->width = (int)lround(panel->height * aspect);
 }
 
-cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title, cli_axis x,
-                          cli_axis y)
+cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title,
+                          cli_axis x, cli_axis y)
 {
     FILE *stream = figure->stream;
     const struct cell *cell = &cells[figure->kind];
     cli_panel panel = {stream, cell->width, cell->height, x, y, 0};
     if (figure->kind == CLI_PICTURES) keep_proportions(&panel);
-    fprintf(stream, "<g transform=\"translate(%zu %zu)\">\n", left_of(figure, column) + (size_t)(cell->left + (cell->width - panel.width) / 2),
+    fprintf(stream, "<g transform=\"translate(%zu %zu)\">\n",
+            left_of(figure, column) + (size_t)(cell->left + (cell->width - panel.width) / 2),
             top_of(figure, row) + (size_t)(TOP + (cell->height - panel.height) / 2));
     draw_ticks(&panel);
     const double middle = panel.width / 2.0;
@@ -154,8 +154,8 @@ void cli_panel_legend(cli_panel *panel, size_t colour, const char *name)
     char attributes[64];
     ud_format(attributes, sizeof attributes, "text-anchor=\"end\" font-weight=\"bold\" fill=\"%s\"",
               colour_of(colour));
-    label(panel->stream, panel->width + RIGHT - 6, 16.0 * (double)++panel->legend_count,
-          attributes, name);
+    label(panel->stream, panel->width + RIGHT - 6, 16.0 * (double)++panel->legend_count, attributes,
+          name);
 }
 
 static void write_column(const cli_line *line)

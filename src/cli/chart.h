@@ -31,12 +31,13 @@ void cli_figure_end(const cli_figure *figure);
 
 /* Among pictures, a unit of x is as long as one of y if both have the same unit in their titles,
  * unless that would leave a sliver. */
-cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title, cli_axis x,
-                          cli_axis y);
+cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, const char *title,
+                          cli_axis x, cli_axis y);
 void cli_panel_end(const cli_panel *panel);
 
 /* Text at a place in the panel, in pixels from its top left. `attributes` are SVG's. */
-void cli_panel_text(const cli_panel *panel, double x, double y, const char *attributes, const char *text);
+void cli_panel_text(const cli_panel *panel, double x, double y, const char *attributes,
+                    const char *text);
 /* A dashed upright line. */
 void cli_panel_mark(const cli_panel *panel, double x);
 /* `colour`, here and below, is a place in a palette that repeats. */

@@ -52,7 +52,8 @@ static undula_status add_pixels(ud_text *png, const cli_picture *picture)
 
 static undula_status make_png(const cli_picture *picture, ud_text *png)
 {
-    uint8_t header[13] = {[8] = 8, [9] = 3}; /* a byte to a pixel, which is a place in the palette */
+    uint8_t header[13] = {
+        [8] = 8, [9] = 3}; /* a byte to a pixel, which is a place in the palette */
     put_number(header, picture->width);
     put_number(header + 4, picture->height);
     uint8_t palette[3 * (SHADES + 1)];
@@ -108,7 +109,8 @@ static undula_status draw_bar(const cli_panel *panel, const cli_picture *picture
     fprintf(panel->stream, "<path fill=\"none\" stroke=\"#444\" d=\"M%d 0H%dV%dH%dz\"/>\n", left,
             right, panel->height, left);
     cli_tick ticks[CLI_MOST_TICKS];
-    for (size_t i = 0, count = cli_axis_ticks(&picture->scale, panel->height, ticks); i < count; i++) {
+    for (size_t i = 0, count = cli_axis_ticks(&picture->scale, panel->height, ticks); i < count;
+         i++) {
         double y = panel->height * (1 - cli_axis_share(&picture->scale, ticks[i].value));
         fprintf(panel->stream, "<path stroke=\"#444\" d=\"M%d %.1fh3\"/>\n", right, y);
         cli_panel_text(panel, right + 6, y + 4, "class=\"scale\"", ticks[i].label.text);

@@ -32,8 +32,8 @@ static undula_status period_axis(const undula_periodogram *periodogram, cli_axis
     return UNDULA_OK;
 }
 
-static undula_status draw_spectrum(const cli_figure *figure, size_t row, const undula_periodogram *periodogram,
-                                   const undula_peak *best)
+static undula_status draw_spectrum(const cli_figure *figure, size_t row,
+                                   const undula_periodogram *periodogram, const undula_peak *best)
 {
     const undula_periodogram_info *info = undula_periodogram_describe(periodogram);
     cli_axis x;
@@ -120,8 +120,8 @@ static undula_status value_axis(const undula_light_curve_info *curve, cli_axis *
     return UNDULA_OK;
 }
 
-static undula_status draw_fold(const cli_figure *figure, size_t row, const undula_periodogram_info *info,
-                               const undula_peak *best)
+static undula_status draw_fold(const cli_figure *figure, size_t row,
+                               const undula_periodogram_info *info, const undula_peak *best)
 {
     const undula_light_curve_info *curve = undula_light_curve_describe(info->curve);
     cli_axis y;

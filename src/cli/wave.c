@@ -1,4 +1,5 @@
-/* undula wave: propagates a field, or relaxes it to a ground state, and writes what was asked for. */
+/* undula wave: propagates a field, or relaxes it to a ground state, and writes what was asked for.
+ */
 #include <string.h>
 
 #include "cli/outputs.h"
@@ -47,8 +48,9 @@ static undula_status check_records(const invocation *own, const ud_wave_record_s
         if (own->paths[file] && strcmp(own->paths[file], "-") == 0)
             return ud_fail(UNDULA_EINVAL, "%s takes the name of a file, not -", flag_of[file]);
     if ((record->snapshots.dtype != 0) != (own->paths[SNAPSHOTS] != NULL))
-        return ud_fail(UNDULA_EINVAL,
-                       "--snapshots POSITIONS and --save-snapshots FILE.npy go together; give both");
+        return ud_fail(
+            UNDULA_EINVAL,
+            "--snapshots POSITIONS and --save-snapshots FILE.npy go together; give both");
     if (record->measure_every && !own->paths[MEASURES] && !own->run.call->json)
         return ud_fail(UNDULA_EINVAL, "--measure-every needs --save-measures FILE.csv or --json");
     return cli_check_plot_name(own->paths[PLOT]);
@@ -58,7 +60,8 @@ static undula_status refuse_overwriting(const invocation *own, const char *input
 {
     for (size_t file = 0; file < FILES; file++)
         if (ud_same_file(input, own->paths[file]))
-            return ud_fail(UNDULA_EINVAL, "%s would overwrite %s, which is the %s; name another file",
+            return ud_fail(UNDULA_EINVAL,
+                           "%s would overwrite %s, which is the %s; name another file",
                            flag_of[file], input, name);
     return UNDULA_OK;
 }
@@ -67,7 +70,8 @@ static undula_status name_files(invocation *own, const char *input)
 {
     const cli_call *call = own->run.call;
     const file_flags *flags = ud_options_values(call->options, &file_group);
-    const ud_wave_record_settings *record = ud_options_values(call->options, &ud_wave_record_options);
+    const ud_wave_record_settings *record =
+        ud_options_values(call->options, &ud_wave_record_options);
     const char *paths[FILES] = {call->output, flags->save_snapshots, flags->save_measures,
                                 flags->plot, record->checkpoint};
     memcpy(own->paths, paths, sizeof paths);
@@ -103,7 +107,8 @@ static undula_status reserve(const invocation *own)
     ud_label what;
     ud_format(what.text, sizeof what.text, "a run of shape %s", ud_shape_label(&run->field).text);
     ud_job job;
-    undula_status status = ud_job_begin(&job, run->call->options, "wave", undula_wave_options_create);
+    undula_status status =
+        ud_job_begin(&job, run->call->options, "wave", undula_wave_options_create);
     if (!status)
         status = ud_job_reserve(&job, bytes, 0, what.text,
                                 "use fewer points, members or snapshots, or single precision");
@@ -138,7 +143,7 @@ static undula_status prepare(invocation *own)
 static undula_status ask_for_measures(const invocation *own)
 {
     const cli_wave_run *run = &own->run;
-    bool has_parts = run->field.rank > (int)run->solver->rank;
+    bool has_parts = run->field.rank > (int)run->solver->rank && run->field.rank < UNDULA_MAX_RANK;
     if (ud_options_given(run->call->options, "measure_every")) return UNDULA_OK;
     const char *every = own->paths[MEASURES] ? "1" : has_parts ? ENDS_ONLY : NULL;
     return undula_options_set(run->call->options, "measure_every", every);
@@ -168,8 +173,9 @@ static undula_status solve(invocation *own)
         UD_TRY(ud_array_allocate(&run->field));
     }
     UD_TRY(undula_wave_create(&run->wave));
-    undula_status status = (run->is_ground_state ? undula_wave_ground_state : undula_wave_propagate)(
-        run->wave, run->call->options, &in, &run->field);
+    undula_status status =
+        (run->is_ground_state ? undula_wave_ground_state : undula_wave_propagate)(
+            run->wave, run->call->options, &in, &run->field);
     if (status) return blame_file(own, status);
     for (size_t i = 0; i < CLI_MEASURES; i++)
         UD_TRY(undula_wave_take(run->wave, cli_wave_measure_name(i), &run->measures[i]));

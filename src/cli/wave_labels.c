@@ -31,18 +31,22 @@ cli_wave_labels cli_wave_labels_of(const cli_wave_run *run)
         size_t axis = ud_wave_axis_of(&grid, spoken);
         char letter = solver->axes[spoken];
         bool has_units = solver->family != UD_WAVE_POLARITONS, is_time = letter == 't';
-        const char *prefix = prefix_for(!has_units ? 1 : is_time ? run->window[axis] : widest,
+        const char *prefix = prefix_for(!has_units ? 1
+                                        : is_time  ? run->window[axis]
+                                                   : widest,
                                         &labels.unit[axis]);
-        ud_format(labels.position[axis].text, sizeof(ud_label), has_units ? "%c (%s%c)" : "%c", letter,
-                  prefix, is_time ? 's' : 'm');
+        ud_format(labels.position[axis].text, sizeof(ud_label), has_units ? "%c (%s%c)" : "%c",
+                  letter, prefix, is_time ? 's' : 'm');
         ud_format(labels.wavenumber[axis].text, sizeof(ud_label), "K%c (rad/%sm)", letter, prefix);
     }
     return labels;
 }
 
-ud_label cli_wave_panel_title(const ud_wave_solver *solver, cli_wave_quantity shown, size_t component)
+ud_label cli_wave_panel_title(const ud_wave_solver *solver, cli_wave_quantity shown,
+                              size_t component)
 {
-    static const char *const densities[] = {"density", "density (1/µm)", "density (1/µm²)", "density (1/µm³)"};
+    static const char *const densities[] = {"density", "density (1/µm)", "density (1/µm²)",
+                                            "density (1/µm³)"};
     const char *density = densities[solver->family == UD_WAVE_ATOMS ? solver->rank : 0];
     const char *whose = "";
     if (solver->components > 1) whose = component ? "component 2: " : "component 1: ";
@@ -65,8 +69,9 @@ void cli_wave_figure_title(const cli_wave_run *run, ud_text *title)
     if (run->is_ground_state)
         ud_text_add(title, "%s, ground state", solver->name);
     else
-        ud_text_add(title, "%s at %s = %g%s%s%s", solver->name, solver->position, stepping->z / unit,
-                    *solver->unit ? " " : "", prefix, solver->unit + (*solver->unit != '\0'));
+        ud_text_add(title, "%s at %s = %g%s%s%s", solver->name, solver->position,
+                    stepping->z / unit, *solver->unit ? " " : "", prefix,
+                    solver->unit + (*solver->unit != '\0'));
     size_t members = cli_wave_member_count(run);
     if (members > 1) ud_text_add(title, ", the first of %zu members", members);
     for (size_t list = 0; list < run->list_count; list++)

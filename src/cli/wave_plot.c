@@ -44,7 +44,8 @@ static cut cut_along(const plot *own, size_t component, size_t across, size_t up
             double start = -width / 2 - width / (double)size / 2;
             through.size[side] = size;
             through.stride[side] = stride;
-            through.axis[side] = (cli_axis){own->labels.position[axis].text, start, start + width, false};
+            through.axis[side] =
+                (cli_axis){own->labels.position[axis].text, start, start + width, false};
         } else {
             through.first += size / 2 * stride;
         }
@@ -77,8 +78,10 @@ static double phase_at(const cut *through, size_t index)
 /* The index of the brightest point in one of `parts[0]` by `parts[1]` blocks. */
 static size_t brightest(const cut *through, const size_t parts[2], size_t column, size_t row)
 {
-    size_t left = column * through->size[0] / parts[0], right = (column + 1) * through->size[0] / parts[0];
-    size_t bottom = row * through->size[1] / parts[1], top = (row + 1) * through->size[1] / parts[1];
+    size_t left = column * through->size[0] / parts[0],
+           right = (column + 1) * through->size[0] / parts[0];
+    size_t bottom = row * through->size[1] / parts[1],
+           top = (row + 1) * through->size[1] / parts[1];
     size_t best = 0;
     double most = -1;
     for (size_t up = bottom; up < top; up++) {
@@ -97,7 +100,8 @@ static size_t peak_index(const cut *through)
     return brightest(through, (const size_t[]){1, 1}, 0, 0);
 }
 
-static double value_at(const plot *own, const cut *through, cli_wave_quantity shown, size_t index, double peak)
+static double value_at(const plot *own, const cut *through, cli_wave_quantity shown, size_t index,
+                       double peak)
 {
     double square = square_at(through, index);
     if (shown == CLI_INTENSITY) return own->labels.intensity_scale * square;
@@ -111,7 +115,8 @@ static double value_at(const plot *own, const cut *through, cli_wave_quantity sh
 static undula_status draw_picture(const plot *own, const cut *through, cli_wave_quantity shown,
                                   size_t component, size_t row)
 {
-    cli_panel panel = cli_panel_begin(&own->figure, row, shown, cli_wave_panel_title(own->run->solver, shown, component).text,
+    cli_panel panel = cli_panel_begin(&own->figure, row, shown,
+                                      cli_wave_panel_title(own->run->solver, shown, component).text,
                                       through->axis[0], through->axis[1]);
     const size_t pixels[2] = {UD_MIN(through->size[0], (size_t)panel.width),
                               UD_MIN(through->size[1], (size_t)panel.height)};
@@ -123,9 +128,10 @@ static undula_status draw_picture(const plot *own, const cut *through, cli_wave_
             values[up * pixels[0] + across] =
                 value_at(own, through, shown, brightest(through, pixels, across, up), peak);
 
-    const cli_axis scales[] = {[CLI_INTENSITY] = {.end = peak > 0 ? own->labels.intensity_scale * peak : 1},
-                               [CLI_PHASE] = {.start = -M_PI, .end = M_PI},
-                               [CLI_SPECTRUM] = {.start = -SPECTRUM_DECADES}};
+    const cli_axis scales[] = {
+        [CLI_INTENSITY] = {.end = peak > 0 ? own->labels.intensity_scale * peak : 1},
+        [CLI_PHASE] = {.start = -M_PI, .end = M_PI},
+        [CLI_SPECTRUM] = {.start = -SPECTRUM_DECADES}};
     const cli_picture picture = {pixels[0], pixels[1], values, scales[shown],
                                  shown == CLI_PHASE ? CLI_CYCLIC : CLI_RISING};
     undula_status status = cli_panel_picture(&panel, &picture);
@@ -151,8 +157,8 @@ static undula_status draw_spectrum(const plot *own)
     for (size_t axis = 0; axis < 2; axis++) {
         double size = (double)through.size[axis], lowest = -floor(size / 2) - 0.5;
         double step = UD_WAVE_TURN / own->run->window[axis] * own->labels.unit[axis];
-        through.axis[axis] =
-            (cli_axis){own->labels.wavenumber[axis].text, lowest * step, (lowest + size) * step, false};
+        through.axis[axis] = (cli_axis){own->labels.wavenumber[axis].text, lowest * step,
+                                        (lowest + size) * step, false};
     }
     ud_host_fft *fft = NULL;
     undula_status status = ud_array_allocate(&modes);
@@ -185,7 +191,8 @@ static double walk_to(walk *along, size_t point)
     return along->last += remainder(value - along->last, UD_WAVE_TURN);
 }
 
-static void draw_curve(const plot *own, const cut *through, cli_wave_quantity shown, size_t component)
+static void draw_curve(const plot *own, const cut *through, cli_wave_quantity shown,
+                       size_t component)
 {
     size_t top = peak_index(through), size = through->size[0];
     walk along = {own, through, shown, square_at(through, top), 0};
@@ -194,12 +201,15 @@ static void draw_curve(const plot *own, const cut *through, cli_wave_quantity sh
         double value = walk_to(&along, point);
         low = fmin(low, value);
         high = fmax(high, value);
-        if (shown == CLI_PHASE && index_of(through, point, 0) == top) shift = phase_at(through, top) - value;
+        if (shown == CLI_PHASE && index_of(through, point, 0) == top)
+            shift = phase_at(through, top) - value;
     }
     double padding = shown == CLI_PHASE ? fmax(LEAST_PHASE_SPAN - (high - low), 0) / 2 : 0;
     ud_label title = cli_wave_panel_title(own->run->solver, shown, component);
-    cli_axis y = cli_axis_around("", shown == CLI_PHASE ? low + shift - padding : 0, high + shift + padding);
-    cli_panel panel = cli_panel_begin(&own->figure, component, shown, title.text, through->axis[0], y);
+    cli_axis y =
+        cli_axis_around("", shown == CLI_PHASE ? low + shift - padding : 0, high + shift + padding);
+    cli_panel panel =
+        cli_panel_begin(&own->figure, component, shown, title.text, through->axis[0], y);
     cli_line line = {.panel = &panel, .colour = component};
     double spacing = (panel.x.end - panel.x.start) / (double)size;
     along.last = 0;
@@ -250,8 +260,8 @@ undula_status cli_wave_plot(FILE *stream, const cli_wave_run *run)
     own.labels = cli_wave_labels_of(run);
     ud_text title = {0};
     cli_wave_figure_title(run, &title);
-    cli_figure_begin(&own.figure, ud_text_string(&title), solver->rank == 3 ? 2 : solver->components,
-                     has_spectrum(solver) ? 3 : 2);
+    cli_figure_begin(&own.figure, ud_text_string(&title),
+                     solver->rank == 3 ? 2 : solver->components, has_spectrum(solver) ? 3 : 2);
     ud_text_free(&title);
     UD_TRY(draw_panels(&own));
     cli_figure_end(&own.figure);

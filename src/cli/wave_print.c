@@ -1,6 +1,7 @@
 #include "cli/wave_print.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "cli/wave_scan.h"
 #include "wave/stack.h"
@@ -32,7 +33,8 @@ static double measured(const cli_wave_run *run, size_t measure, size_t row, size
                        size_t part)
 {
     size_t index = (row * plane_count(run) + plane) * parts_of(run, measure) + part;
-    return ud_array_real(&run->measures[measure], index);
+    double value = ud_array_real(&run->measures[measure], index);
+    return isnan(value) ? NAN : value; /* never printed as -nan */
 }
 
 static const char *component_name(const ud_wave_solver *solver, size_t component)
@@ -58,7 +60,8 @@ static void write_header(FILE *stream, const cli_wave_run *run)
 static void write_row(FILE *stream, const cli_wave_run *run, size_t row, size_t plane)
 {
     size_t member = plane / run->solver->components;
-    fprintf(stream, "%s,%zu", ud_real_label(ud_array_real(&run->measures[CLI_Z], row)).text, member);
+    fprintf(stream, "%s,%zu", ud_real_label(ud_array_real(&run->measures[CLI_Z], row)).text,
+            member);
     for (size_t list = 0; list < run->list_count; list++)
         fprintf(stream, ",%s", cli_wave_list_value(run, list, member).text);
     fprintf(stream, ",%zu", plane % run->solver->components + 1);
@@ -72,7 +75,8 @@ void cli_wave_write_measures(FILE *stream, const cli_wave_run *run)
 {
     write_header(stream, run);
     for (size_t row = 0; row < row_count(run); row++)
-        for (size_t plane = 0; plane < plane_count(run); plane++) write_row(stream, run, row, plane);
+        for (size_t plane = 0; plane < plane_count(run); plane++)
+            write_row(stream, run, row, plane);
 }
 
 /* ---- JSON ---- */
@@ -136,10 +140,10 @@ static json_t *result_json(const cli_wave_run *run, const undula_wave_summary *s
     json_t *shape = json_array();
     for (int axis = 0; axis < run->field.rank; axis++)
         shape = appended(shape, json_integer(run->field.shape[axis]));
-    json_t *object =
-        json_pack("{ss so sI so so so}", "solver", run->solver->name, "shape", shape, "steps",
-                  (json_int_t)summary->steps, "delta_z", cli_json_real(summary->delta_z), "power_in",
-                  cli_json_real(summary->power_in), "power_out", cli_json_real(summary->power_out));
+    json_t *object = json_pack(
+        "{ss so sI so so so}", "solver", run->solver->name, "shape", shape, "steps",
+        (json_int_t)summary->steps, "delta_z", cli_json_real(summary->delta_z), "power_in",
+        cli_json_real(summary->power_in), "power_out", cli_json_real(summary->power_out));
     if (summary->seed >= 0) object = with(object, "seed", json_integer(summary->seed));
     if (summary->resumed_at != 0)
         object = with(object, "resumed_at", cli_json_real(summary->resumed_at));
@@ -176,7 +180,8 @@ static void print_course(FILE *stream, const cli_wave_run *run, const undula_wav
     const ud_wave_solver *solver = run->solver;
     const ud_wave_grid grid = {.rank = solver->rank};
     size_t members = cli_wave_member_count(run);
-    if (cli_wave_batch_rank(run)) fprintf(stream, "%zu member%s of ", members, members == 1 ? "" : "s");
+    if (cli_wave_batch_rank(run))
+        fprintf(stream, "%zu member%s of ", members, members == 1 ? "" : "s");
     for (size_t spoken = 0; spoken < grid.rank; spoken++)
         fprintf(stream, "%s%zu", spoken ? " x " : "",
                 ud_wave_extent(&run->field, ud_wave_axis_of(&grid, spoken)));
@@ -214,7 +219,9 @@ static void print_headings(FILE *stream, const cli_wave_run *run)
         print_heading(stream, "peak", "", peak_unit(solver).text);
         for (const char *axis = solver->axes; *axis; axis++)
             print_heading(stream, "rms ", (char[]){*axis, '\0'},
-                          !*solver->unit ? "" : *axis == 't' ? " s" : " m");
+                          !*solver->unit ? ""
+                          : *axis == 't' ? " s"
+                                         : " m");
     }
     if (run->chemical_potential.dtype) print_heading(stream, "mu", "", rate_unit(solver));
     fputc('\n', stream);

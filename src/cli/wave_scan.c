@@ -20,7 +20,8 @@ const undula_array *cli_wave_array(const cli_call *call, const char *name)
         const char *values = ud_options_values(call->options, group);
         for (const ud_option *option = group->options; option < group->options + group->count;
              option++)
-            if (strcmp(option->info.name, name) == 0) return (const void *)(values + option->offset);
+            if (strcmp(option->info.name, name) == 0)
+                return (const void *)(values + option->offset);
     }
     __builtin_unreachable();
 }
@@ -85,8 +86,10 @@ undula_status cli_wave_plan_batch(cli_wave_run *run)
         if (call->arrays[i].path && broadcasts) UD_TRY(fit_file(run, name, input_rank));
     }
     for (size_t i = call->array_count; i-- > 0;) {
-        const cli_wave_list list = {call->arrays[i].name, cli_wave_array(call, call->arrays[i].name)};
-        if (call->arrays[i].path || !cli_wave_is_parameter(list.name) || !list.values->rank) continue;
+        const cli_wave_list list = {call->arrays[i].name,
+                                    cli_wave_array(call, call->arrays[i].name)};
+        if (call->arrays[i].path || !cli_wave_is_parameter(list.name) || !list.values->rank)
+            continue;
         UD_TRY(prepend_axis(&run->field, list.values->shape[0], list.name));
         UD_TRY(turn_list(run, list.name));
         memmove(run->lists + 1, run->lists, run->list_count++ * sizeof *run->lists);

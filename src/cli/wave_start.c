@@ -72,7 +72,8 @@ static undula_status open_file(const cli_wave_run *run, cli_wave_start *start)
     const char *path = start->flags->input;
     const cli_call *call = run->call;
     for (size_t i = 0; i < call->array_count; i++)
-        if (call->arrays[i].path && strcmp(call->arrays[i].path, "-") == 0 && strcmp(path, "-") == 0)
+        if (call->arrays[i].path && strcmp(call->arrays[i].path, "-") == 0 &&
+            strcmp(path, "-") == 0)
             return ud_fail(UNDULA_EINVAL, "standard input cannot bring both the field and %s",
                            call->arrays[i].name);
     UD_TRY(ud_npy_open(path, &start->file));
@@ -105,9 +106,10 @@ static void shape_own_field(const cli_wave_run *run, cli_wave_start *start)
 {
     const ud_wave_grid grid = {.rank = run->solver->rank};
     undula_array *array = &start->array;
-    *array = (undula_array){.dtype = ud_complex_dtype(ud_run_precision(run->call->options, UD_DOUBLE)),
-                            .rank = cli_wave_member_rank(run->solver),
-                            .shape = {(int64_t)run->solver->components}};
+    *array =
+        (undula_array){.dtype = ud_complex_dtype(ud_run_precision(run->call->options, UD_DOUBLE)),
+                       .rank = cli_wave_member_rank(run->solver),
+                       .shape = {(int64_t)run->solver->components}};
     const int64_t asked[UD_WAVE_AXES] = {start->flags->nx, start->flags->ny, start->flags->nz};
     int64_t otherwise = grid.rank == 3 ? DEFAULT_SIDE_3D : DEFAULT_SIDE;
     for (size_t spoken = 0; spoken < UD_MIN(grid.rank, UD_WAVE_AXES); spoken++) {

@@ -111,7 +111,11 @@ def test_small_devices_give_the_same_answer(cli, opencl, tmp_path, limits, side,
         ("--waist 1 --power 1 --nz 8 --window 1 --z 1", 2, "leave out --nz"),
         ("--waist 1 --power 1,,2 --window 1 --z 1", 2, "power is '1,,2'"),
         ("--waist 1 --power 1 --n2 1j --window 1 --z 1", 2, "n2 is complex"),
-        ("--waist 1 --power 1,2,3 --n2 1,2 --window 1 --memory-limit 100MB", 4, "(3, 2, 1024, 1024)"),
+        (
+            "--waist 1 --power 1,2,3 --n2 1,2 --window 1 --memory-limit 100MB",
+            4,
+            "(3, 2, 1024, 1024)",
+        ),
         (
             "--solver cnlse --waist 1 --window 1 --power 1,2 --n2 1,2 --n12 1,2 --n22 1,2 "
             "--alpha 1,2 --omega 1,2",
@@ -133,7 +137,11 @@ def test_failure_says_why_and_writes_nothing(cli, tmp_path, arguments, status, m
 
 @pytest.mark.parametrize(
     ("values", "message"),
-    [(np.ones(8), "shape (8,)"), (np.ones((0, 8)), "shape (0, 8)"), ([[1, np.nan]], "column 1")],
+    [
+        (np.ones(8), "shape (8,)"),
+        (np.ones((0, 8)), "shape (0, 8)"),
+        ([[1, np.nan]], "nan at [0, 1]"),
+    ],
 )
 def test_unusable_field_names_its_file(cli, tmp_path, values, message):
     np.save(tmp_path / "in.npy", values)

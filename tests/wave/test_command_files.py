@@ -69,7 +69,18 @@ def test_ctrl_c_clears_the_bar_and_leaves_nothing(cli, tmp_path):
 
 
 def test_killed_run_says_where_it_resumed(cli, tmp_path):
-    job = [*BEAM, "--nx", "64", "--z", "0.5", "--delta-z", "1e-4", "--checkpoint", "saved", "--json"]
+    job = [
+        *BEAM,
+        "--nx",
+        "64",
+        "--z",
+        "0.5",
+        "--delta-z",
+        "1e-4",
+        "--checkpoint",
+        "saved",
+        "--json",
+    ]
     with subprocess.Popen([cli.path, *job, "--checkpoint-seconds", "0"], cwd=tmp_path) as process:
         while not (tmp_path / "saved").exists() and process.poll() is None:
             time.sleep(0.005)

@@ -111,7 +111,9 @@ def test_colours_are_even(plot):
     def lab(panel):
         rgb = decoded(panel)[1] / 255
         light = np.where(rgb > 0.04045, ((rgb + 0.055) / 1.055) ** 2.4, rgb / 12.92)
-        to_xyz = np.array([[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]])
+        to_xyz = np.array(
+            [[0.4124, 0.3576, 0.1805], [0.2126, 0.7152, 0.0722], [0.0193, 0.1192, 0.9505]]
+        )
         x, y, z = np.cbrt(light @ to_xyz.T / to_xyz.sum(1)).T
         return np.c_[116 * y - 16, 500 * (x - y), 200 * (y - z)][::15]
 

@@ -98,7 +98,9 @@ def test_lists_make_axes_in_the_order_given(wave, order):
     grid = dict(zip(order, np.meshgrid(*(lists[n] for n in order), indexing="ij"), strict=True))
     before = grid["power"] * 1e4
     after = before * np.exp(-0.01 * grid["alpha"])
-    wanted = np.sqrt(after / INTENSITY) * np.exp(1j * K * grid["n2"] * (before - after) / grid["alpha"])
+    wanted = np.sqrt(after / INTENSITY) * np.exp(
+        1j * K * grid["n2"] * (before - after) / grid["alpha"]
+    )
     assert field.shape == (*wanted.shape, 4, 6)
     assert distance(field[..., 3, 5], wanted) < 1e-12
     assert told["measures"]["power"][-1] == pytest.approx(after * 1e-4)
@@ -110,7 +112,9 @@ def test_lists_come_before_the_batches_of_files(wave):
     arrays = {"start": np.asfortranarray(start.astype(">c16")), "V": potentials}
     _, field = wave(f"{box} --omega 5,6,7 --input start.npy --V V.npy --omega 0,900", **arrays)
     assert field.shape == (2, 4, 3, 2, 16)
-    _, alone = wave(f"{box} --omega 900 --input start.npy --V V.npy", start=start[1], V=potentials[2])
+    _, alone = wave(
+        f"{box} --omega 900 --input start.npy --V V.npy", start=start[1], V=potentials[2]
+    )
     assert distance(field[1, 2, 1], alone[0]) < 1e-13
 
 
@@ -149,12 +153,13 @@ def test_snapshots_and_measures(wave, tmp_path):
 
     with open(tmp_path / "along.csv") as stream:
         rows = [{key: float(cell) for key, cell in row.items()} for row in csv.DictReader(stream)]
-    assert [(row["z"], row["member"], row["component"]) for row in rows] == pytest.approx(
-        list(itertools.product([0, 5e-3, 0.01], [0, 1], [1, 2]))
-    )
+    places = [(row["z"], row["member"], row["component"]) for row in rows]
+    assert places == list(itertools.product([0, 5e-3, 0.01], [0, 1], [1, 2]))
     for row in rows:
         waist = 1e-4 * abs(1 + 2j * row["z"] / K / 1e-8)
-        assert row["power"] == pytest.approx(row["component"] * math.exp(-row["scan_alpha"] * row["z"]))
+        assert row["power"] == pytest.approx(
+            row["component"] * math.exp(-row["scan_alpha"] * row["z"])
+        )
         assert row["peak"] == pytest.approx(2 * row["power"] / (math.pi * waist**2))
         assert (row["width_x"], row["width_y"]) == pytest.approx((waist / 2,) * 2)
         assert abs(row["centre_y"]) < 1e-12
