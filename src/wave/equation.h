@@ -74,6 +74,7 @@ typedef struct ud_wave_equation {
     size_t blur_size[UD_WAVE_AXES];
 
     uint64_t seed;
+    bool may_fuse; /* whether a library's transform may apply a response as it reads */
 } ud_wave_equation;
 
 static inline size_t ud_wave_plane_count(const ud_wave_shape *shape)

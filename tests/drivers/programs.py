@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 SOURCE = ROOT / "src"
 
@@ -12,6 +14,18 @@ PROGRAMS = sorted(
     for folder in (SOURCE, ROOT / "tests")
     for path in folder.rglob("*.kernel")
     if re.search(r"^KERNEL ", path.read_text(), re.MULTILINE)
+)
+
+
+# Each with the defines that it is built with, beside its defaults.
+BUILDS = [(program, {}) for program in PROGRAMS] + [
+    (SOURCE / f"wave/device/{name}.kernel", {"COMPONENTS": 2})
+    for name in ("one_pass", "whole_array")
+]
+each_build = pytest.mark.parametrize(
+    ("program", "defines"),
+    BUILDS,
+    ids=["-".join([program.stem, *map(str, defines.values())]) for program, defines in BUILDS],
 )
 
 

@@ -10,11 +10,10 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from drivers.programs import PROGRAMS, SOURCE, assemble, expand
+from drivers.programs import SOURCE, assemble, each_build, expand
 from drivers.rtc import compile_for_amd, compile_with, library, strings
 
 BELL = "qreg q[2]; creg c[2]; h q[0]; cx q[0],q[1]; measure q -> c;"
-each_program = pytest.mark.parametrize("program", PROGRAMS, ids=lambda path: path.stem)
 each_precision = pytest.mark.parametrize("bits", [32, 64])
 
 
@@ -33,12 +32,12 @@ def kernel_names(program):
     return set(re.findall(r"^KERNEL (\w+)", expand(program, set()), re.MULTILINE))
 
 
-@each_program
+@each_build
 @each_precision
 @pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_nvrtc(program, bits, architecture):
+def test_nvrtc(program, defines, bits, architecture):
     flags = [f"-arch={architecture}", "-std=c++17", "--ptxas-options=-v"]
-    source = assemble("cuda", program, bits, lanes=32)
+    source = assemble("cuda", program, bits, lanes=32, **defines)
     log, cubin, ptx = compile_with(needed("nvrtc"), "nvrtc", source, flags, "CUBIN", "PTX")
     assert cubin.startswith(b"\x7fELF")
     frames = re.findall(
@@ -52,11 +51,11 @@ def test_nvrtc(program, bits, architecture):
         assert re.search(rb"ld\.global\S*\.(v4\.[fbu]32|v2\.[fbu]64)", ptx)
 
 
-@each_program
+@each_build
 @each_precision
 @pytest.mark.parametrize(("target", "lanes"), [("gfx90a", 64), ("gfx1030", 32)])
-def test_hiprtc(apart, program, bits, target, lanes):
-    source = assemble("hip", program, bits, lanes)
+def test_hiprtc(apart, program, defines, bits, target, lanes):
+    source = assemble("hip", program, bits, lanes, **defines)
     flags = [f"--offload-arch={target}", "-O3"]
     code = apart.submit(compile_for_amd, source, flags).result()
     if code is None:
@@ -77,7 +76,8 @@ def test_hiprtc(apart, program, bits, target, lanes):
 def test_the_cufft_callback_links_as_cufft_would_link_it(bits):
     nvrtc, linker = needed("nvrtc"), needed("nvJitLink")
     element = "double2" if bits == 64 else "float2"
-    callback = assemble("cuda", SOURCE / "wave/propagator.kernel", bits, lanes=32, group_size=1)
+    propagator = SOURCE / "wave/device/propagator.kernel"
+    callback = assemble("cuda", propagator, bits, lanes=32, group_size=1)
     callback += (SOURCE / "drivers/cuda/callback.kernel").read_text()
     caller = f"""
         extern __device__ {element} ud_fft_load(void *, unsigned long long, void *, void *);

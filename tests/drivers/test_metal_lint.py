@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drivers.programs import PROGRAMS, SOURCE, assemble
+from drivers.programs import SOURCE, assemble, each_build
 
 MOCKS = Path(__file__).parent / "metal_mock"
 SPACE = re.compile(r"\b(device|threadgroup|thread|constant)\b")
@@ -90,9 +90,9 @@ def check_as_cpp(program):
             raise LintError(f"{name} has the slots {slots}, and the driver fills them in order")
 
 
-def check_that_spaces_agree(path):
+def check_that_spaces_agree(path, defines):
     """OpenCL C converts pointers by Metal's rules, once the parameters are constant memory too."""
-    text = assemble("opencl", path, 32, 0).replace(
+    text = assemble("opencl", path, 32, 0, **defines).replace(
         "#define PARAMS(type) const type p",
         "#define PARAMS(type) __constant type *ud_params",
     )
@@ -101,15 +101,15 @@ def check_that_spaces_agree(path):
     clang("-x cl -cl-std=CL1.2 -Xclang -finclude-default-header -fsyntax-only -w", text)
 
 
-def lint(path, lanes=32):
-    check_as_cpp(assemble("metal", path, 32, lanes))
-    check_that_spaces_agree(path)
+def lint(path, lanes=32, **defines):
+    check_as_cpp(assemble("metal", path, 32, lanes, **defines))
+    check_that_spaces_agree(path, defines)
 
 
 @pytest.mark.parametrize("lanes", [0, 32])
-@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_program_passes_the_lint(path, lanes):
-    lint(path, lanes)
+@each_build
+def test_program_passes_the_lint(program, defines, lanes):
+    lint(program, lanes, **defines)
 
 
 SOUND = """
@@ -205,13 +205,13 @@ def test_host_code_is_well_formed(sdk):
     clang(f"{flags} -Werror -DMOCK_SDK={sdk}", text, *folders)
 
 
-@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
-def test_apples_compiler_accepts_the_program(path, tmp_path):
+@each_build
+def test_apples_compiler_accepts_the_program(program, defines, tmp_path):
     metal = ["xcrun", "-sdk", "macosx", "metal"]
     if not shutil.which("xcrun") or subprocess.run([*metal, "-v"], capture_output=True).returncode:
         pytest.skip("Apple's Metal compiler is not installed")
     source = tmp_path / "program.metal"
-    source.write_text(assemble("metal", path, 32, 32))
+    source.write_text(assemble("metal", program, 32, 32, **defines))
     flags = ["-std=macos-metal2.4", "-fno-fast-math", "-c", "-o", tmp_path / "program.air"]
     done = subprocess.run([*metal, *flags, source], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

@@ -22,6 +22,10 @@ KERNELS = {
 CHECKS = ["--data-races", "--uniform-writes", "--check-api"]
 # Every kind of step: phases, flips, matrices of one and two targets, and rotations.
 GATES = "cx:2 ccx:3 swap:2 cswap:3 ch:2 crz(1):2 cu3(1,2,3):2 rxx(1):2 rzz(2):2 t:1 x:1"
+MEDIUM = ["--n2=-1e-9", "--alpha=30", "--isat=1e4"]
+COUPLED = ["--solver=cnlse", "--omega=100"]
+CAVITY = ["--solver=ddgpe", "--window=50", "--omega=7", "--omega-exc=2270", "--omega-cav=2267"]
+CAVITY += ["--k-z=27", "--gamma=1", "--noise=1", "--pump=1"]
 
 
 def circuit(folder, qubits, measured):
@@ -34,13 +38,14 @@ def circuit(folder, qubits, measured):
     return ["circuit", path, "--probabilities"]
 
 
-def wave(folder, width, height):
-    field, potential = folder / f"{width}x{height}.npy", folder / f"{width}x{height}-potential.npy"
-    values = np.random.default_rng(1).normal(size=(height, width))
+def wave(folder, shape, *flags):
+    name = "x".join(map(str, shape))
+    field, potential = folder / f"{name}.npy", folder / f"{name}-potential.npy"
+    values = np.random.default_rng(1).normal(size=shape)
     np.save(field, values + 0j)
     np.save(potential, 1e-5 * (values + 1j * values**2))
-    medium = ["--window=2e-3", "--n2=-1e-9", "--alpha=30", "--isat=1e4", "--potential", potential]
-    return ["wave", "--input", field, *medium, "--z=2e-3", "--delta-z=1e-3", "--splitting=strang"]
+    steps = ["--z=2e-3", "--delta-z=1e-3", "--splitting=strang"]
+    return ["wave", "--input", field, "--potential", potential, "--window=2e-3", *steps, *flags]
 
 
 def period(folder, *flags):
@@ -67,11 +72,15 @@ def jobs(folder):
         "group=64,local=4096",
     )
     yield period(folder, "--method=tls", "--algorithm=hippke", "--period=0.7,2.1"), "group=64"
-    yield wave(folder, 32, 16), "group=256"
-    yield wave(folder, 8, 128), "group=64"
-    yield wave(folder, 15, 9), "group=64"
-    yield wave(folder, 4, 64), "group=64,fft=0"
-    yield wave(folder, 128, 4), "group=64,fft=0,local=512"
+    yield wave(folder, (16, 32), *MEDIUM), "group=256"
+    yield wave(folder, (2, 128, 8), *MEDIUM, *COUPLED, "--z=1e-3"), "group=64"
+    yield wave(folder, (8, 8, 16), "--solver=gpe_3d", "--measure-every=2"), "group=64"
+    yield wave(folder, (9, 15), *MEDIUM, "--nl-length=1e-4", "--tolerance=0.1"), "group=64"
+    yield (
+        wave(folder, (2, 2, 64, 4), *MEDIUM, *COUPLED, "--method=rk4", "--z=1e-5"),
+        "group=64,fft=0",
+    )
+    yield wave(folder, (2, 4, 128), *CAVITY), "group=64,fft=0,local=512"
     yield circuit(folder, 8, 2), "group=256"
     yield [*circuit(folder, 10, 6), "--tile-qubits=9"], "group=64"
     yield [*circuit(folder, 7, 7), "--no-fusion"], "group=64"

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/environment.h"
 #include "base/memory.h"
 #include "wave/model/broadcast.h"
 #include "wave/model/settings.h"
@@ -72,6 +73,10 @@ static undula_status read_stepping(const undula_options *options, ud_wave_model 
     model->tolerance = stepping->tolerance;
     model->scheme = stepping->method ? UD_WAVE_RK4 : (ud_wave_scheme)stepping->splitting;
     model->medium_length = box->medium_length > 0 ? box->medium_length : INFINITY;
+    const char *variable = "UNDULA_FUSE_PROPAGATOR";
+    model->equation.may_fuse = ud_options_given(options, "fuse_propagator")
+                                   ? stepping->fuse_propagator
+                                   : !ud_environment(variable) || ud_environment_flag(variable);
     return UNDULA_OK;
 }
 

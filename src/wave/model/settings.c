@@ -130,6 +130,9 @@ static const ud_option stepping_table[] = {
                      "reach. Default: fixed steps, or a residual near rounding."),
     STEPPING(max_steps, INTEGER, .initial = "20000", .range = "[1, 1000000000000]",
              .help = "For a ground state: fail if it is not reached in this many steps."),
+    STEPPING(fuse_propagator, BOOL,
+             .help = "Where a run takes cuFFT's transforms, let them apply the propagator as they "
+                     "read. Default: UNDULA_FUSE_PROPAGATOR, then true."),
 };
 
 #define RECORD(...) UD_OPTION(ud_wave_record_settings, __VA_ARGS__)

@@ -37,6 +37,7 @@ typedef struct ud_wave_stepping_settings {
     double z, delta_z, tolerance;
     int splitting, method;
     int64_t max_steps;
+    bool fuse_propagator;
 } ud_wave_stepping_settings;
 
 typedef struct ud_wave_record_settings {
