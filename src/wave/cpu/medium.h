@@ -4,6 +4,10 @@
 
 #include "wave/engine.h"
 
+/* This many points of a line share their choice of method, so where a line is cut shows in the
+ * rounding, unless it is at a multiple of this. */
+#define UD_WAVE_MEDIUM_BATCH 32
+
 /* The same `count` points, in the sense of sheets.h, of each array that one member has; NULL where
  * it has none. */
 typedef struct ud_wave_line {

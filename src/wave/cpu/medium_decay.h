@@ -1,0 +1,121 @@
+/* For medium_cpu.c: how a saturated intensity decays, where the components decay alike.
+ *
+ * Over a length of 1, du/dt = -u (loss s + b), with s = 1 / (1 + x) and x = saturation . u. */
+#ifndef UD_WAVE_CPU_MEDIUM_DECAY_H
+#define UD_WAVE_CPU_MEDIUM_DECAY_H
+
+#include "base/simd_exp.h"
+#include "wave/cpu/medium_batch.h"
+
+/* Up to this loss, a series of at most this order is exact to rounding. */
+#define SLIGHT_LOSS 0.1
+#define MAX_ORDER 11
+#define MAX_ITERATIONS 1000
+#define MAX_GROWTH R(0.5) /* e-folds in one iteration, which keeps Newton's method short of a pole */
+
+/* The points of a batch, for one component or for two that decay alike. */
+typedef struct decay {
+    vec x[BATCH], b[BATCH]; /* at the start */
+    vec clock[BATCH];       /* the mean of s */
+    vec share[BATCH];       /* the mean of s u, over u at the start */
+} decay;
+
+/* Where b is 0, the share over s at the start is a polynomial in that s. */
+typedef struct loss_series {
+    int terms; /* odd; or 0 if the loss is not slight */
+    real coefficients[2 * MAX_ORDER + 1];
+} loss_series;
+
+/* Taylor's series. Each derivative of u s is u s times a polynomial in s, because
+ * ds/dt = loss s^2 (1 - s). Its radius of convergence is at least pi. */
+static void expand_loss(double loss, loss_series *series)
+{
+    series->terms = 0;
+    if (!(fabs(loss) <= SLIGHT_LOSS)) return;
+    double term[2 * MAX_ORDER + 1] = {1}, sum[2 * MAX_ORDER + 1] = {1};
+    double shrink = fabs(loss) / 3, omitted = shrink;
+    int order = 0;
+    while (order < MAX_ORDER && omitted > ROUNDING / 2) {
+        order++;
+        omitted *= shrink;
+        double scale = loss / (order + 1);
+        for (int power = 2 * order; power > 1; power--) {
+            term[power] = scale * (power - 1) * (term[power - 1] - term[power - 2]);
+            sum[power] += term[power];
+        }
+        term[0] = 0;
+    }
+    series->terms = 2 * order + 1;
+    for (int power = 0; power < series->terms; power++)
+        series->coefficients[power] = (real)sum[power];
+}
+
+/* Finds the share alone. */
+static void decay_slightly(decay *points, size_t count, const loss_series *series)
+{
+    vec s[BATCH], *sum = points->share;
+    const vec highest = vec_fill(series->coefficients[series->terms - 1]);
+    for (size_t i = 0; i < count; i++) {
+        s[i] = 1 / (1 + points->x[i]);
+        sum[i] = highest * s[i];
+    }
+    for (int power = series->terms - 2; power > 0; power -= 2) {
+        real odd = series->coefficients[power], even = series->coefficients[power - 1];
+        for (size_t i = 0; i < count; i++) sum[i] = ((sum[i] + odd) * s[i] + even) * s[i];
+    }
+}
+
+/* The variables of the reference's solve_in_closed_form, with u in units of its start. */
+typedef struct flow {
+    vec u, clock, share, remaining;
+} flow;
+
+UD_INLINE void advance_flow(flow *now, vec start, real loss, vec b, bool absorbing)
+{
+    vec x = start * now->u, rate = loss + b;
+    vec advance = now->remaining / (1 + x), growth = vec_max(-rate, -b * x);
+    ivec too_far = (ivec)(advance * growth > MAX_GROWTH) & (ivec)(growth > 0);
+    if (vec_any(too_far)) advance = vec_select(too_far, MAX_GROWTH / growth, advance);
+
+    vec damped = advance * vec_expm1_ratio(-rate * advance);
+    vec gathered = now->u * damped;
+    now->u *= vec_exp(-rate * advance);
+    if (absorbing) {
+        vec crowding = b * x * damped;
+        gathered *= vec_log1p_ratio(crowding);
+        now->u /= 1 + crowding;
+    }
+    now->clock += advance;
+    now->share += gathered;
+    now->remaining -= advance + start * gathered;
+}
+
+/* Covers what remains by a series. Returns the lanes where its first omitted term would show. */
+UD_INLINE ivec finish_flow(const flow *now, real loss, decay *points, size_t i)
+{
+    vec x = points->x[i] * now->u, b = points->b[i], slowing = 1 / (1 + x);
+    vec advance = now->remaining * slowing;
+    vec half_decay = R(0.5) * advance * (loss + b + b * x);
+    vec correction = half_decay * slowing * advance;
+    points->share[i] = now->share + now->u * (advance - correction);
+    points->clock[i] = now->clock + advance + x * correction;
+    vec bound = advance * (vec_abs(loss + b) + vec_abs(b * x));
+    return (ivec)(bound * bound * vec_abs(now->remaining) > ROUNDING);
+}
+
+static void decay_in_closed_form(decay *points, size_t count, real loss, bool absorbing)
+{
+    flow flows[BATCH];
+    for (size_t i = 0; i < count; i++)
+        flows[i] = (flow){.u = vec_fill(1), .remaining = vec_fill(1)};
+    for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
+        for (size_t i = 0; i < count; i++)
+            advance_flow(&flows[i], points->x[i], loss, points->b[i], absorbing);
+        ivec unfinished = {0};
+        for (size_t i = 0; i < count; i++) unfinished |= finish_flow(&flows[i], loss, points, i);
+        if (!vec_any(unfinished)) return;
+    }
+    points->clock[0] = vec_fill(NAN);
+}
+
+#endif
