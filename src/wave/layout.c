@@ -1,6 +1,9 @@
 #include "wave/layout.h"
 
+#include <string.h>
+
 #define BAND 16 /* rows per task: they share tiles, and so cache lines */
+#define CHUNK_BYTES 16 /* which every processor moves as one vector */
 #define SPECIALISED static inline __attribute__((always_inline))
 
 ud_wave_layout ud_wave_square_tiles(const ud_wave_grid *grid, ud_precision precision, size_t tile,
@@ -33,6 +36,11 @@ size_t ud_wave_place(const ud_wave_layout *layout, size_t plane, size_t point)
            place_along(layout, 0, point % layout->columns);
 }
 
+static size_t chunk_points(ud_precision precision)
+{
+    return CHUNK_BYTES / ud_real_bytes(precision);
+}
+
 typedef struct transfer transfer;
 struct transfer {
     const ud_wave_grid *grid;
@@ -40,6 +48,7 @@ struct transfer {
     const void *from;
     void *to;
     void (*move)(const transfer *job, size_t plane, size_t point, size_t count);
+    bool by_chunks; /* whether a chunk's real parts are neighbours */
     size_t bands;                /* of a plane */
     size_t places[UD_WAVE_SPAN]; /* of a span's points, from its start */
 };
@@ -60,19 +69,39 @@ static void move_band(void *context, size_t task, int worker)
 static undula_status run_transfer(transfer *job, size_t planes, const ud_wave_crew *crew)
 {
     size_t points = ud_wave_point_count(job->grid), band = BAND * job->layout->columns;
+    job->by_chunks = job->layout->within[0] == 1 && job->layout->tile >= chunk_points(job->layout->precision);
     job->bands = (points + band - 1) / band;
     for (size_t i = 0; i < UD_WAVE_SPAN; i++) job->places[i] = place_along(job->layout, 0, i);
     return ud_wave_crew_run(crew, planes * points, planes * job->bands, move_band, job);
 }
 
+/* One part of some neighbours in a row. Values pass through it so that they move as a vector. */
+typedef union chunk {
+    float singles[CHUNK_BYTES / sizeof(float)];
+    double doubles[CHUNK_BYTES / sizeof(double)];
+} chunk;
+
+SPECIALISED void put_chunk(void *to, ud_precision precision, size_t place, const double *from)
+{
+    chunk values;
+    for (size_t i = 0; i < chunk_points(precision); i++) ud_real_put(&values, precision, i, from[i]);
+    memcpy((char *)to + place * ud_real_bytes(precision), &values, sizeof values);
+}
+
+/* Where there is one place for both parts, the real one is written last, and stays. */
 SPECIALISED void scatter(const transfer *job, ud_precision precision, const ud_wave_span *span,
                          size_t start)
 {
-    size_t imaginary = job->layout->imaginary;
-    for (size_t i = 0; i < span->count; i++) {
-        /* In this order, the real part is what stays where there is one place for both. */
-        ud_real_put(job->to, precision, start + job->places[i] + imaginary, span->im[i]);
-        ud_real_put(job->to, precision, start + job->places[i], span->re[i]);
+    size_t imaginary = job->layout->imaginary, step = chunk_points(precision), i = 0;
+    void *to = job->to;
+    for (size_t end = job->by_chunks ? span->count : 0; i + step <= end; i += step) {
+        size_t at = start + job->places[i];
+        put_chunk(to, precision, at + imaginary, span->im + i);
+        put_chunk(to, precision, at, span->re + i);
+    }
+    for (; i < span->count; i++) {
+        ud_real_put(to, precision, start + job->places[i] + imaginary, span->im[i]);
+        ud_real_put(to, precision, start + job->places[i], span->re[i]);
     }
 }
 
@@ -99,11 +128,21 @@ SPECIALISED void gather(const transfer *job, ud_precision from, ud_precision to,
                         size_t count, size_t start)
 {
     void *values = ((const undula_array *)job->to)->data;
-    size_t imaginary = job->layout->imaginary;
-    for (size_t i = 0; i < count; i++) {
+    const char *reals = job->from;
+    size_t imaginary = job->layout->imaginary, step = chunk_points(from), i = 0;
+    for (size_t end = job->by_chunks ? count : 0; i + step <= end; i += step) {
+        chunk re, im;
+        memcpy(&re, reals + (start + job->places[i]) * ud_real_bytes(from), sizeof re);
+        memcpy(&im, reals + (start + job->places[i] + imaginary) * ud_real_bytes(from), sizeof im);
+        for (size_t k = 0; k < step; k++) {
+            ud_real_put(values, to, 2 * (first + i + k), ud_real_get(&re, from, k));
+            ud_real_put(values, to, 2 * (first + i + k) + 1, ud_real_get(&im, from, k));
+        }
+    }
+    for (; i < count; i++) {
         size_t at = start + job->places[i];
-        ud_real_put(values, to, 2 * (first + i), ud_real_get(job->from, from, at));
-        ud_real_put(values, to, 2 * (first + i) + 1, ud_real_get(job->from, from, at + imaginary));
+        ud_real_put(values, to, 2 * (first + i), ud_real_get(reals, from, at));
+        ud_real_put(values, to, 2 * (first + i) + 1, ud_real_get(reals, from, at + imaginary));
     }
 }
 

@@ -7,7 +7,7 @@
 
 static const ud_wave_engine *const engines[] = {
     [UD_REFERENCE] = &ud_wave_reference_engine,
-    [UD_CPU] = &ud_wave_reference_engine,
+    [UD_CPU] = &ud_wave_cpu_engine,
     [UD_DEVICE] = &ud_wave_device_engine,
 };
 
