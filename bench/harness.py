@@ -63,6 +63,6 @@ HEADING = "| Workload | Undula | Peer | Its time | Ratio | Goal |\n|---|--:|---|
 
 
 def table_line(row: Row) -> str:
-    goal = "" if row.goal is None else f"{row.goal:g}{' MISSED' if row.falls_short else ''}"
+    goal = "" if row.goal is None else f"{row.goal:.3g}{' MISSED' if row.falls_short else ''}"
     times = f"{duration(row.seconds)} | {row.peer} | {duration(row.peer_seconds)}"
     return f"| {row.workload} | {times} | {row.ratio:.2f} | {goal} |"

@@ -1,4 +1,4 @@
-"""A split step of a saturated Kerr medium, beside the same step in scipy.fft, numba and FFTW.
+"""Split steps beside the same steps in scipy.fft, numba and FFTW.
 
 Undula's time is that of a whole call divided by its steps, so it includes taking the field in and
 handing it back. The peers' times are those of the bare loop body, on one thread or on all,
@@ -7,151 +7,210 @@ whichever is faster.
 
 from __future__ import annotations
 
+import cmath
+import functools
 import math
-from collections.abc import Callable, Iterator
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
-import numba
 import numpy as np
-import pyfftw
-import scipy.fft
 
 import undula
 from bench.harness import Row, best_times
+from bench.wave_peers import THREADS, Medium, OnFftw, OnScipy, Peer, media, non_local_medium
 from bench.wave_workloads import INTENSITY, ISAT, N2, STEP, Field, beam, propagator
 
 WINDOW = 8e-3
 STEPS = 40
-GOAL_SIDES, OTHER_SIDES = (512, 1024, 2048), (256, 1000, 1021)
-
-# OpenMP's idle workers would spin, and take the cores from the transforms' own threads.
-numba.config.THREADING_LAYER = "workqueue"  # type: ignore[attr-defined]
-THREADS = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
-
-
-def compile_medium(real: Any) -> Callable[[Field, float, float], None]:
-    """The medium's phase. A library call for the sine would stop the loop from vectorising."""
-    terms = 6 if real is np.float32 else 10
-    odd, even = (
-        tuple(real((-1) ** (n // 2) * math.pi**n / math.factorial(n)) for n in powers)
-        for powers in (range(2 * terms - 1, 0, -2), range(2 * terms, -1, -2))
-    )
-    zero, one, two = real(0), real(1), real(2)
-
-    def medium(field: Field, turns_per_density: float, saturation: float) -> None:
-        for i in numba.prange(field.size):
-            value = field[i]
-            density = value.real * value.real + value.imag * value.imag
-            turns = turns_per_density * density / (one + saturation * density)
-            halves = two * (turns - np.rint(turns))
-            nearest = np.rint(halves)
-            x, sign = halves - nearest, one - two * abs(nearest)
-            square, sine, cosine = x * x, zero, even[0]
-            for n in range(terms):
-                sine = sine * square + odd[n]
-                cosine = cosine * square + even[n + 1]
-            sine, cosine = sign * x * sine, sign * cosine
-            field[i] = complex(
-                value.real * cosine - value.imag * sine, value.real * sine + value.imag * cosine
-            )
-
-    jit = numba.njit(parallel=True, fastmath=True, error_model="numpy")
-    compiled: Callable[[Field, float, float], None] = jit(medium)
-    return compiled
+SCIPY_STEP, FFTW_PAIR, FFTW_STEP = "scipy.fft and numba step", "FFTW's bare 2D pair", "FFTW and numba step"
+OWN = N2 * INTENSITY * STEP / 780e-9  # the turns of a step, per unit of |E|^2
+SATURATION = INTENSITY / ISAT
+ON_CPU: dict[str, Any] = {"backend": "cpu", "threads": THREADS}
 
 
-def _multiply(spectrum: Field, factor: Field) -> None:
-    for i in numba.prange(spectrum.size):
-        spectrum[i] *= factor[i]
+@dataclass(frozen=True)
+class Workload:
+    simu: Any
+    start: Field
+    factor: Field
+    medium: Callable[[Peer], Medium]
+    step: float = STEP
+    keywords: dict[str, Any] = field(default_factory=lambda: {"normalize": False})
 
-
-multiply = numba.njit(parallel=True, fastmath=True)(_multiply)
-
-
-class Peers:
-    """Lie steps, which cost them no more than merged Strang steps would."""
-
-    def __init__(
-        self, simu: undula.NLSE, start: Field, medium: Callable[..., None], threads: int
-    ) -> None:
-        real = start.real.dtype.type
-        self.factor = propagator(simu).astype(start.dtype).ravel()
-        self.medium, self.threads = medium, threads
-        self.strengths = real(simu.k * N2 * INTENSITY * STEP / math.tau), real(INTENSITY / ISAT)
-        self.scipy_field = start.copy()
-
-        self.fftw_field = pyfftw.empty_aligned(start.shape, start.dtype)
-        self.forward, self.backward = (
-            pyfftw.FFTW(self.fftw_field, self.fftw_field, (0, 1), way, ["FFTW_MEASURE"], threads)
-            for way in ("FFTW_FORWARD", "FFTW_BACKWARD")
+    def run(self, steps: int = STEPS, splitting: str = "strang") -> Field:
+        result: Field = self.simu.out_field(
+            self.start, steps * self.step, delta_z=self.step, splitting=splitting, verbose=False, **self.keywords
         )
-        self.fftw_field[...] = start
+        return result
 
-    def claim_threads(self) -> None:
-        numba.set_num_threads(self.threads)  # type: ignore[no-untyped-call]
-
-    def scipy_step(self) -> None:
-        self.claim_threads()
-        spectrum = scipy.fft.fft2(self.scipy_field, overwrite_x=True, workers=self.threads)
-        multiply(spectrum.ravel(), self.factor)
-        self.scipy_field = scipy.fft.ifft2(spectrum, None, (0, 1), "forward", True, self.threads)
-        self.medium(self.scipy_field.ravel(), *self.strengths)
-
-    def fftw_step(self) -> None:
-        self.claim_threads()
-        self.forward.execute()
-        multiply(self.fftw_field.ravel(), self.factor)
-        self.backward.execute()
-        self.medium(self.fftw_field.ravel(), *self.strengths)
-
-    def fftw_pair(self) -> None:
-        self.forward.execute()
-        self.backward.execute()
+    def peer(self, kind: type[Peer], threads: int) -> Any:
+        peer = kind(self.start, self.factor, len(self.simu.window), threads)
+        peer.medium = self.medium(peer)
+        for _ in range(2):
+            peer.step()
+        check_agreement(self.run(2, "lie"), peer.field)
+        return peer
 
 
-def check_agreement(simu: undula.NLSE, start: Field, peers: Peers) -> None:
-    ours = simu.out_field(start, 2 * STEP, STEP, splitting="lie", normalize=False)
-    for _ in range(2):
-        peers.scipy_step()
-        peers.fftw_step()
-    allowed = 100 * np.finfo(start.dtype).eps * abs(ours).max()
-    for theirs in (peers.scipy_field, peers.fftw_field):
-        if not abs(ours - theirs).max() < allowed:
-            raise RuntimeError(f"the steps disagree on {start.shape} {start.dtype}")
+def check_agreement(ours: Field, theirs: Field) -> None:
+    if not abs(ours - theirs).max() < 100 * np.finfo(ours.dtype).eps * abs(ours).max():
+        raise RuntimeError(f"the steps disagree on {ours.shape} {ours.dtype}")
 
 
-def compare(side: int, dtype: Any, medium: Callable[..., None]) -> Iterator[Row]:
-    simu = undula.NLSE(0, 1, WINDOW, N2, None, 0, side, side, ISAT, backend="cpu", threads=THREADS)
-    start = beam(simu).astype(dtype)
-
-    def ours() -> None:
-        simu.out_field(
-            start, STEPS * STEP, STEP, splitting="strang", verbose=False, normalize=False
-        )
-
-    fast_goal = side in GOAL_SIDES
-    names = (
-        "scipy.fft and numba step",
-        "FFTW's bare 2D pair" if fast_goal else "FFTW and numba step",
-    )
-    thread_counts = sorted({1, THREADS})
-    calls: dict[str, Callable[[], object]] = {"ours": ours}
-    for threads in thread_counts:
-        peers = Peers(simu, start, medium, threads)
-        check_agreement(simu, start, peers)
-        if fast_goal:
-            peers.fftw_field[...] = 0  # the bare pair is not scaled, so all else would overflow
-        calls[f"{names[0]} {threads}"] = peers.scipy_step
-        calls[f"{names[1]} {threads}"] = peers.fftw_pair if fast_goal else peers.fftw_step
-    times = best_times(calls, rounds=3)
-    workload = f"Strang step, {side}x{side} {np.dtype(dtype).name}"
-    for name, goal in zip(names, (3, 1.3), strict=True):
-        best = min(times[f"{name} {threads}"] for threads in thread_counts)
-        yield Row(workload, times["ours"] / STEPS, name, best, goal if fast_goal else None)
+def kerr_medium(peer: Peer) -> Medium:
+    real = peer.field.real.dtype.type
+    return functools.partial(media(real).kerr, peer.field.ravel(), real(OWN), real(SATURATION))
 
 
-def rows(everything: bool) -> Iterator[Row]:
-    for dtype, real in ((np.complex64, np.float32), (np.complex128, np.float64)):
-        medium = compile_medium(real)
-        for side in sorted(GOAL_SIDES + OTHER_SIDES) if everything else GOAL_SIDES:
-            yield from compare(side, dtype, medium)
+def plane_solver(side: int, n2: Any = N2, **more: Any) -> undula.NLSE:
+    return undula.NLSE(0, 1, WINDOW, n2, None, 0, side, side, ISAT, **ON_CPU, **more)
+
+
+def plane(side: int, dtype: Any) -> Workload:
+    simu = plane_solver(side)
+    return Workload(simu, beam(simu).astype(dtype), propagator(simu), kerr_medium)
+
+
+def line(size: int, dtype: Any) -> Workload:
+    window = size * WINDOW / 1024
+    simu = undula.NLSE_1d(0, 1, window, N2, None, 0, size, ISAT, **ON_CPU)
+    start = np.exp(-((4 * simu.X / window) ** 2)) / math.sqrt(SATURATION)
+    factor = np.exp(-1j * STEP * simu.Kx**2 / (2 * simu.k)) / size
+    return Workload(simu, start.astype(dtype), factor, kerr_medium)
+
+
+def volume(side: int, dtype: Any) -> Workload:
+    duration, dispersion = 2e-11, 2e-23
+    simu = undula.NLSE_3d(0, 1, (WINDOW, duration), N2, dispersion, 0, None, 0, side, side, side, ISAT, **ON_CPU)
+    start = beam(simu) * np.exp(-((4 * simu.T / duration) ** 2))
+    factor = propagator(simu) * np.exp(0.5j * STEP * dispersion * simu.Omega**2)
+    return Workload(simu, start.astype(dtype), factor, kerr_medium)
+
+
+def two_beams(side: int, dtype: Any) -> Workload:
+    simu = undula.CNLSE(0, 1, WINDOW, N2, N2 / 3, None, 0, side, side, ISAT, **ON_CPU)
+    start = np.stack([beam(simu), np.roll(beam(simu), side // 8, axis=1) / 2])
+
+    def medium(peer: Peer) -> Medium:
+        real = peer.field.real.dtype.type
+        strengths = map(real, (OWN, OWN / 3, SATURATION))
+        return functools.partial(media(real).two_beams, *peer.field.reshape(2, -1), *strengths)
+
+    return Workload(simu, start.astype(dtype), np.stack([propagator(simu)] * 2), medium)
+
+
+def non_local(side: int, dtype: Any) -> Workload:
+    length = WINDOW / 100
+    simu = plane_solver(side, nl_length=length)
+    blur = 1 / (1 + length**2 * (simu.Kxx**2 + simu.Kyy**2))[:, : side // 2 + 1] / side**2
+    medium = functools.partial(non_local_medium, blur=blur, own=OWN, saturation=SATURATION)
+    return Workload(simu, beam(simu).astype(dtype), propagator(simu), medium)
+
+
+def polaritons(side: int, dtype: Any) -> Workload:
+    """In micrometres and picoseconds. The peer diffracts the photons alone, as Undula does."""
+    step, gamma, g, rabi, exciton, cavity, k_z = 2**-10, 0.1, 0.02, 7.75, 2270, 2267.4, 27
+    simu = undula.DDGPE(gamma, 1, side / 2, g, rabi, 0, exciton, cavity, 0.26, k_z, NX=side, NY=side, **ON_CPU)
+    pump = np.exp(-(simu.XX**2 + simu.YY**2) / (side / 8) ** 2).astype(dtype)
+    photon = cavity * np.sqrt(1 + (simu.Kxx**2 + simu.Kyy**2) / k_z**2)
+    factor = np.exp(-1j * step * (photon - simu.omega_pump - 0.5j * gamma)) / side**2
+    decay = cmath.exp(-1j * step * (exciton - simu.omega_pump - 0.5j * gamma))
+    own = g * math.expm1(-gamma * step) / gamma / math.tau
+
+    def medium(peer: Peer) -> Medium:
+        real = peer.field.real.dtype.type
+        arrays = *peer.field.reshape(2, -1), (-1j * step * pump).ravel()
+        numbers = real(own), dtype(decay), dtype(cmath.exp(0.5j * rabi * step))
+        return functools.partial(media(real).polaritons, *arrays, *numbers)
+
+    return Workload(simu, np.stack([pump, pump / 2]), factor, medium, step, {"pump": pump})
+
+
+def peer_call(workload: Workload, name: str, threads: int) -> Callable[[], object]:
+    peer = workload.peer(OnScipy if name == SCIPY_STEP else OnFftw, threads)
+    if name == FFTW_PAIR:
+        peer.field[...] = 0  # the bare pair is not scaled, so all else would overflow
+    call: Callable[[], object] = peer.bare_pair if name == FFTW_PAIR else peer.step
+    return call
+
+
+Goals = dict[str, float | None]
+Timing = Callable[[str, Any], Iterator[Row]]
+
+
+def against_peers(make: Callable[[int, Any], Workload], side: int, goals: Goals) -> Timing:
+    def time_it(title: str, dtype: Any) -> Iterator[Row]:
+        workload, thread_counts = make(side, dtype), sorted({1, THREADS})
+        calls: dict[str, Callable[[], object]] = {"ours": workload.run}
+        for name in goals:
+            calls |= {f"{name} {n}": peer_call(workload, name, n) for n in thread_counts}
+        times = best_times(calls, rounds=3)
+        for name, goal in goals.items():
+            best = min(times[f"{name} {threads}"] for threads in thread_counts)
+            yield Row(title, times["ours"] / STEPS, name, best, goal)
+
+    return time_it
+
+
+def scan(title: str, dtype: Any) -> Iterator[Row]:
+    strengths = N2 * np.linspace(0.5, 1.5, 64)
+    member, whole = plane(128, dtype), plane(1024, dtype)
+    start = np.stack([member.start] * strengths.size)
+    batch = Workload(plane_solver(128, strengths[:, None, None]), start, member.factor, kerr_medium)
+    for n2, result in zip(strengths, batch.run(2), strict=True):
+        member.simu.n2 = n2
+        check_agreement(result, member.run(2))
+    whole.run(2)
+    times = best_times({"batch": batch.run, "whole": whole.run})
+    yield Row(title, times["batch"] / STEPS, "Undula at 1024x1024", times["whole"] / STEPS, 1 / 1.2)
+
+
+FIRST_CALL = f"""
+import sys, time, numpy, undula
+start = numpy.ones((1024, 1024), sys.argv[1])
+began = time.perf_counter()
+simu = undula.NLSE(0, 1, {WINDOW}, {N2}, None, 0, Isat={ISAT}, backend="cpu")
+simu.out_field(start, {STEP}, {STEP}, splitting="strang", verbose=False)
+print(time.perf_counter() - began)
+"""
+
+
+def first_call(title: str, dtype: Any) -> Iterator[Row]:
+    """In a new process: planning, and one step."""
+    seconds = subprocess.check_output([sys.executable, "-c", FIRST_CALL, np.dtype(dtype).name])
+    yield Row(title, float(seconds), "the most allowed", 0.5, 1)
+
+
+FAST: Goals = {SCIPY_STEP: 3, FFTW_PAIR: 1.3}
+FAIR: Goals = {FFTW_STEP: 1.5}
+FREE: Goals = {FFTW_STEP: None}
+WITH_GOALS: dict[str, Timing] = {
+    "Strang step, 256x256": against_peers(plane, 256, FAIR),
+    "Strang step, 512x512": against_peers(plane, 512, FAST),
+    "Strang step, 1000x1000": against_peers(plane, 1000, FAIR),
+    "Strang step, 1024x1024": against_peers(plane, 1024, FAST),
+    "Strang step, 2048x2048": against_peers(plane, 2048, FAST),
+    "Strang step, 1D 65536": against_peers(line, 65536, FAIR),
+    "Strang step, 128x128x128": against_peers(volume, 128, FAIR),
+    "Two components, 1024x1024": against_peers(two_beams, 1024, FAIR),
+    "Scan of 64 members, 128x128": scan,
+    "First call, 1024x1024": first_call,
+}
+OTHERS: dict[str, Timing] = {
+    "Strang step, 1021x1021": against_peers(plane, 1021, FREE),
+    "Non-local step, 1024x1024": against_peers(non_local, 1024, FREE),
+    "Polariton step, 1024x1024": against_peers(polaritons, 1024, FREE),
+}
+
+
+def rows(everything: bool, words: Sequence[str] = ()) -> Iterator[Row]:
+    """With `words`, the rows whose titles have them all, goal or no goal."""
+    timings = WITH_GOALS | OTHERS if everything or words else WITH_GOALS
+    for dtype in (np.complex64, np.complex128):
+        for name, timing in timings.items():
+            title = f"{name} {np.dtype(dtype).name}"
+            if {word.lower() for word in words} <= set(title.lower().replace(",", "").split()):
+                yield from timing(title, dtype)
