@@ -30,8 +30,10 @@ def main() -> int:
         prog="./dev bench", description=__doc__, epilog="For a GPU: ./dev bench gpu --help"
     )
     parser.add_argument(
-        "suites", nargs="*", help=f"any of {', '.join(SUITES)}; a part such as period.bls; or wave's rows by "
- "words of their titles, as in wave.512x512.complex64"
+        "suites",
+        nargs="*",
+        help=f"any of {', '.join(SUITES)}; a part such as period.bls; or wave's rows by "
+        "words of their titles, as in wave.512x512.complex64",
     )
     parser.add_argument("--all", action="store_true", help="also the rows that have no goal")
     arguments = parser.parse_args()

@@ -25,7 +25,11 @@ from bench.wave_workloads import INTENSITY, ISAT, N2, STEP, Field, beam, propaga
 
 WINDOW = 8e-3
 STEPS = 40
-SCIPY_STEP, FFTW_PAIR, FFTW_STEP = "scipy.fft and numba step", "FFTW's bare 2D pair", "FFTW and numba step"
+SCIPY_STEP, FFTW_PAIR, FFTW_STEP = (
+    "scipy.fft and numba step",
+    "FFTW's bare 2D pair",
+    "FFTW and numba step",
+)
 OWN = N2 * INTENSITY * STEP / 780e-9  # the turns of a step, per unit of |E|^2
 SATURATION = INTENSITY / ISAT
 ON_CPU: dict[str, Any] = {"backend": "cpu", "threads": THREADS}
@@ -42,7 +46,12 @@ class Workload:
 
     def run(self, steps: int = STEPS, splitting: str = "strang") -> Field:
         result: Field = self.simu.out_field(
-            self.start, steps * self.step, delta_z=self.step, splitting=splitting, verbose=False, **self.keywords
+            self.start,
+            steps * self.step,
+            delta_z=self.step,
+            splitting=splitting,
+            verbose=False,
+            **self.keywords,
         )
         return result
 
@@ -84,7 +93,9 @@ def line(size: int, dtype: Any) -> Workload:
 
 def volume(side: int, dtype: Any) -> Workload:
     duration, dispersion = 2e-11, 2e-23
-    simu = undula.NLSE_3d(0, 1, (WINDOW, duration), N2, dispersion, 0, None, 0, side, side, side, ISAT, **ON_CPU)
+    simu = undula.NLSE_3d(
+        0, 1, (WINDOW, duration), N2, dispersion, 0, None, 0, side, side, side, ISAT, **ON_CPU
+    )
     start = beam(simu) * np.exp(-((4 * simu.T / duration) ** 2))
     factor = propagator(simu) * np.exp(0.5j * STEP * dispersion * simu.Omega**2)
     return Workload(simu, start.astype(dtype), factor, kerr_medium)
@@ -113,7 +124,9 @@ def non_local(side: int, dtype: Any) -> Workload:
 def polaritons(side: int, dtype: Any) -> Workload:
     """In micrometres and picoseconds. The peer diffracts the photons alone, as Undula does."""
     step, gamma, g, rabi, exciton, cavity, k_z = 2**-10, 0.1, 0.02, 7.75, 2270, 2267.4, 27
-    simu = undula.DDGPE(gamma, 1, side / 2, g, rabi, 0, exciton, cavity, 0.26, k_z, NX=side, NY=side, **ON_CPU)
+    simu = undula.DDGPE(
+        gamma, 1, side / 2, g, rabi, 0, exciton, cavity, 0.26, k_z, NX=side, NY=side, **ON_CPU
+    )
     pump = np.exp(-(simu.XX**2 + simu.YY**2) / (side / 8) ** 2).astype(dtype)
     photon = cavity * np.sqrt(1 + (simu.Kxx**2 + simu.Kyy**2) / k_z**2)
     factor = np.exp(-1j * step * (photon - simu.omega_pump - 0.5j * gamma)) / side**2

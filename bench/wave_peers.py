@@ -76,7 +76,9 @@ def compile_turn(real: Any) -> Callable[[complex, float], complex]:
             value.real * cosine - value.imag * sine, value.real * sine + value.imag * cosine
         )
 
-    compiled: Callable[[complex, float], complex] = numba.njit(fastmath=True, forceinline=True)(turn)
+    compiled: Callable[[complex, float], complex] = numba.njit(fastmath=True, forceinline=True)(
+        turn
+    )
     return compiled
 
 

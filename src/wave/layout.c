@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define BAND 16 /* rows per task: they share tiles, and so cache lines */
+#define BAND 16        /* rows per task: they share tiles, and so cache lines */
 #define CHUNK_BYTES 16 /* which every processor moves as one vector */
 #define SPECIALISED static inline __attribute__((always_inline))
 
@@ -48,7 +48,7 @@ struct transfer {
     const void *from;
     void *to;
     void (*move)(const transfer *job, size_t plane, size_t point, size_t count);
-    bool by_chunks; /* whether a chunk's real parts are neighbours */
+    bool by_chunks;              /* whether a chunk's real parts are neighbours */
     size_t bands;                /* of a plane */
     size_t places[UD_WAVE_SPAN]; /* of a span's points, from its start */
 };
@@ -69,7 +69,8 @@ static void move_band(void *context, size_t task, int worker)
 static undula_status run_transfer(transfer *job, size_t planes, const ud_wave_crew *crew)
 {
     size_t points = ud_wave_point_count(job->grid), band = BAND * job->layout->columns;
-    job->by_chunks = job->layout->within[0] == 1 && job->layout->tile >= chunk_points(job->layout->precision);
+    job->by_chunks =
+        job->layout->within[0] == 1 && job->layout->tile >= chunk_points(job->layout->precision);
     job->bands = (points + band - 1) / band;
     for (size_t i = 0; i < UD_WAVE_SPAN; i++) job->places[i] = place_along(job->layout, 0, i);
     return ud_wave_crew_run(crew, planes * points, planes * job->bands, move_band, job);
@@ -84,7 +85,8 @@ typedef union chunk {
 SPECIALISED void put_chunk(void *to, ud_precision precision, size_t place, const double *from)
 {
     chunk values;
-    for (size_t i = 0; i < chunk_points(precision); i++) ud_real_put(&values, precision, i, from[i]);
+    for (size_t i = 0; i < chunk_points(precision); i++)
+        ud_real_put(&values, precision, i, from[i]);
     memcpy((char *)to + place * ud_real_bytes(precision), &values, sizeof values);
 }
 

@@ -222,8 +222,9 @@ static void exercise(subject *on, const problem *job)
 
 static subject run_cpu(const problem *job, ud_isa isa, ud_precision precision, int threads)
 {
-    subject cpu = {&ud_wave_cpu_engine, .setting = {job->equation.shape, .filters = true, .isa = isa,
-                                                    .precision = precision, .threads = threads}};
+    subject cpu = {&ud_wave_cpu_engine,
+                   .setting = {job->equation.shape, .filters = true, .isa = isa,
+                               .precision = precision, .threads = threads}};
     exercise(&cpu, job);
     return cpu;
 }
@@ -252,8 +253,8 @@ static void compare(ud_wave_shape shape)
 }
 
 static const ud_wave_grid small_grids[] = {
-    {1, {1, 1, 1}},  {1, {67, 1, 1}}, {1, {256, 1, 1}}, {2, {1, 1, 1}},  {2, {1, 9, 1}},
-    {2, {2, 1, 1}},  {2, {16, 8, 1}}, {2, {13, 22, 1}}, {3, {1, 2, 3}},  {3, {5, 3, 1}},
+    {1, {1, 1, 1}},  {1, {67, 1, 1}}, {1, {256, 1, 1}}, {2, {1, 1, 1}}, {2, {1, 9, 1}},
+    {2, {2, 1, 1}},  {2, {16, 8, 1}}, {2, {13, 22, 1}}, {3, {1, 2, 3}}, {3, {5, 3, 1}},
     {3, {17, 1, 2}}, {3, {4, 8, 16}}, {3, {9, 11, 13}}};
 
 static void on_small_grids(ud_wave_shape shape)
@@ -273,15 +274,19 @@ static void one_component_with_a_real_potential(void **unused)
 static void a_driven_batch_of_two_components(void **unused)
 {
     (void)unused;
-    on_small_grids((ud_wave_shape){.members = 2, .components = 2, .potential_planes = 3,
-                                   .potential_parts = 2, .potential_frames = 2, .drive_planes = 2});
+    on_small_grids((ud_wave_shape){.members = 2,
+                                   .components = 2,
+                                   .potential_planes = 3,
+                                   .potential_parts = 2,
+                                   .potential_frames = 2,
+                                   .drive_planes = 2});
 }
 
 static void a_diffraction_that_bends(void **unused)
 {
     (void)unused;
-    on_small_grids((ud_wave_shape){.components = 2, .potential_planes = 1, .potential_parts = 1,
-                                   .bends = 1});
+    on_small_grids(
+        (ud_wave_shape){.components = 2, .potential_planes = 1, .potential_parts = 1, .bends = 1});
 }
 
 static void a_staged_medium(void **unused)

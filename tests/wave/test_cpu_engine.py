@@ -5,9 +5,9 @@ import sys
 
 import numpy as np
 import pytest
-from wave_helpers import distance, make, run, speckle
 
 import undula
+from wave_helpers import distance, make, run, speckle
 
 # Prints the growth of the peak resident memory during a run, in fields.
 MEASURE_PEAK = """

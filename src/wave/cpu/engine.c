@@ -10,10 +10,10 @@ UD_VARIANT_TABLE(ud_lane_fft_loops, ud_lane_fft_cpu);
 
 #define PAGE 4096
 /* Every array of planes but the fields. */
-#define OTHER_ARRAYS(cpu)                                                                 \
-    {                                                                                     \
+#define OTHER_ARRAYS(cpu)                                                                      \
+    {                                                                                          \
         &(cpu)->potential, &(cpu)->frames[0], &(cpu)->frames[1], &(cpu)->maps, &(cpu)->drives, \
-            &(cpu)->density                                                               \
+            &(cpu)->density                                                                    \
     }
 
 /* Sets all that needs no memory. */
@@ -70,7 +70,8 @@ static ud_wave_needs needs(const ud_wave_setting *setting, int fields, int slots
         bytes += (double)others[i]->count * (double)plane_bytes(&cpu, others[i]);
     if (cpu.separates) bytes += ud_wave_filters_bytes(&setting->shape);
     if (needs_spectral(&cpu))
-        bytes += ud_wave_spectral_bytes(setting, &cpu.sheets, filters_whole_fields(&cpu) ? slots : 0);
+        bytes +=
+            ud_wave_spectral_bytes(setting, &cpu.sheets, filters_whole_fields(&cpu) ? slots : 0);
     return (ud_wave_needs){.host_bytes = bytes};
 }
 
@@ -92,8 +93,8 @@ static void clear_slab_margins(const void *context, size_t first, size_t end, ch
         for (size_t strip = 0; strip < sheets->strips; strip++) {
             bool is_whole = (strip + 1) * sheets->lanes <= sheets->columns;
             size_t from = strip * sheets->strip_pitch + (is_whole ? whole_rows : 0);
-            size_t to = strip + 1 < sheets->strips ? (strip + 1) * sheets->strip_pitch
-                                                   : sheets->slab_pitch;
+            size_t to =
+                strip + 1 < sheets->strips ? (strip + 1) * sheets->strip_pitch : sheets->slab_pitch;
             memset(start + from * point_bytes, 0, (to - from) * point_bytes);
         }
     }
@@ -165,13 +166,13 @@ static void explain(const void *state, ud_job *job)
                        "method: one pass through memory per diffraction, %zu lines to a vector",
                        cpu->sheets.lanes);
     for (size_t spoken = 0; cpu->separates && spoken < grid->rank; spoken++) {
-        static const char *const names[] = {"x", "y", "the third axis"};
+        const char *name = spoken == 0 ? "x" : spoken == 1 ? "y" : "the third axis";
         const ud_lane_fft *fft = &cpu->filters.fft[ud_wave_axis_of(grid, spoken)];
         if (fft->padded > fft->size)
             ud_job_explain(job,
                            "lines along %s are padded to %zu points, because %zu has a prime "
                            "factor above 7",
-                           names[spoken], fft->padded, fft->size);
+                           name, fft->padded, fft->size);
     }
     if (cpu->spectral) ud_wave_spectral_explain(cpu->spectral, job);
 }
@@ -261,7 +262,8 @@ typedef struct mixture {
 static undula_status mix(const mixture *job, ud_wave_cpu_work work)
 {
     const ud_wave_sheets *sheets = &job->cpu->sheets;
-    return ud_wave_cpu_share(job->cpu, job->to->count * sheets->plane_pitch, sheets->lanes, work, job);
+    return ud_wave_cpu_share(job->cpu, job->to->count * sheets->plane_pitch, sheets->lanes, work,
+                             job);
 }
 
 static void combine_points(const void *context, size_t first, size_t end, char *scratch)
@@ -294,9 +296,9 @@ static void blend_points(const void *context, size_t first, size_t end, char *sc
     (void)scratch;
     const mixture *job = context;
     const ud_wave_cpu *cpu = job->cpu;
-    cpu->vectors->blend(ud_wave_cpu_at(cpu, job->to, 0, first), ud_wave_cpu_at(cpu, job->x, 0, first),
-                        ud_wave_cpu_at(cpu, job->y, 0, first), job->factors,
-                        (end - first) * job->to->parts);
+    cpu->vectors->blend(
+        ud_wave_cpu_at(cpu, job->to, 0, first), ud_wave_cpu_at(cpu, job->x, 0, first),
+        ud_wave_cpu_at(cpu, job->y, 0, first), job->factors, (end - first) * job->to->parts);
 }
 
 static undula_status blend_potential(void *state, const double weights[2])

@@ -1,11 +1,12 @@
 /* The CPU engine's passes, and the medium's other operations.
  *
- * A diffraction that separates is done in two halves, by the passes on either side of it. In 2D they
- * are axis 0 and axis 1; in 3D, the two axes of a slab and axis 2. So a step is one trip through
- * memory. Any other diffraction is done whole, by the pass that has it as `before`. */
+ * A diffraction that separates is done in two halves, by the passes on either side of it. In 2D
+ * they are axis 0 and axis 1; in 3D, the two axes of a slab and axis 2. So a step is one trip
+ * through memory. Any other diffraction is done whole, by the pass that has it as `before`. */
 #include "wave/cpu/sweeps.h"
 
-/* The threads take smaller slabs one each, and share larger ones, so as not to overflow the cache. */
+/* The threads take smaller slabs one each, and share larger ones, so as not to overflow the cache.
+ */
 #define SHARED_SLAB_POINTS (1 << 18)
 #define SLABS_PER_THREAD 4
 
@@ -33,7 +34,8 @@ static void work_on_strips(const void *context, size_t first, size_t end, char *
         case AVERAGE: medium->average(&line, work->length, work->first); break;
         case APPLY: medium->apply(&line, work->length); break;
         case ADD_RATES:
-            medium->add_rates(&line, work->terms, ud_wave_strip(work->cpu, work->rates, strip).field);
+            medium->add_rates(&line, work->terms,
+                              ud_wave_strip(work->cpu, work->rates, strip).field);
         }
     }
 }
@@ -75,7 +77,8 @@ static const void *table_of(const ud_wave_cpu *cpu, size_t axis, int slot, size_
 
 static void add_sweep(chain *to, const strip_work *step, size_t axis, int before, int after)
 {
-    ud_wave_sweep sweep = {.cpu = to->cpu, .field = step->field, .axis = axis, .local = step->local};
+    ud_wave_sweep sweep = {
+        .cpu = to->cpu, .field = step->field, .axis = axis, .local = step->local};
     for (size_t j = 0; j < to->cpu->setting->shape.components; j++) {
         sweep.before[j] = table_of(to->cpu, axis, before, j);
         sweep.after[j] = table_of(to->cpu, axis, after, j);

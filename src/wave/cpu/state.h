@@ -45,8 +45,8 @@ static inline void *ud_wave_cpu_at(const ud_wave_cpu *cpu, const ud_wave_planes 
 
 /* ---- share.c ---- */
 
-/* Shares out `units` units of work of about `unit_points` grid points each, with subnormals flushed.
- * How they are grouped depends on the number of threads. */
+/* Shares out `units` units of work of about `unit_points` grid points each, with subnormals
+ * flushed. How they are grouped depends on the number of threads. */
 typedef void (*ud_wave_cpu_work)(const void *context, size_t first, size_t end, char *scratch);
 undula_status ud_wave_cpu_share(const ud_wave_cpu *cpu, size_t units, size_t unit_points,
                                 ud_wave_cpu_work work, const void *context);

@@ -1,5 +1,6 @@
 /* Sums over planes. A plane is cut into pieces that depend on its shape alone, and those into short
- * blocks, so the order of the terms is the same on any number of threads and rounding stays small. */
+ * blocks, so the order of the terms is the same on any number of threads and rounding stays small.
+ */
 #include "base/memory.h"
 #include "wave/cpu/state.h"
 
@@ -73,7 +74,8 @@ static undula_status sum_pieces(summing *job, size_t piece_bytes, ud_wave_cpu_wo
     size_t pieces = piece_count(&job->cpu->sheets), count = ud_wave_plane_count(shape) * pieces;
     job->pieces = ud_alloc_zeroed(count, piece_bytes);
     if (!job->pieces) return UNDULA_ENOMEM;
-    return ud_wave_cpu_share(job->cpu, count, ud_wave_point_count(&shape->grid) / pieces, work, job);
+    return ud_wave_cpu_share(job->cpu, count, ud_wave_point_count(&shape->grid) / pieces, work,
+                             job);
 }
 
 typedef long double piece_dot[2];

@@ -54,7 +54,8 @@ static bundle locate(const ud_wave_cpu *cpu, size_t axis, size_t number)
         line.count = sheets->slabs, line.stride = sheets->rows * sheets->columns;
     }
     line.first = (slab * sheets->rows + row) * sheets->columns + strip * lanes;
-    line.live_lanes = UD_MIN(lanes, axis == 0 ? sheets->rows - row : sheets->columns - strip * lanes);
+    line.live_lanes =
+        UD_MIN(lanes, axis == 0 ? sheets->rows - row : sheets->columns - strip * lanes);
     return (bundle){line, slab * sheets->slab_pitch + strip * sheets->strip_pitch + row};
 }
 
@@ -90,7 +91,8 @@ static void *gather(const ud_wave_sweep *sweep, const void *home, size_t parts, 
     void *line = *scratch;
     *scratch += cpu->line_bytes;
     if (sweep->axis == 0)
-        cpu->vectors->transpose(line, sheets->lanes, home, sheets->strip_pitch, sheets->strips, parts);
+        cpu->vectors->transpose(line, sheets->lanes, home, sheets->strip_pitch, sheets->strips,
+                                parts);
     else if (sweep->axis == 1)
         memcpy(line, home, sheets->rows * parts * cpu->vector_bytes);
     else

@@ -1,5 +1,5 @@
-/* The CPU engine's vector loops, other than transforms and the medium. Points are those of sheets.h,
- * and complex unless `parts` says otherwise. */
+/* The CPU engine's vector loops, other than transforms and the medium. Points are those of
+ * sheets.h, and complex unless `parts` says otherwise. */
 #ifndef UD_WAVE_CPU_VECTORS_H
 #define UD_WAVE_CPU_VECTORS_H
 
