@@ -3,12 +3,14 @@
 import importlib.util
 import platform
 import sys
+from dataclasses import astuple
 
 import numpy as np
 import pytest
 from scipy.integrate import solve_ivp
 
-from wave_helpers import INTENSITY, SPLITTINGS, K, distance, gaussian, run, solver, speckle
+import undula
+from wave_helpers import INTENSITY, SPLITTINGS, K, distance, gaussian, make, run, solver, speckle
 
 TOLERANCES = [(np.complex128, 1e-13), (np.complex64, 2e-6)]
 
@@ -43,6 +45,28 @@ def test_lossy_runs_match_the_oracle(oracle, backend, splitting):
     simu = solver(backend, 3e-3, (32, 64), n2=-1e-9, power=0.1, Isat=2e5, L=1.5e-3, alpha=200)
     simu.V = (-1e-4 + 3e-5j) * gaussian(simu, 3e-4, -1e-4)
     assert distance(*both_answers(oracle, simu, splitting)) < 1e-9  # the oracle's own error
+
+
+@pytest.mark.parametrize("splitting", SPLITTINGS)
+@pytest.mark.parametrize("shape", [(32,), (16, 32)])
+@pytest.mark.parametrize(
+    ("loss", "nl_length", "tolerance"), [(0, 0, 1e-12), (0, 2e-4, 1e-12), (200, 0, 1e-9)]
+)
+def test_coupled_runs_match_the_oracle(oracle, backend, splitting, shape, loss, nl_length, tolerance):
+    window = (3e-3, 4e-3)[: len(shape)]
+    watts = 2e4 * np.prod(window)
+    first = oracle.Beam(watts, -1e-9, loss, 2e5)
+    second = oracle.Beam(2 * watts, 2e-9, loss / 3, 1e5, 795e-9)
+    shared = {"n12": 1.5e-9, "omega": 700, "nl_length": nl_length}
+    potential = 1e-4 * speckle(shape, 2).real + 1e-7j * loss * abs(speckle(shape, 3))
+    simu = make(undula.CNLSE if len(shape) == 2 else undula.CNLSE_1d, backend, window, shape, **shared)
+    simu.power, simu.n2, simu.alpha, simu.I_sat, simu.wl = astuple(first)
+    simu.power2, simu.n22, simu.alpha2, simu.I_sat2, simu.wl2 = astuple(second)
+    simu.V, simu.L, simu.quiet = potential, 1.5e-3, True
+    start = speckle((2, *shape))
+    shared |= {"potential": potential, "length": simu.L, "splitting": splitting}
+    wanted = oracle.cnlse(start, 2e-3, 2e-3 / 12.5, window, [first, second], **shared)
+    assert distance(run(simu, start, 2e-3, 12.5, splitting, normalize=True), wanted) < tolerance
 
 
 def diffraction_error(backend, shape, dtype):

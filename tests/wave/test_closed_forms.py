@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import lambertw
 
+import undula
 from wave_helpers import (
     INTENSITY,
     SPLITTINGS,
@@ -14,7 +15,7 @@ from wave_helpers import (
     distance,
     gaussian,
     intensity,
-    line_solver,
+    make,
     power,
     run,
     solver,
@@ -30,6 +31,10 @@ WIDTH = 1 / (K * math.sqrt(1e-9 * PEAK))
 PERIOD = K * WIDTH**2
 
 
+def line_solver(backend, window, size, **parameters):
+    return make(undula.NLSE_1d, backend, window, (size,), **parameters)
+
+
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.complex128, 1e-12), (np.complex64, 1e-6)])
 def test_gaussian_beam_diffracts(backend, dtype, tolerance):
     simu = solver(backend, 2e-3, (128, 128))
@@ -43,15 +48,26 @@ def test_gaussian_beam_diffracts(backend, dtype, tolerance):
 @pytest.mark.parametrize("splitting", SPLITTINGS)
 def test_every_splitting_diffracts_by_the_whole_distance(backend, splitting):
     simu = line_solver(backend, 2e-3, 128)
-    field = run(simu, np.exp(-(simu.XX**2) / WAIST**2), RAYLEIGH, 7, splitting)
-    assert field[0, 64] == pytest.approx(0.5**0.25 * np.exp(-1j * math.pi / 8), abs=1e-12)
+    field = run(simu, np.exp(-(simu.X**2) / WAIST**2), RAYLEIGH, 7, splitting)
+    assert field[64] == pytest.approx(0.5**0.25 * np.exp(-1j * math.pi / 8), abs=1e-12)
+
+
+def test_rk4_diffracts_by_the_whole_distance(backend):
+    """It is unstable on this grid in fewer than 144 steps, and says so."""
+    simu = line_solver(backend, 2e-3, 128)
+    start = np.exp(-(simu.X**2) / WAIST**2 + 0j)
+    field = simu.out_field(start, RAYLEIGH, RAYLEIGH / 200, method="RK4", normalize=False)
+    assert field[64] == pytest.approx(0.5**0.25 * np.exp(-1j * math.pi / 8), abs=1e-9)
+    with pytest.warns(undula.Notice) as notices:
+        simu.out_field(start, RAYLEIGH, RAYLEIGH / 7, method="RK4")
+    assert "RK4 is at the edge of its stability" in str(notices[0].message)
 
 
 @pytest.mark.parametrize("size", [63, 64])
 def test_odd_and_even_grids_agree(backend, size):
-    simu = solver(backend, 2e-3, (1, size))
-    field = run(simu, np.exp(-(simu.XX**2) / WAIST**2), RAYLEIGH, 1)
-    wanted = np.exp(-(simu.XX**2) / WAIST**2 / (1 + 1j)) / np.sqrt(1 + 1j)
+    simu = line_solver(backend, 2e-3, size)
+    field = run(simu, np.exp(-(simu.X**2) / WAIST**2), RAYLEIGH, 1)
+    wanted = np.exp(-(simu.X**2) / WAIST**2 / (1 + 1j)) / np.sqrt(1 + 1j)
     assert abs(field - wanted).max() < 1e-11
 
 
@@ -76,7 +92,7 @@ def test_tilted_beam_walks(backend, along, across):
 
 def test_grating_images_itself(backend):
     simu = line_solver(backend, 4 * 100e-6, 64)
-    grating = np.exp(np.cos(math.tau * simu.XX / 100e-6))
+    grating = np.exp(np.cos(math.tau * simu.X / 100e-6))
     assert distance(run(simu, grating, 2 * 100e-6**2 / WAVELENGTH, 5), grating) < 1e-12
 
 
@@ -115,7 +131,7 @@ def test_medium_ends_at_its_length_and_the_potential_goes_on(backend, splitting)
 
 
 def soliton(simu):
-    return math.sqrt(PEAK / INTENSITY) / np.cosh(simu.XX / WIDTH)
+    return math.sqrt(PEAK / INTENSITY) / np.cosh(simu.X / WIDTH)
 
 
 @pytest.mark.parametrize(
@@ -144,19 +160,29 @@ def test_saturated_loss_keeps_the_order(fast_backend, splitting, order):
     assert observed == pytest.approx(order, abs=0.1)
 
 
-def test_breather_peaks_sixteenfold():
-    simu = line_solver("cpu", 60 * WIDTH, 1024, n2=1e-9)
+def test_saturated_loss_is_solved_and_not_frozen(fast_backend):
+    simu = line_solver(fast_backend, 60 * WIDTH, 256, n2=1e-9, alpha=0.2 / PERIOD, Isat=PEAK)
+    fine = run(simu, soliton(simu), 5 * PERIOD, 800, "yoshida")
+    errors = [distance(run(simu, soliton(simu), 5 * PERIOD, n), fine) for n in (100, 200, 400)]
+    assert errors == pytest.approx([6.4e-5, 1.6e-5, 4.0e-6], rel=0.05)
+
+
+def test_breather_peaks_sixteenfold(fast_backend):
+    simu = line_solver(fast_backend, 60 * WIDTH, 1024, n2=1e-9)
     field = run(simu, 2 * soliton(simu), math.pi * PERIOD / 4, 500, "yoshida")
     assert intensity(field).max() == pytest.approx(16 * PEAK, rel=1e-5)
 
 
-@pytest.mark.parametrize(("n2", "gain"), [(-1e-9, math.cos(5**0.5)), (1e-9, math.cosh(3**0.5))])
-def test_ripple_on_a_bright_background(fast_backend, n2, gain):
-    simu = line_solver(fast_backend, 4 * math.pi * WIDTH, 16, n2=n2)
-    ripple = np.cos(simu.XX / WIDTH)
+@pytest.mark.parametrize(
+    ("n2", "nl_length", "gain"),
+    [(-1e-9, 0, math.cos(5**0.5)), (1e-9, 0, math.cosh(3**0.5)), (-1e-9, WIDTH, math.cos(3**0.5))],
+)
+def test_ripple_on_a_bright_background(fast_backend, n2, nl_length, gain):
+    simu = line_solver(fast_backend, 4 * math.pi * WIDTH, 16, n2=n2, nl_length=nl_length)
+    ripple = np.cos(simu.X / WIDTH)
     start = math.sqrt(PEAK / INTENSITY) * (1 + 1e-6 * ripple)
     field = run(simu, start, 2 * PERIOD, 200, "yoshida")
-    assert (intensity(field) * ripple).mean() / (1e-6 * PEAK) == pytest.approx(gain, rel=1e-7)
+    assert (intensity(field) * ripple).mean() / (1e-6 * PEAK) == pytest.approx(gain, abs=1e-8)
 
 
 def test_self_focusing_follows_the_variance_law(fast_backend):
@@ -211,7 +237,7 @@ def test_trapped_beam_swings_whatever_its_nonlinearity(fast_backend):
 @pytest.mark.parametrize("watts", [0.001, 0.1, 10])
 def test_lossless_medium_keeps_power(backend, watts):
     simu = line_solver(backend, 2e-3, 128, n2=-1e-9, power=watts)
-    field = run(simu, np.exp(-(simu.XX**2) / WAIST**2), 0.01, 100, normalize=True)
+    field = run(simu, np.exp(-(simu.X**2) / WAIST**2), 0.01, 100, normalize=True)
     assert power(simu, field) == pytest.approx(watts, rel=1e-13)
 
 

@@ -15,8 +15,7 @@ from wave_helpers import (
     distance,
     gaussian,
     intensity,
-    line_solver,
-    power,
+    make,
     run,
     solver,
     speckle,
@@ -30,18 +29,12 @@ def chosen_step(simu):
 
 
 @pytest.mark.parametrize(
-    ("z", "step", "told"),
-    [
-        (1, 0.1, "10 Lie steps of 0.1 m\n"),
-        (0.3, 0.1, "3 Lie steps of 0.1 m\n"),
-        (0.35, 0.1, "3 Lie steps of 0.1 m and a shorter one\n"),
-        (1e-12, 0.1, "1 Lie step of 1e-12 m\n"),
-    ],
+    ("z", "step", "count"), [(1, 0.1, 10), (0.3, 0.1, 3), (0.35, 0.1, 4), (1e-12, 0.1, 1)]
 )
-def test_steps_land_on_z(z, step, told):
+def test_steps_land_on_z(z, step, count):
     simu = solver("cpu", 1, (8, 8), n2=1e-7)
     field = simu.out_field(FLAT, z, step)
-    assert told in simu.explain()
+    assert (simu.last_run.steps, simu.last_run.delta_z) == (count, step)
     assert np.angle(field) == pytest.approx(K * 1e-7 * z, rel=1e-12, abs=1e-15)
 
 
@@ -81,27 +74,57 @@ def test_default_step(medium, splitting, step):
 
 
 def test_default_step_crosses_free_space_at_once():
-    simu = solver("cpu", 2e-3, (32, 32), n2=-1e-9, power=1e-3, L=0.01)
+    simu = solver("cpu", 2e-3, (32, 32), n2=-1e-9, power=1e-2, L=0.01, quiet=True)
     simu.out_field(gaussian(simu, 3e-4), 1.0)
-    assert "beyond the medium: 1 Lie step of 0.99 m" in simu.explain()
+    assert simu.last_run.steps == 1 + math.ceil(0.01 / simu.last_run.delta_z)
 
 
-def test_default_step_does_not_jump_an_absorbing_edge():
-    simu = line_solver("cpu", 4e-3, 512)
-    simu.V = 1e-4j * (np.maximum(abs(simu.X) - 1.5e-3, 0) / 0.5e-3) ** 2
-    field = simu.out_field(np.exp(-((simu.XX / 2e-4) ** 2) + 1e5j * simu.XX), 0.3222)
-    assert power(simu, field) < 1e-6
+def test_default_step_of_rk4():
+    """The Gaussian's mean of K^2 is 1 / waist^2."""
+    simu = make(undula.NLSE_1d, "cpu", 2e-3, (64,), alpha=3, n2=1e-9, power=1e-2)
+    start = np.exp(-((simu.X / 2e-4) ** 2) + 0j)
+    simu.out_field(start, 0.01, method="RK4")
+    level = 1e-2 / (2e-4 * math.sqrt(math.pi))
+    rate = K * 1e-9 * level + 3 + 1 / (2 * K * 2e-4**2)
+    assert simu.last_run.delta_z == pytest.approx(min(0.02 / rate, 0.001), rel=0.01)
+    simu.out_field(start, 0.1, method="RK4")
+    assert simu.last_run.delta_z == pytest.approx(0.02 / rate, rel=0.01)
 
 
-def test_unsafe_step_is_used_as_given_and_the_default_is_stable():
+def test_tolerance_follows_a_breather(fast_backend):
     width = 1 / (K * 1e-2)
-    simu = line_solver("cpu", 64 * width, 256, n2=-1e-9)
-    noise = np.random.default_rng(3).normal(size=256) * np.ones((8, 1))
+    simu = make(undula.NLSE_1d, fast_backend, 40 * width, (256,), n2=1e-9, quiet=True)
+    start, period = 2 * math.sqrt(1e5 / INTENSITY) / np.cosh(simu.X / width), K * width**2 * math.pi / 2
+    field = run(simu, start, period, 100, "yoshida", tolerance=1e-9, measure_every=1)
+    steps = np.diff(simu.last_run.z)[1:-1]
+    assert abs(simu.last_run.z[steps.argmin()] / period - 0.5) < 0.15
+    assert steps.max() > 2 * steps.min()
+    assert distance(field, start * np.exp(0.25j * math.pi)) < 1e-4
+
+
+def test_tolerance_that_cannot_be_met_is_refused():
+    simu = solver("cpu", 0.01, (8, 8), n2=1e-9)
+    with pytest.raises(ValueError, match="lost in the rounding of single precision"):
+        simu.out_field(FLAT.astype(np.complex64), 0.01, tolerance=1e-8)
+
+
+def test_default_step_does_not_jump_an_absorbing_edge(fast_backend):
+    simu = make(undula.NLSE_1d, fast_backend, 4e-3, (512,))
+    simu.V = 1e-4j * (np.maximum(abs(simu.X) - 1.5e-3, 0) / 0.5e-3) ** 2
+    field = simu.out_field(np.exp(-((simu.X / 2e-4) ** 2) + 1e5j * simu.X), 0.3222)
+    assert intensity(field).sum() * simu.delta_X < 1e-6
+
+
+def test_unsafe_step_is_used_as_given_and_the_default_is_stable(fast_backend):
+    width = 1 / (K * 1e-2)
+    simu = make(undula.NLSE_1d, fast_backend, 64 * width, (256,), n2=-1e-9)
+    noise = np.random.default_rng(3).normal(size=256)
     start = math.sqrt(1e5 / INTENSITY) * (1 + 1e-8 * noise + 0j)
     z, fastest = 100 * K * width**2, simu.Kx.min() ** 2 / (2 * K)
     with pytest.warns(undula.Notice, match="used as given, but is above .* finest mode"):
         unstable = simu.out_field(start, z, 3.3 / fastest, splitting="strang", normalize=False)
     assert np.ptp(intensity(unstable)) > 1e4
+    assert np.ptp(intensity(run(simu, start, z, z * fastest / 3))) < 1
     assert np.ptp(intensity(simu.out_field(start, z, splitting="strang", normalize=False))) < 1
 
 
