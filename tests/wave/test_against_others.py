@@ -52,14 +52,18 @@ def test_lossy_runs_match_the_oracle(oracle, backend, splitting):
 @pytest.mark.parametrize(
     ("loss", "nl_length", "tolerance"), [(0, 0, 1e-12), (0, 2e-4, 1e-12), (200, 0, 1e-9)]
 )
-def test_coupled_runs_match_the_oracle(oracle, backend, splitting, shape, loss, nl_length, tolerance):
+def test_coupled_runs_match_the_oracle(
+    oracle, backend, splitting, shape, loss, nl_length, tolerance
+):
     window = (3e-3, 4e-3)[: len(shape)]
     watts = 2e4 * np.prod(window)
     first = oracle.Beam(watts, -1e-9, loss, 2e5)
     second = oracle.Beam(2 * watts, 2e-9, loss / 3, 1e5, 795e-9)
     shared = {"n12": 1.5e-9, "omega": 700, "nl_length": nl_length}
     potential = 1e-4 * speckle(shape, 2).real + 1e-7j * loss * abs(speckle(shape, 3))
-    simu = make(undula.CNLSE if len(shape) == 2 else undula.CNLSE_1d, backend, window, shape, **shared)
+    simu = make(
+        undula.CNLSE if len(shape) == 2 else undula.CNLSE_1d, backend, window, shape, **shared
+    )
     simu.power, simu.n2, simu.alpha, simu.I_sat, simu.wl = astuple(first)
     simu.power2, simu.n22, simu.alpha2, simu.I_sat2, simu.wl2 = astuple(second)
     simu.V, simu.L, simu.quiet = potential, 1.5e-3, True

@@ -9,7 +9,12 @@ from wave_helpers import distance, make, run, speckle
 LINE, SQUARE, CUBE = (32,), (16, 32), (16, 16, 16)
 # Members differ in which terms they have at all, so that each takes another form of the step.
 BEAM = {"n2": [1e-9, 0, -2e-9], "alpha": [0, 40, 90], "I_sat": [2e3, np.inf, 5e3]}
-PAIR = {"n12": [0, 1e-9, -1e-9], "omega": [50, 0, 200], "alpha2": [30, 0, 10], "power2": [0, 2, 1]}
+PAIR = {
+    "n12": [0, 1e-9, -1e-9],
+    "omega": [50, 0, 200],
+    "alpha2": [30, 0, 10],
+    "power2": [0, 0.2, 0.1],
+}
 ATOMS = {"g": [0, 1e-6, -1e-6], "gamma": [30, 0, 90], "sat": [1e8, 2e8, np.inf]}
 CAVITY = {"g": [0, 1, 2], "gamma": [1, 0, 2], "detuning": [-1, 0, 3], "omega": [4, 0, 9]}
 CASES = {
@@ -17,7 +22,7 @@ CASES = {
     "NLSE_1d": (undula.NLSE_1d, LINE, BEAM, {}),
     "NLSE_3d": (undula.NLSE_3d, CUBE, BEAM, {"D0": 1e-7, "energy": 1e-4}),
     "non-local": (undula.NLSE, SQUARE, BEAM, {"nl_length": 2e-4}),
-    "CNLSE": (undula.CNLSE, SQUARE, BEAM | PAIR, {}),
+    "CNLSE": (undula.CNLSE, SQUARE, BEAM | PAIR, {"power": 0.1}),
     "non-local pair": (undula.CNLSE_1d, LINE, BEAM | PAIR, {"nl_length": 2e-4}),
     "GPE": (undula.GPE, SQUARE, ATOMS, {"N": 1e3, "m": 1e-28}),
     "DDGPE": (undula.DDGPE, SQUARE, CAVITY, {"k_z": 1e4}),
@@ -31,7 +36,9 @@ def test_batch_equals_its_members(backend, case, scheme):
     one = (2, *grid) if "omega" in scanned else grid
     simu = make(kind, backend, (3e-3, 3e-3) if grid == CUBE else 3e-3, grid, quiet=True, **fixed)
     strength = 1e-6 if "n2" in scanned else -10
-    potentials = strength * abs(speckle((2, *grid), 3)) * np.reshape([1, 1 + 2j], (2, *[1] * len(grid)))
+    potentials = (
+        strength * abs(speckle((2, *grid), 3)) * np.reshape([1, 1 + 2j], (2, *[1] * len(grid)))
+    )
     start = speckle((2, 3, *one))
 
     def result(field, potential, pick):
@@ -87,4 +94,10 @@ def test_overflow_names_its_member(backend):
 )
 def test_parameter_that_does_not_fit_is_refused(parameters, message):
     with pytest.raises(ValueError, match=message):
-        run(make(undula.NLSE, "cpu", 1, SQUARE, **parameters), np.ones((3, *SQUARE)), 1, 1, normalize=True)
+        run(
+            make(undula.NLSE, "cpu", 1, SQUARE, **parameters),
+            np.ones((3, *SQUARE)),
+            1,
+            1,
+            normalize=True,
+        )

@@ -238,7 +238,7 @@ def test_trapped_beam_swings_whatever_its_nonlinearity(fast_backend):
 def test_lossless_medium_keeps_power(backend, watts):
     simu = line_solver(backend, 2e-3, 128, n2=-1e-9, power=watts)
     field = run(simu, np.exp(-(simu.X**2) / WAIST**2), 0.01, 100, normalize=True)
-    assert power(simu, field) == pytest.approx(watts, rel=1e-13)
+    assert intensity(field).sum() * simu.delta_X == pytest.approx(watts, rel=1e-13)
 
 
 def test_single_precision_power_does_not_drift(fast_backend):

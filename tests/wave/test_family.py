@@ -131,7 +131,9 @@ def test_noise_has_the_same_strength_at_any_step(fast_backend, steps):
     assert abs(np.mean(field**2)) < 0.015
 
 
-@pytest.mark.parametrize("scheme", [{"splitting": name} for name in SPLITTINGS] + [{"method": "RK4"}])
+@pytest.mark.parametrize(
+    "scheme", [{"splitting": name} for name in SPLITTINGS] + [{"method": "RK4"}]
+)
 def test_noise_and_loss_balance_at_half_a_particle(scheme):
     simu = cavity("cpu", (64, 64), gamma=1, quiet=True)
     simu.window = (32, 64)

@@ -95,7 +95,14 @@ def two_beams(kind, shape, nl_length=0.0):
     parameters = {"n2": 1.5 / K, "n22": -0.9 / K, "n12": 0.6 / K, "alpha": 0.7, "alpha2": 0.2}
     parameters |= {"Isat": 0.9, "I_sat2": 2, "k2": 0.8 * K, "omega": 1.7, "V": well / K}
     start = np.stack([beam(shape), 0.7j * beam(shape, -0.8)])
-    return kind, BOX * LENGTH, start, AMPLITUDE, rate, parameters | {"nl_length": nl_length * LENGTH}
+    return (
+        kind,
+        BOX * LENGTH,
+        start,
+        AMPLITUDE,
+        rate,
+        parameters | {"nl_length": nl_length * LENGTH},
+    )
 
 
 def condensate(kind, shape, nl_length=0.0):
@@ -156,7 +163,7 @@ def solved(case):
     def flat_rate(z, values):
         return rate(z, values.reshape(start.shape)).ravel()
 
-    path = solve_ivp(flat_rate, (0, 1), start.ravel(), "DOP853", t_eval=[1], rtol=1e-11, atol=1e-12)
+    path = solve_ivp(flat_rate, (0, 1), start.ravel(), "DOP853", t_eval=[1], rtol=1e-13, atol=1e-13)
     return path.y.reshape(start.shape)
 
 
@@ -195,7 +202,7 @@ def test_tolerance_bounds_the_error_without_waste(fast_backend, case, name):
     simu, error = set_up(case, fast_backend)
     scheme, order = SCHEMES[name]
     counts = []
-    for tolerance in (1e-5, 1e-7):
+    for tolerance in (10.0 ** -(3 + order + more) for more in (1, 3)):
         found = error(1, tolerance=tolerance, **scheme)  # the first try is far too long
         counts.append(simu.last_run.steps)
         assert tolerance / 100 < found / simu.last_run.steps < tolerance

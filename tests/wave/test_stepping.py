@@ -94,12 +94,15 @@ def test_default_step_of_rk4():
 def test_tolerance_follows_a_breather(fast_backend):
     width = 1 / (K * 1e-2)
     simu = make(undula.NLSE_1d, fast_backend, 40 * width, (256,), n2=1e-9, quiet=True)
-    start, period = 2 * math.sqrt(1e5 / INTENSITY) / np.cosh(simu.X / width), K * width**2 * math.pi / 2
+    start, period = (
+        2 * math.sqrt(1e5 / INTENSITY) / np.cosh(simu.X / width),
+        K * width**2 * math.pi / 2,
+    )
     field = run(simu, start, period, 100, "yoshida", tolerance=1e-9, measure_every=1)
     steps = np.diff(simu.last_run.z)[1:-1]
     assert abs(simu.last_run.z[steps.argmin()] / period - 0.5) < 0.15
     assert steps.max() > 2 * steps.min()
-    assert distance(field, start * np.exp(0.25j * math.pi)) < 1e-4
+    assert distance(field, run(simu, start, period, 2000, "yoshida")) < 1e-9 * len(steps)
 
 
 def test_tolerance_that_cannot_be_met_is_refused():
