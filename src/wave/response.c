@@ -19,7 +19,7 @@ double ud_wave_rate(const ud_wave_equation *equation, size_t component,
                     const size_t mode[UD_WAVE_AXES])
 {
     double sum = 0, bend = equation->bend[component];
-    for (size_t axis = 0; axis < equation->shape.grid.rank; axis++)
+    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
         sum += ud_wave_axis_rate(equation, component, axis, mode[axis]);
     return bend == 0 ? sum : 2 * sum / (1 + sqrt(1 + bend * sum));
 }

@@ -88,14 +88,15 @@ static void add_density(const summation *job, size_t plane, size_t point, size_t
 
 /* Adds a coefficient's size, times the density, to `sums`. */
 static void add_product(const summation *job, const ud_wave_member *member, size_t coefficient,
-                        size_t point, const ud_wave_span *field, double *restrict sums)
+                        size_t point, size_t count, const ud_wave_span *field,
+                        double *restrict sums)
 {
     double size = fabs(member->value[coefficient]);
-    for (size_t i = 0; size != 0 && i < field->count; i++) sums[i] += size * density_at(field, i);
+    for (size_t i = 0; size != 0 && i < count; i++) sums[i] += size * density_at(field, i);
     if (member->map[coefficient] == UD_WAVE_NO_PLANE) return;
     ud_wave_span map;
-    read_span(job, &job->model->equation.maps, member->map[coefficient], point, field->count, &map);
-    for (size_t i = 0; i < map.count; i++) sums[i] += fabs(map.re[i]) * density_at(field, i);
+    read_span(job, &job->model->equation.maps, member->map[coefficient], point, count, &map);
+    for (size_t i = 0; i < count; i++) sums[i] += fabs(map.re[i]) * density_at(field, i);
 }
 
 static void add_phase_rate(const summation *job, size_t plane, size_t point, size_t count,
@@ -110,8 +111,8 @@ static void add_phase_rate(const summation *job, size_t plane, size_t point, siz
     for (size_t turn = 1; turn <= components; turn++) {
         size_t m = (j + turn) % components; /* the plane's own comes last, and stays */
         read_span(job, job->field, plane - j + m, point, count, &field);
-        add_product(job, member, UD_WAVE_KERR + 2 * j + m, point, &field, kerr);
-        add_product(job, member, UD_WAVE_SATURATION + m, point, &field, crowding);
+        add_product(job, member, UD_WAVE_KERR + 2 * j + m, point, count, &field, kerr);
+        add_product(job, member, UD_WAVE_SATURATION + m, point, count, &field, crowding);
     }
     for (size_t i = 0; i < count; i++) {
         double rate = kerr[i] / crowding[i];
