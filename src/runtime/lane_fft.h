@@ -62,11 +62,11 @@ void ud_lane_dft_free(ud_lane_dft *dft); /* accepts a zeroed plan */
 double ud_lane_put_root(void *table, ud_precision precision, size_t place, size_t apart,
                         size_t power, size_t order);
 
-/* A factor for each mode of each lane. With r the innermost radix, that of slot r * block + leg is
- * the product of these three, the last being 1 for leg 0. */
+/* A factor for each mode of each lane. Unless they are given whole, and with r the innermost radix,
+ * that of slot r * block + leg is the product of the other three, the last being 1 for leg 0. */
 typedef struct ud_lane_twist {
-    const void *by_block;                      /* complex numbers */
-    const void *lanes_by_block, *lanes_by_leg; /* points */
+    const void *by_block;                              /* complex numbers */
+    const void *lanes_by_block, *lanes_by_leg, *whole; /* points */
 } ud_lane_twist;
 
 /* Memory to pull into the cache while a filter runs: `runs` runs of `run_bytes`, `pitch` apart. */

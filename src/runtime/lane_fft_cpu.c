@@ -88,34 +88,37 @@ UD_INLINE void respond_blocks(int radix, bool by_lane, real scale, const real *t
     }
 }
 
-UD_INLINE cvec twisted(cvec a, cvec of_block, const cvec *by_leg, int leg)
+typedef enum twist_form { NO_TWIST, WHOLE_TWIST, FACTORED_TWIST } twist_form;
+
+UD_INLINE cvec twisted(cvec a, twist_form form, cvec of_block, const cvec *factors, int leg)
 {
-    return times(a, leg == 0 ? of_block : times(of_block, cvec_load(by_leg + leg)));
+    if (form == NO_TWIST) return a;
+    if (form == WHOLE_TWIST) return times(a, cvec_load(factors + leg));
+    return times(a, leg == 0 ? of_block : times(of_block, cvec_load(factors + leg)));
 }
 
 /* The innermost stage alone, or its inverse, on the points from `first`. */
-UD_INLINE void end_blocks(int radix, bool inverse, bool twists, const ud_lane_twist *twist,
+UD_INLINE void end_blocks(int radix, bool inverse, twist_form form, const ud_lane_twist *twist,
                           cvec *points, size_t first, size_t count, ud_lane_prefetch *ahead)
 {
-    const ud_lane_twist by = twists ? *twist : (ud_lane_twist){0};
+    const ud_lane_twist by = form == NO_TWIST ? (ud_lane_twist){0} : *twist;
     for (size_t at = first, block = first / radix; at < first + count; at += radix, block++) {
         cvec x[MAX_RADIX], of_block = {0};
-        prefetch_run(ahead);
-        if (twists)
+        const cvec *factors = form == WHOLE_TWIST ? (const cvec *)by.whole + at : by.lanes_by_leg;
+        if (form != WHOLE_TWIST) prefetch_run(ahead);
+        if (form == FACTORED_TWIST)
             of_block = times(cvec_load((const cvec *)by.lanes_by_block + block),
                              entry_at(by.by_block, block));
         UD_UNROLL
         for (int leg = 0; leg < radix; leg++) {
             x[leg] = cvec_load(points + at + leg);
-            if (inverse) x[leg] = exchanged(x[leg]);
-            if (inverse && twists) x[leg] = twisted(x[leg], of_block, by.lanes_by_leg, leg);
+            if (inverse) x[leg] = twisted(exchanged(x[leg]), form, of_block, factors, leg);
         }
         butterfly(x, radix);
         UD_UNROLL
-        for (int leg = 0; leg < radix; leg++) {
-            if (!inverse && twists) x[leg] = twisted(x[leg], of_block, by.lanes_by_leg, leg);
-            cvec_store(points + at + leg, inverse ? exchanged(x[leg]) : x[leg]);
-        }
+        for (int leg = 0; leg < radix; leg++)
+            cvec_store(points + at + leg,
+                       inverse ? exchanged(x[leg]) : twisted(x[leg], form, of_block, factors, leg));
     }
 }
 
@@ -212,10 +215,12 @@ UD_INLINE void transform(const ud_lane_dft *dft, bool inverse, cvec *points,
     int radix = fft->radix[fft->stages - 1];
     for (size_t at = 0, count = resident_points(fft); at < fft->size; at += count) {
         if (!inverse) descend(fft, points, at, count);
-        if (twist) {
-            WITH_RADIX(radix, end_blocks, inverse, true, twist, points, at, count, ahead)
+        if (!twist) {
+            WITH_RADIX(radix, end_blocks, inverse, NO_TWIST, twist, points, at, count, ahead)
+        } else if (twist->whole) {
+            WITH_RADIX(radix, end_blocks, inverse, WHOLE_TWIST, twist, points, at, count, ahead)
         } else {
-            WITH_RADIX(radix, end_blocks, inverse, false, twist, points, at, count, ahead)
+            WITH_RADIX(radix, end_blocks, inverse, FACTORED_TWIST, twist, points, at, count, ahead)
         }
         if (inverse) ascend(fft, points, at, count);
     }

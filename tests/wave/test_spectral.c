@@ -286,9 +286,12 @@ static void power_does_not_drift(void **state)
 {
     (void)state;
     static const ud_wave_grid grids[] = {{1, {256, 1, 1}},  {1, {1000, 1, 1}}, {1, {1009, 1, 1}},
-                                         {1, {4096, 1, 1}}, {2, {64, 64, 1}},  {2, {97, 53, 1}}};
+                                         {1, {8192, 1, 1}}, {2, {64, 64, 1}},  {2, {97, 53, 1}}};
     for (size_t i = 0; i < 2 * UD_COUNT(grids); i++) {
-        assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_SINGLE), i % 2, 1000), 0, 4e-5);
+        /* The last grid goes by chirps, whose rounding is known less well. */
+        double limit = i / 2 + 1 < UD_COUNT(grids) ? 2e-5 : 1.4e-4;
+        assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_SINGLE), i % 2, 1000), 0,
+                     limit);
         assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_DOUBLE), i % 2, 100), 0, 1e-13);
     }
 }

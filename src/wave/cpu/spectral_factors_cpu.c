@@ -24,7 +24,6 @@ typedef struct bundle {
     vec term[PARTS]; /* the mode itself if folded, or else the rows' and the slab's share of q */
     vec stretch[PARTS];
     double inverse_gain, offset; /* the offset makes up for the rounding of the scale */
-    double identity;             /* 1 if values are given less 1 */
     const double *stretch_by_slot;
     stored_part *entries;
 } bundle;
@@ -43,8 +42,7 @@ UD_INLINE void describe_bundle(const ud_wave_transform *transform, const ud_wave
     double gain = along[0].gain * along[1].gain * along[2].gain;
     rows->slab_mode = along[2].modes[slab];
     rows->inverse_gain = 1 / gain;
-    rows->identity = factors->response.kind == UD_WAVE_DIFFRACT;
-    rows->offset = rows->identity * rows->inverse_gain - factors->scale;
+    rows->offset = rows->inverse_gain - factors->scale;
     rows->stretch_by_slot = along[0].stretch;
     double slab_term = term_of(factors->unit[2], rows->slab_mode, along[2].fft.size);
     double stretch = along[2].stretch[slab] + fma(rows->inverse_gain, gain, -1);
@@ -58,12 +56,17 @@ UD_INLINE void describe_bundle(const ud_wave_transform *transform, const ud_wave
     }
 }
 
-/* Stores a value, less the stretch that the transforms will give it. */
-UD_INLINE void put(const bundle *rows, size_t slot, int part, vec re, vec im)
+/* A diffraction, which is given less 1, is applied too often to ignore the transforms' stretch. */
+UD_INLINE void put(const bundle *rows, bool diffracts, size_t slot, int part, vec re, vec im)
 {
-    vec stretch = rows->stretch[part] + rows->stretch_by_slot[slot];
-    re = (re - (re + rows->identity) * stretch) * rows->inverse_gain + rows->offset;
-    im = (im - im * stretch) * rows->inverse_gain;
+    if (diffracts) {
+        vec stretch = rows->stretch[part] + rows->stretch_by_slot[slot];
+        re = (re - (re + 1) * stretch) * rows->inverse_gain + rows->offset;
+        im = (im - im * stretch) * rows->inverse_gain;
+    } else {
+        re *= rows->inverse_gain;
+        im *= rows->inverse_gain;
+    }
     rows->entries[2 * slot * PARTS + part] = __builtin_convertvector(re, stored_part);
     rows->entries[(2 * slot + 1) * PARTS + part] = __builtin_convertvector(im, stored_part);
 }
@@ -81,7 +84,7 @@ UD_INLINE void respond(ud_wave_response_kind kind, double amount, vec rate, vec 
     } else if (kind == UD_WAVE_DERIVE) {
         *im = -rate;
     } else {
-        *re = 1 / (1 + (kind == UD_WAVE_BLUR ? 1 : amount) * vec_abs(rate));
+        *re = 1 / (1 + amount * vec_abs(rate));
     }
 }
 
@@ -89,7 +92,7 @@ UD_INLINE void form_by_formula(ud_wave_response_kind kind, const ud_wave_transfo
                                const ud_wave_factors *factors, const bundle *rows)
 {
     const size_t columns = transform->modes.columns, *slots = transform->along[0].slots;
-    const bool is_folded = transform->is_folded;
+    const bool is_folded = transform->is_folded, diffracts = kind == UD_WAVE_DIFFRACT;
     const double unit = factors->unit[0], bend = factors->bend, amount = factors->response.amount;
     const double row_count = (double)transform->modes.rows, length = row_count * (double)columns;
     /* Along a row that is an axis of the grid, modes m and -m have the same response. */
@@ -105,8 +108,8 @@ UD_INLINE void form_by_formula(ud_wave_response_kind kind, const ud_wave_transfo
             }
             if (bend != 0) rate = 2 * rate / (1 + vec_sqrt(1 + bend * rate));
             respond(kind, amount, rate, &re, &im);
-            put(rows, slots[mode], part, re, im);
-            if (!is_folded && mode > 0) put(rows, slots[columns - mode], part, re, im);
+            put(rows, diffracts, slots[mode], part, re, im);
+            if (!is_folded && mode > 0) put(rows, diffracts, slots[columns - mode], part, re, im);
         }
     }
 }
@@ -116,6 +119,7 @@ UD_INLINE void form_from_list(const ud_wave_transform *transform, const ud_wave_
 {
     const size_t *size = factors->listed_size, *slots = transform->along[0].slots;
     size_t step = size[0] == 1 ? 0 : transform->is_folded ? transform->modes.rows : 1;
+    const bool diffracts = factors->response.kind == UD_WAVE_DIFFRACT;
     const double *starts[ROWS];
     for (size_t i = 0; i < ROWS; i++) {
         size_t row = rows->slab_mode % size[2] * size[1] + rows->modes[i] % size[1];
@@ -126,7 +130,7 @@ UD_INLINE void form_from_list(const ud_wave_transform *transform, const ud_wave_
         UD_UNROLL
         for (int part = 0; part < PARTS; part++) {
 #define LISTED(lane, imaginary) starts[part * UD_LANES + (lane)][2 * mode * step + (imaginary)]
-            put(rows, slots[mode], part, (vec){UD_EACH_LANE(LISTED, 0)},
+            put(rows, diffracts, slots[mode], part, (vec){UD_EACH_LANE(LISTED, 0)},
                 (vec){UD_EACH_LANE(LISTED, 1)});
         }
     }
@@ -142,8 +146,10 @@ static void form(const ud_wave_transform *transform, const ud_wave_factors *fact
         form_from_list(transform, factors, &rows);
     else if (kind == UD_WAVE_DIFFRACT)
         form_by_formula(UD_WAVE_DIFFRACT, transform, factors, &rows);
+    else if (kind == UD_WAVE_DERIVE)
+        form_by_formula(UD_WAVE_DERIVE, transform, factors, &rows);
     else
-        form_by_formula(kind, transform, factors, &rows);
+        form_by_formula(UD_WAVE_SMOOTH, transform, factors, &rows);
 }
 
 const ud_wave_factor_loops UD_VARIANT_EXPAND(ud_wave_factors_cpu, UD_ISA, STORED_BITS) = {form};

@@ -38,7 +38,7 @@ void ud_wave_transform_free(ud_wave_transform *transform);
 /* One component's response. It is formed a bundle at a time, either into the table or whenever it
  * is needed, with the same result. */
 typedef struct ud_wave_factors {
-    ud_wave_response response;
+    ud_wave_response response; /* a blur smooths by an amount of 1 */
     bool is_flat;              /* the same for every mode, so that no transform is needed */
     double unit[UD_WAVE_AXES]; /* q, or the blur's sum, is that of unit * cycles^2 */
     double bend;

@@ -5,6 +5,7 @@
 #include "wave/cpu/spectral_plan.h"
 
 #define SMALL_TABLES_BYTES (2.25 * (1 << 20)) /* allowed whatever the size of the field */
+#define CACHED_TABLE_BYTES (512 << 10)
 #define POINTS_PER_TASK 4096
 
 static size_t bundle_bytes(const ud_wave_transform *transform)
@@ -51,7 +52,7 @@ static void describe(ud_wave_factors *factors, const ud_wave_transform *transfor
                      const ud_wave_equation *equation, ud_wave_response response, size_t component)
 {
     bool blurs = response.kind == UD_WAVE_BLUR;
-    factors->response = response;
+    factors->response = blurs ? (ud_wave_response){UD_WAVE_BLUR, 1} : response;
     factors->is_flat = !blurs && !ud_wave_diffracts(equation, component);
     factors->bend = blurs ? 0 : equation->bend[component];
     factors->listed = blurs ? equation->blur_spectrum : NULL;
@@ -67,13 +68,21 @@ static void describe(ud_wave_factors *factors, const ud_wave_transform *transfor
     if (transform->modes.precision == UD_SINGLE) factors->scale = (float)factors->scale;
 }
 
+/* Without a sine or a root, a response is formed as fast as it is fetched from memory. */
+static bool deserves_table(const ud_wave_transform *transform, const ud_wave_factors *factors)
+{
+    return transform->is_padded || factors->response.kind == UD_WAVE_DIFFRACT || factors->listed ||
+           factors->bend != 0 ||
+           all_bundles(transform) * bundle_bytes(transform) <= CACHED_TABLE_BYTES;
+}
+
 /* First come, first served: the rest of a response is formed whenever it is needed. */
 static undula_status make_table(ud_wave_spectral *spectral, ud_wave_factors *factors)
 {
     const ud_wave_transform *transform = &spectral->transform;
     size_t allowed = bundles_allowed(&spectral->setting->shape, transform);
     size_t kept = UD_MIN(all_bundles(transform), allowed - spectral->responses.bundles_kept);
-    if (factors->table || kept == 0) return UNDULA_OK;
+    if (factors->table || kept == 0 || !deserves_table(transform, factors)) return UNDULA_OK;
     factors->table = ud_alloc(kept, bundle_bytes(transform));
     if (!factors->table) return UNDULA_ENOMEM;
     factors->kept = kept;

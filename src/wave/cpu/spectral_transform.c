@@ -4,7 +4,8 @@
 #include "base/memory.h"
 #include "wave/cpu/spectral_plan.h"
 
-#define TOGETHER_BYTES 8192 /* short rows are filtered this much at once */
+#define TOGETHER_BYTES 8192     /* short rows are filtered this much at once */
+#define WHOLE_TWIST_BYTES 32768 /* a larger one is slower to fetch than to multiply out */
 #define PAGE 4096
 
 static size_t vectors_for(size_t count, size_t lanes)
@@ -84,9 +85,16 @@ ud_wave_transform ud_wave_transform_of(const ud_wave_grid *grid, const ud_wave_s
     return transform;
 }
 
+static bool keeps_whole_twist(const ud_wave_sheets *modes)
+{
+    size_t entries = modes->strips * modes->rows * modes->lanes;
+    return entries * 2 * ud_real_bytes(modes->precision) <= WHOLE_TWIST_BYTES;
+}
+
 /* In complex numbers, with `radix` innermost along a strip. */
 static size_t twist_entries(const ud_wave_sheets *modes, size_t radix)
 {
+    if (keeps_whole_twist(modes)) return modes->strips * modes->rows * modes->lanes;
     return (modes->strips * radix + modes->rows / radix) * modes->lanes +
            modes->strips * (modes->rows / radix);
 }
@@ -120,7 +128,21 @@ static void add_stretch(ud_lane_dft *dft, size_t first, size_t end, size_t step,
     for (size_t slot = first; slot < end; slot += step) dft->stretch[slot] += 2 * stretch;
 }
 
-static void fill_twists(ud_wave_transform *transform, size_t radix)
+static void fill_whole_twists(ud_wave_transform *transform)
+{
+    const ud_wave_sheets *modes = &transform->modes;
+    ud_lane_dft *dft = &transform->along[1];
+    char *point = transform->twist_tables;
+    for (size_t strip = 0; strip < modes->strips; strip++) {
+        transform->twists[strip] = (ud_lane_twist){.whole = point};
+        for (size_t slot = 0; slot < modes->rows; slot++, point += transform->point_bytes) {
+            double sum = put_lanes(modes, point, dft->modes[slot], strip * modes->lanes);
+            dft->stretch[slot] += 2 * sum / (double)modes->columns;
+        }
+    }
+}
+
+static void fill_factored_twists(ud_wave_transform *transform, size_t radix)
 {
     const ud_wave_sheets *modes = &transform->modes;
     ud_lane_dft *dft = &transform->along[1];
@@ -130,7 +152,7 @@ static void fill_twists(ud_wave_transform *transform, size_t radix)
     for (size_t strip = 0; strip < modes->strips; strip++)
         transform->twists[strip] =
             (ud_lane_twist){by_block + strip * blocks * point / lanes, lanes_by_block,
-                            lanes_by_leg + strip * radix * point};
+                            lanes_by_leg + strip * radix * point, NULL};
     for (size_t block = 0; block < blocks; block++) {
         size_t mode = dft->modes[block * radix];
         double sum = 0, in_lanes = put_lanes(modes, lanes_by_block + block * point, mode, 0);
@@ -162,7 +184,10 @@ undula_status ud_wave_transform_init(ud_wave_transform *transform)
     transform->twist_tables =
         ud_alloc(twist_entries(modes, radix), 2 * ud_real_bytes(modes->precision));
     if (!transform->twists || !transform->twist_tables) return UNDULA_ENOMEM;
-    fill_twists(transform, radix);
+    if (keeps_whole_twist(modes))
+        fill_whole_twists(transform);
+    else
+        fill_factored_twists(transform, radix);
     return UNDULA_OK;
 }
 
