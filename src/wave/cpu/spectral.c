@@ -13,13 +13,13 @@ UD_VARIANT_TABLE(ud_wave_factor_loops, ud_wave_factors_cpu);
 #define LEAST_SHARED_BYTES (128 << 10) /* of a member whose sweeps are shared */
 #define TASKS_PER_THREAD 4
 
-static size_t member_bytes(const ud_wave_setting *setting, const ud_wave_transform *transform)
+static size_t member_bytes(const ud_wave_setting *setting, const ud_wave_sheet_fft *transform)
 {
     return setting->shape.components * transform->modes.plane_pitch * transform->point_bytes;
 }
 
 /* A member that one thread takes through all its sweeps stays in that core's cache. */
-static bool goes_by_member(const ud_wave_setting *setting, const ud_wave_transform *transform)
+static bool goes_by_member(const ud_wave_setting *setting, const ud_wave_sheet_fft *transform)
 {
     size_t bytes = member_bytes(setting, transform);
     size_t members = setting->shape.members, threads = (size_t)setting->threads;
@@ -27,7 +27,7 @@ static bool goes_by_member(const ud_wave_setting *setting, const ud_wave_transfo
     return bytes < LEAST_SHARED_BYTES || (shares_evenly && bytes <= LARGEST_TASK_BYTES);
 }
 
-static size_t padded_members(const ud_wave_setting *setting, const ud_wave_transform *transform)
+static size_t padded_members(const ud_wave_setting *setting, const ud_wave_sheet_fft *transform)
 {
     if (!transform->is_padded) return 0;
     return goes_by_member(setting, transform)
@@ -38,8 +38,8 @@ static size_t padded_members(const ud_wave_setting *setting, const ud_wave_trans
 double ud_wave_spectral_bytes(const ud_wave_setting *setting, const ud_wave_sheets *sheets,
                               int slots)
 {
-    ud_wave_transform transform = ud_wave_transform_of(&setting->shape.grid, sheets);
-    return sizeof(ud_wave_spectral) + ud_wave_transform_bytes(&transform) +
+    ud_wave_sheet_fft transform = ud_wave_sheet_fft_of(&setting->shape.grid, sheets);
+    return sizeof(ud_wave_spectral) + ud_wave_sheet_fft_bytes(&transform) +
            ud_wave_responses_bytes(&setting->shape, &transform, slots) +
            (double)setting->threads * (double)(transform.scratch_bytes + sizeof(ud_wave_share)) +
            (double)padded_members(setting, &transform) * (double)member_bytes(setting, &transform);
@@ -48,7 +48,7 @@ double ud_wave_spectral_bytes(const ud_wave_setting *setting, const ud_wave_shee
 static undula_status prepare(ud_wave_spectral *spectral)
 {
     const ud_wave_setting *setting = spectral->setting;
-    ud_wave_transform *transform = &spectral->transform;
+    ud_wave_sheet_fft *transform = &spectral->transform;
     const ud_wave_sheets *modes = &transform->modes;
     size_t *units = spectral->units, padded = padded_members(setting, transform);
     units[UD_WAVE_STRIPS_FORWARD] = units[UD_WAVE_STRIPS_BACKWARD] = modes->slabs * modes->strips;
@@ -61,7 +61,7 @@ static undula_status prepare(ud_wave_spectral *spectral)
     if (padded > 0) spectral->padded = ud_alloc(padded, member_bytes(setting, transform));
     if (!spectral->scratch || !spectral->shares || (padded > 0 && !spectral->padded))
         return UNDULA_ENOMEM;
-    return ud_wave_transform_init(transform);
+    return ud_wave_sheet_fft_init(transform);
 }
 
 undula_status ud_wave_spectral_create(const ud_wave_setting *setting, const ud_wave_sheets *sheets,
@@ -75,7 +75,7 @@ undula_status ud_wave_spectral_create(const ud_wave_setting *setting, const ud_w
         .crew = crew,
         .loops = ud_wave_spectral_cpu[setting->isa][setting->precision],
         .factor_loops = ud_wave_factors_cpu[setting->isa][setting->precision],
-        .transform = ud_wave_transform_of(&setting->shape.grid, sheets),
+        .transform = ud_wave_sheet_fft_of(&setting->shape.grid, sheets),
     };
     undula_status status = prepare(spectral);
     if (status)
@@ -89,7 +89,7 @@ void ud_wave_spectral_destroy(ud_wave_spectral *spectral)
 {
     if (!spectral) return;
     ud_wave_responses_free(&spectral->responses);
-    ud_wave_transform_free(&spectral->transform);
+    ud_wave_sheet_fft_free(&spectral->transform);
     ud_free(spectral->scratch);
     ud_free(spectral->padded);
     ud_free(spectral->shares);
@@ -98,7 +98,7 @@ void ud_wave_spectral_destroy(ud_wave_spectral *spectral)
 
 void ud_wave_spectral_explain(const ud_wave_spectral *spectral, ud_job *job)
 {
-    const ud_wave_transform *transform = &spectral->transform;
+    const ud_wave_sheet_fft *transform = &spectral->transform;
     const ud_wave_sheets *modes = &transform->modes;
     if (transform->is_padded)
         ud_job_explain(job,
@@ -194,7 +194,7 @@ static undula_status run_sweep(sweep *all, size_t count, size_t bytes)
 undula_status ud_wave_spectral_filter(ud_wave_spectral *spectral, int slot, void *to,
                                       const void *from, const ud_wave_strip_task *then)
 {
-    const ud_wave_transform *transform = &spectral->transform;
+    const ud_wave_sheet_fft *transform = &spectral->transform;
     const ud_wave_shape *shape = &spectral->setting->shape;
     size_t planes = slot == UD_WAVE_BLUR_SLOT ? 1 : shape->components;
     sweep all = {

@@ -17,7 +17,7 @@ UD_INLINE ud_lane_prefetch next_strip(const ud_wave_sheets *sheets, const cvec *
                               wanted ? sheets->rows / UD_LANES : 0, TILE_BYTES, TILE_BYTES};
 }
 
-static void transform_strip(const ud_wave_transform *transform, bool inverse, size_t strip,
+static void transform_strip(const ud_wave_sheet_fft *transform, bool inverse, size_t strip,
                             cvec *points, cvec *line, ud_lane_prefetch *ahead)
 {
     const ud_lane_dft *dft = &transform->along[1];
@@ -47,7 +47,7 @@ static void strips_forward(const ud_wave_filtering *job, size_t first, size_t en
 }
 
 /* Of a padded line, only the grid's own points come back. */
-static void cut_padding(const ud_wave_transform *transform, size_t strip, cvec *to,
+static void cut_padding(const ud_wave_sheet_fft *transform, size_t strip, cvec *to,
                         const cvec *from)
 {
     const ud_wave_sheets *sheets = transform->sheets;
@@ -61,7 +61,7 @@ static void cut_padding(const ud_wave_transform *transform, size_t strip, cvec *
 static void finish_strip(const ud_wave_filtering *job, size_t plane, size_t slab, size_t strip,
                          bool has_next, cvec *line)
 {
-    const ud_wave_transform *transform = job->transform;
+    const ud_wave_sheet_fft *transform = job->transform;
     size_t at = strip_at(transform->sheets, plane, slab, strip);
     size_t bytes = transform->sheets->strip_pitch * sizeof(cvec);
     cvec *to = (cvec *)job->to + at;
@@ -88,7 +88,7 @@ static void strips_backward(const ud_wave_filtering *job, size_t first, size_t e
 }
 
 /* The lines through one tile of every slab are copied out, so that each is contiguous. */
-static void transform_tile(const ud_wave_transform *transform, bool inverse, cvec *tile,
+static void transform_tile(const ud_wave_sheet_fft *transform, bool inverse, cvec *tile,
                            size_t rows, bool has_next, cvec *lines)
 {
     const ud_lane_dft *dft = &transform->along[2];
@@ -108,7 +108,7 @@ static void transform_tile(const ud_wave_transform *transform, bool inverse, cve
 static void cross_slabs(const ud_wave_filtering *job, bool inverse, size_t first, size_t end,
                         cvec *lines)
 {
-    const ud_wave_transform *transform = job->transform;
+    const ud_wave_sheet_fft *transform = job->transform;
     for (size_t j = 0; j < job->planes; j++) {
         for (size_t i = first; i < end && !job->factors[j]->is_flat; i++) {
             size_t strip = i / transform->bundles, row = i % transform->bundles * UD_LANES;
@@ -136,7 +136,7 @@ UD_INLINE void transpose_tile(cvec *to, const cvec *from)
 }
 
 /* Filters `count` neighbouring bundles of one slab. */
-static void filter_rows(const ud_wave_transform *transform, cvec *tiles, size_t count,
+static void filter_rows(const ud_wave_sheet_fft *transform, cvec *tiles, size_t count,
                         const cvec *table, double scale, bool has_next, cvec *lines)
 {
     size_t columns = transform->modes.columns, strips = transform->modes.strips;
@@ -169,7 +169,7 @@ static const cvec *entries_for(const ud_wave_filtering *job, const ud_wave_facto
 
 static void filter_bundles(const ud_wave_filtering *job, size_t first, size_t end, void *scratch)
 {
-    const ud_wave_transform *transform = job->transform;
+    const ud_wave_sheet_fft *transform = job->transform;
     cvec *lines = scratch;
     for (size_t i = first, count; i < end; i += count) {
         size_t slab = i / transform->bundles, bundle = i % transform->bundles;

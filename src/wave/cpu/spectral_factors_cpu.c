@@ -34,7 +34,7 @@ UD_INLINE double term_of(double unit, size_t mode, size_t size)
     return unit * cycles * cycles;
 }
 
-UD_INLINE void describe_bundle(const ud_wave_transform *transform, const ud_wave_factors *factors,
+UD_INLINE void describe_bundle(const ud_wave_sheet_fft *transform, const ud_wave_factors *factors,
                                size_t number, bundle *rows)
 {
     const ud_lane_dft *along = transform->along;
@@ -88,7 +88,7 @@ UD_INLINE void respond(ud_wave_response_kind kind, double amount, vec rate, vec 
     }
 }
 
-UD_INLINE void form_by_formula(ud_wave_response_kind kind, const ud_wave_transform *transform,
+UD_INLINE void form_by_formula(ud_wave_response_kind kind, const ud_wave_sheet_fft *transform,
                                const ud_wave_factors *factors, const bundle *rows)
 {
     const size_t columns = transform->modes.columns, *slots = transform->along[0].slots;
@@ -114,7 +114,7 @@ UD_INLINE void form_by_formula(ud_wave_response_kind kind, const ud_wave_transfo
     }
 }
 
-UD_INLINE void form_from_list(const ud_wave_transform *transform, const ud_wave_factors *factors,
+UD_INLINE void form_from_list(const ud_wave_sheet_fft *transform, const ud_wave_factors *factors,
                               const bundle *rows)
 {
     const size_t *size = factors->listed_size, *slots = transform->along[0].slots;
@@ -136,7 +136,7 @@ UD_INLINE void form_from_list(const ud_wave_transform *transform, const ud_wave_
     }
 }
 
-static void form(const ud_wave_transform *transform, const ud_wave_factors *factors, size_t number,
+static void form(const ud_wave_sheet_fft *transform, const ud_wave_factors *factors, size_t number,
                  void *entries)
 {
     bundle rows = {.entries = entries};

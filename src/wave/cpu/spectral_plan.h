@@ -13,7 +13,7 @@
 #include "runtime/lane_fft.h"
 #include "wave/cpu/spectral.h"
 
-typedef struct ud_wave_transform {
+typedef struct ud_wave_sheet_fft {
     const ud_wave_grid *grid;
     const ud_wave_sheets *sheets;
     ud_wave_sheets modes; /* `sheets` again, with more rows if the line is padded */
@@ -27,13 +27,13 @@ typedef struct ud_wave_transform {
     ud_lane_dft along[UD_WAVE_AXES]; /* a row, a strip, and the line through the slabs */
     ud_lane_twist *twists;           /* by strip, if there is a twist */
     void *twist_tables;
-} ud_wave_transform;
+} ud_wave_sheet_fft;
 
 /* Gives the sizes, and allocates nothing. */
-ud_wave_transform ud_wave_transform_of(const ud_wave_grid *grid, const ud_wave_sheets *sheets);
-double ud_wave_transform_bytes(const ud_wave_transform *transform);
-undula_status ud_wave_transform_init(ud_wave_transform *transform);
-void ud_wave_transform_free(ud_wave_transform *transform);
+ud_wave_sheet_fft ud_wave_sheet_fft_of(const ud_wave_grid *grid, const ud_wave_sheets *sheets);
+double ud_wave_sheet_fft_bytes(const ud_wave_sheet_fft *transform);
+undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform);
+void ud_wave_sheet_fft_free(ud_wave_sheet_fft *transform);
 
 /* One component's response. It is formed a bundle at a time, either into the table or whenever it
  * is needed, with the same result. */
@@ -53,7 +53,7 @@ typedef struct ud_wave_factors {
 
 typedef struct ud_wave_factor_loops {
     /* Writes a point for each slot of a row. */
-    void (*form)(const ud_wave_transform *transform, const ud_wave_factors *factors, size_t bundle,
+    void (*form)(const ud_wave_sheet_fft *transform, const ud_wave_factors *factors, size_t bundle,
                  void *entries);
 } ud_wave_factor_loops;
 
@@ -64,13 +64,13 @@ typedef struct ud_wave_responses {
     size_t bundles_kept;                                                /* in all tables */
 } ud_wave_responses;
 
-double ud_wave_responses_bytes(const ud_wave_shape *shape, const ud_wave_transform *transform,
+double ud_wave_responses_bytes(const ud_wave_shape *shape, const ud_wave_sheet_fft *transform,
                                int slots);
 void ud_wave_responses_free(ud_wave_responses *responses);
 
 /* One member's planes on their way through a filter. */
 typedef struct ud_wave_filtering {
-    const ud_wave_transform *transform;
+    const ud_wave_sheet_fft *transform;
     const ud_wave_factors *const *factors;
     const ud_wave_factor_loops *factor_loops;
     size_t member, planes;
@@ -105,7 +105,7 @@ struct ud_wave_spectral {
     const ud_wave_crew *crew;
     const ud_wave_spectral_loops *loops;
     const ud_wave_factor_loops *factor_loops;
-    ud_wave_transform transform;
+    ud_wave_sheet_fft transform;
     ud_wave_responses responses;
     bool by_member; /* a thread takes whole members, and not parts of each sweep */
     size_t units[UD_WAVE_STAGES];

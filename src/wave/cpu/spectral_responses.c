@@ -8,18 +8,18 @@
 #define CACHED_TABLE_BYTES (512 << 10)
 #define POINTS_PER_TASK 4096
 
-static size_t bundle_bytes(const ud_wave_transform *transform)
+static size_t bundle_bytes(const ud_wave_sheet_fft *transform)
 {
     return transform->modes.columns * transform->point_bytes;
 }
 
-static size_t all_bundles(const ud_wave_transform *transform)
+static size_t all_bundles(const ud_wave_sheet_fft *transform)
 {
     return transform->bundles * transform->modes.slabs;
 }
 
 /* Tables get most of what the engine's other arrays leave of a second field. */
-static size_t bundles_allowed(const ud_wave_shape *shape, const ud_wave_transform *transform)
+static size_t bundles_allowed(const ud_wave_shape *shape, const ud_wave_sheet_fft *transform)
 {
     if (transform->is_padded) return SIZE_MAX; /* such a response takes two transforms to form */
     size_t halves =
@@ -31,7 +31,7 @@ static size_t bundles_allowed(const ud_wave_shape *shape, const ud_wave_transfor
                         SMALL_TABLES_BYTES / (double)bundle_bytes(transform));
 }
 
-double ud_wave_responses_bytes(const ud_wave_shape *shape, const ud_wave_transform *transform,
+double ud_wave_responses_bytes(const ud_wave_shape *shape, const ud_wave_sheet_fft *transform,
                                int slots)
 {
     double tables = (double)slots * (double)shape->components + (shape->blurs ? 1 : 0);
@@ -48,7 +48,7 @@ void ud_wave_responses_free(ud_wave_responses *responses)
         for (int j = 0; j < UD_WAVE_COMPONENTS; j++) ud_free(responses->own[slot][j].table);
 }
 
-static void describe(ud_wave_factors *factors, const ud_wave_transform *transform,
+static void describe(ud_wave_factors *factors, const ud_wave_sheet_fft *transform,
                      const ud_wave_equation *equation, ud_wave_response response, size_t component)
 {
     bool blurs = response.kind == UD_WAVE_BLUR;
@@ -69,7 +69,7 @@ static void describe(ud_wave_factors *factors, const ud_wave_transform *transfor
 }
 
 /* Without a sine or a root, a response is formed as fast as it is fetched from memory. */
-static bool deserves_table(const ud_wave_transform *transform, const ud_wave_factors *factors)
+static bool deserves_table(const ud_wave_sheet_fft *transform, const ud_wave_factors *factors)
 {
     return transform->is_padded || factors->response.kind == UD_WAVE_DIFFRACT || factors->listed ||
            factors->bend != 0 ||
@@ -79,7 +79,7 @@ static bool deserves_table(const ud_wave_transform *transform, const ud_wave_fac
 /* First come, first served: the rest of a response is formed whenever it is needed. */
 static undula_status make_table(ud_wave_spectral *spectral, ud_wave_factors *factors)
 {
-    const ud_wave_transform *transform = &spectral->transform;
+    const ud_wave_sheet_fft *transform = &spectral->transform;
     size_t allowed = bundles_allowed(&spectral->setting->shape, transform);
     size_t kept = UD_MIN(all_bundles(transform), allowed - spectral->responses.bundles_kept);
     if (factors->table || kept == 0 || !deserves_table(transform, factors)) return UNDULA_OK;
@@ -104,7 +104,7 @@ static void fill_bundles(void *context, size_t task, int worker)
     (void)worker;
     const filling *job = context;
     const ud_wave_factors *factors = job->factors;
-    const ud_wave_transform *transform = &job->spectral->transform;
+    const ud_wave_sheet_fft *transform = &job->spectral->transform;
     size_t end = ud_share_begin(factors->kept, task + 1, job->tasks);
     uint64_t mode = ud_subnormals_flush();
     for (size_t i = ud_share_begin(factors->kept, task, job->tasks); i < end; i++)
@@ -133,7 +133,7 @@ static void list_values(void *context, size_t task, int worker)
 
 static undula_status fill_padded_table(filling *job)
 {
-    const ud_wave_transform *transform = &job->spectral->transform;
+    const ud_wave_sheet_fft *transform = &job->spectral->transform;
     size_t size = transform->grid->size[0],
            padded = transform->modes.columns * transform->modes.rows;
     job->pairs = ud_alloc_zeroed(padded, 2 * sizeof(double));

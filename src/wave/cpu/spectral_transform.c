@@ -60,10 +60,10 @@ void ud_wave_spectral_fold(const ud_wave_grid *grid, size_t lanes, size_t size[U
     size[1] = (grid->size[0] + size[0] - 1) / size[0];
 }
 
-ud_wave_transform ud_wave_transform_of(const ud_wave_grid *grid, const ud_wave_sheets *sheets)
+ud_wave_sheet_fft ud_wave_sheet_fft_of(const ud_wave_grid *grid, const ud_wave_sheets *sheets)
 {
     size_t lanes = sheets->lanes, size[] = {sheets->columns, sheets->rows, sheets->slabs};
-    ud_wave_transform transform = {.grid = grid, .sheets = sheets, .is_folded = grid->rank == 1};
+    ud_wave_sheet_fft transform = {.grid = grid, .sheets = sheets, .is_folded = grid->rank == 1};
     if (transform.is_folded) {
         size_t length = ud_lane_fft_padded_size(grid->size[0]);
         transform.is_padded = length > grid->size[0];
@@ -99,7 +99,7 @@ static size_t twist_entries(const ud_wave_sheets *modes, size_t radix)
            modes->strips * (modes->rows / radix);
 }
 
-double ud_wave_transform_bytes(const ud_wave_transform *transform)
+double ud_wave_sheet_fft_bytes(const ud_wave_sheet_fft *transform)
 {
     const ud_wave_sheets *modes = &transform->modes;
     double bytes = ud_lane_dft_bytes(modes->columns) + ud_lane_dft_bytes(modes->rows) +
@@ -128,7 +128,7 @@ static void add_stretch(ud_lane_dft *dft, size_t first, size_t end, size_t step,
     for (size_t slot = first; slot < end; slot += step) dft->stretch[slot] += 2 * stretch;
 }
 
-static void fill_whole_twists(ud_wave_transform *transform)
+static void fill_whole_twists(ud_wave_sheet_fft *transform)
 {
     const ud_wave_sheets *modes = &transform->modes;
     ud_lane_dft *dft = &transform->along[1];
@@ -142,7 +142,7 @@ static void fill_whole_twists(ud_wave_transform *transform)
     }
 }
 
-static void fill_factored_twists(ud_wave_transform *transform, size_t radix)
+static void fill_factored_twists(ud_wave_sheet_fft *transform, size_t radix)
 {
     const ud_wave_sheets *modes = &transform->modes;
     ud_lane_dft *dft = &transform->along[1];
@@ -171,7 +171,7 @@ static void fill_factored_twists(ud_wave_transform *transform, size_t radix)
     }
 }
 
-undula_status ud_wave_transform_init(ud_wave_transform *transform)
+undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform)
 {
     const ud_wave_sheets *modes = &transform->modes;
     const size_t size[] = {modes->columns, modes->rows, modes->slabs};
@@ -191,7 +191,7 @@ undula_status ud_wave_transform_init(ud_wave_transform *transform)
     return UNDULA_OK;
 }
 
-void ud_wave_transform_free(ud_wave_transform *transform)
+void ud_wave_sheet_fft_free(ud_wave_sheet_fft *transform)
 {
     for (size_t axis = 0; axis < UD_WAVE_AXES; axis++) ud_lane_dft_free(&transform->along[axis]);
     ud_free(transform->twists);
