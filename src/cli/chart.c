@@ -8,7 +8,7 @@ enum { RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32, MOST_ASPECT = 3 };
 static const struct cell {
     int left, width, right, height;
 } cells[] = {[CLI_CURVES] = {90, CLI_PANEL_WIDTH, RIGHT, CLI_PANEL_HEIGHT},
-             [CLI_PICTURES] = {70, CLI_PICTURE_SIDE, 90, CLI_PICTURE_SIDE}};
+             [CLI_PICTURES] = {70, CLI_PICTURE_SIDE, 100, CLI_PICTURE_SIDE}};
 
 enum { MOST_LETTERS = 120, MOST_LEGENDS = 16, COLUMNS_PER_PIXEL = 2 };
 
@@ -95,12 +95,14 @@ void cli_figure_end(const cli_figure *figure)
 static void draw_ticks(const cli_panel *panel)
 {
     cli_tick ticks[CLI_MOST_TICKS];
-    for (size_t i = 0, count = cli_axis_ticks(&panel->x, panel->width, ticks); i < count; i++) {
+    size_t count = cli_axis_ticks(&panel->x, panel->width / CLI_LABEL_WIDTH, ticks);
+    for (size_t i = 0; i < count; i++) {
         double x = pixel_x(panel, ticks[i].value);
         fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"#e4e4e4\"/>\n", x, panel->height);
         label(panel->stream, x, panel->height + 17, "text-anchor=\"middle\"", ticks[i].label.text);
     }
-    for (size_t i = 0, count = cli_axis_ticks(&panel->y, panel->height, ticks); i < count; i++) {
+    count = cli_axis_ticks(&panel->y, panel->height / CLI_LABEL_HEIGHT, ticks);
+    for (size_t i = 0; i < count; i++) {
         double y = pixel_y(panel, ticks[i].value);
         fprintf(panel->stream, "<path d=\"M0 %.1fH%d\" stroke=\"#e4e4e4\"/>\n", y, panel->width);
         label(panel->stream, -6, y + 4, "text-anchor=\"end\"", ticks[i].label.text);

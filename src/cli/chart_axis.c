@@ -3,7 +3,7 @@
 #include <float.h>
 #include <math.h>
 
-enum { FEWEST_GAPS = 3, MOST_GAPS = 6, PIXELS_PER_GAP = 45 };
+enum { FEWEST_GAPS = 3, MOST_GAPS = 6 };
 
 cli_axis cli_axis_around(const char *title, double low, double high)
 {
@@ -58,9 +58,9 @@ static size_t decade_ticks(double low, double high, cli_tick *ticks)
     return count;
 }
 
-size_t cli_axis_ticks(const cli_axis *axis, int pixels, cli_tick ticks[CLI_MOST_TICKS])
+size_t cli_axis_ticks(const cli_axis *axis, int room, cli_tick ticks[CLI_MOST_TICKS])
 {
-    int gaps = UD_MIN(UD_MAX(pixels / PIXELS_PER_GAP, FEWEST_GAPS), MOST_GAPS);
+    int gaps = UD_MIN(UD_MAX(room, FEWEST_GAPS), MOST_GAPS);
     double low = fmin(axis->start, axis->end), high = fmax(axis->start, axis->end);
     return axis->logarithmic && high > 5 * low ? decade_ticks(low, high, ticks)
                                                : even_ticks(low, high, gaps, ticks);

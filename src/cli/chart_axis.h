@@ -5,6 +5,8 @@
 #include "base/text.h"
 
 #define CLI_MOST_TICKS 16
+#define CLI_LABEL_WIDTH 45 /* in pixels, with the space round it */
+#define CLI_LABEL_HEIGHT 20
 
 /* `start` lies at the left or the bottom, and may be the larger. */
 typedef struct cli_axis {
@@ -24,7 +26,7 @@ cli_axis cli_axis_around(const char *title, double low, double high);
 /* 0 at its start and 1 at its end. */
 double cli_axis_share(const cli_axis *axis, double value);
 
-/* As many as suit an axis of that length. */
-size_t cli_axis_ticks(const cli_axis *axis, int pixels, cli_tick ticks[CLI_MOST_TICKS]);
+/* `room` is how many labels would fit along it. */
+size_t cli_axis_ticks(const cli_axis *axis, int room, cli_tick ticks[CLI_MOST_TICKS]);
 
 #endif

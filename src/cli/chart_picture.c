@@ -109,8 +109,8 @@ static undula_status draw_bar(const cli_panel *panel, const cli_picture *picture
     fprintf(panel->stream, "<path fill=\"none\" stroke=\"#444\" d=\"M%d 0H%dV%dH%dz\"/>\n", left,
             right, panel->height, left);
     cli_tick ticks[CLI_MOST_TICKS];
-    for (size_t i = 0, count = cli_axis_ticks(&picture->scale, panel->height, ticks); i < count;
-         i++) {
+    size_t count = cli_axis_ticks(&picture->scale, panel->height / CLI_LABEL_HEIGHT, ticks);
+    for (size_t i = 0; i < count; i++) {
         double y = panel->height * (1 - cli_axis_share(&picture->scale, ticks[i].value));
         fprintf(panel->stream, "<path stroke=\"#444\" d=\"M%d %.1fh3\"/>\n", right, y);
         cli_panel_text(panel, right + 6, y + 4, "class=\"scale\"", ticks[i].label.text);
@@ -123,10 +123,12 @@ static void draw_ticks(const cli_panel *panel)
 {
     cli_tick ticks[CLI_MOST_TICKS];
     fputs("<path stroke=\"#444\" d=\"M0 0", panel->stream);
-    for (size_t i = 0, count = cli_axis_ticks(&panel->x, panel->width, ticks); i < count; i++)
+    size_t count = cli_axis_ticks(&panel->x, panel->width / CLI_LABEL_WIDTH, ticks);
+    for (size_t i = 0; i < count; i++)
         fprintf(panel->stream, "M%.1f %dv4",
                 panel->width * cli_axis_share(&panel->x, ticks[i].value), panel->height);
-    for (size_t i = 0, count = cli_axis_ticks(&panel->y, panel->height, ticks); i < count; i++)
+    count = cli_axis_ticks(&panel->y, panel->height / CLI_LABEL_HEIGHT, ticks);
+    for (size_t i = 0; i < count; i++)
         fprintf(panel->stream, "M0 %.1fh-4",
                 panel->height * (1 - cli_axis_share(&panel->y, ticks[i].value)));
     fputs("\"/>\n", panel->stream);

@@ -56,6 +56,7 @@ static void stop(int number)
 {
     for (int i = 0; i < draft_count; i++) unlink(drafts[i]);
     cli_terminal_clear();
+    signal(number, SIG_DFL);
     raise(number);
 }
 
@@ -63,7 +64,7 @@ void cli_catch_interrupts(void)
 {
     static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
     for (size_t i = 0; i < UD_COUNT(numbers); i++) {
-        struct sigaction before, action = {.sa_handler = stop, .sa_flags = SA_RESETHAND};
+        struct sigaction before, action = {.sa_handler = stop};
         if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
             sigaction(numbers[i], &action, NULL);
     }

@@ -191,6 +191,22 @@ static double walk_to(walk *along, size_t point)
     return along->last += remainder(value - along->last, UD_WAVE_TURN);
 }
 
+/* The line breaks where more than a pixel's width of it has no value. */
+static void trace(const cli_panel *panel, walk along, double shift, size_t colour)
+{
+    cli_line line = {.panel = panel, .colour = colour};
+    size_t size = along.through->size[0], missing = 0;
+    double spacing = (panel->x.end - panel->x.start) / (double)size;
+    along.last = 0;
+    for (size_t point = 0; point < size; point++) {
+        double value = walk_to(&along, point) + shift;
+        missing = isnan(value) ? missing + 1 : 0;
+        if (missing * (size_t)panel->width > size) cli_line_end(&line);
+        cli_line_add(&line, panel->x.start + ((double)point + 0.5) * spacing, value);
+    }
+    cli_line_end(&line);
+}
+
 static void draw_curve(const plot *own, const cut *through, cli_wave_quantity shown,
                        size_t component)
 {
@@ -210,13 +226,7 @@ static void draw_curve(const plot *own, const cut *through, cli_wave_quantity sh
         cli_axis_around("", shown == CLI_PHASE ? low + shift - padding : 0, high + shift + padding);
     cli_panel panel =
         cli_panel_begin(&own->figure, component, shown, title.text, through->axis[0], y);
-    cli_line line = {.panel = &panel, .colour = component};
-    double spacing = (panel.x.end - panel.x.start) / (double)size;
-    along.last = 0;
-    for (size_t point = 0; point < size; point++)
-        cli_line_add(&line, panel.x.start + ((double)point + 0.5) * spacing,
-                     walk_to(&along, point) + shift);
-    cli_line_end(&line);
+    trace(&panel, along, shift, component);
     cli_panel_end(&panel);
 }
 

@@ -254,7 +254,8 @@ static void print_text(FILE *stream, const cli_wave_run *run, const undula_wave_
     size_t planes = plane_count(run);
     print_course(stream, run, summary);
     fprintf(stream, "%s in %.7g%s, out %.7g%s%s\n", norm_name(solver), summary->power_in,
-            solver->norm_unit, summary->power_out, solver->norm_unit, planes > 1 ? ", in all" : "");
+            solver->norm_unit, summary->power_out, solver->norm_unit,
+            planes > 1 ? ", in total" : "");
     if (planes > 1) {
         print_headings(stream, run);
         for (size_t plane = 0; plane < planes; plane++) print_plane(stream, run, plane);

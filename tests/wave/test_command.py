@@ -32,7 +32,7 @@ def test_files_give_what_python_gives(cli, tmp_path, dtype):
     files = ["--input", tmp_path / "in.npy", "--V", tmp_path / "V.npy", "-o", tmp_path / "out.npy"]
     told = cli("wave", "--solver", "nlse", *BOX, *medium.split(), *files, "--explain").stdout
     assert "power in 0.01 W" in told
-    assert "beyond the medium" in told
+    assert "a step ends with it, at 0.006 m" in told
 
     simu = solver(None, 2e-3, (20, 30), power=0.01, n2=-1e-9, alpha=20, Isat=1e4, L=6e-3)
     simu.V = potential
@@ -62,7 +62,7 @@ def test_step_longer_than_the_run_is_not_told_as_taken(cli):
     beam = "--waist 3e-4 --power 1 --nx 32 --delta-z 1 --explain"
     told = cli("wave", *BOX, *beam.split()).stdout
     assert "1 step, delta_z = 1 m" in told
-    assert "1 Lie step of 0.01 m" in told
+    assert "run: 1 Lie step\n" in told
 
 
 def test_field_flows_through_pipes_unscaled(cli):

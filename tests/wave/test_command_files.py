@@ -1,6 +1,5 @@
 """undula wave: its files are whole or absent, and never take the place of another."""
 
-import json
 import os
 import pty
 import signal
@@ -69,20 +68,12 @@ def test_ctrl_c_clears_the_bar_and_leaves_nothing(cli, tmp_path):
 
 
 def test_killed_run_says_where_it_resumed(cli, tmp_path):
-    job = [
-        *BEAM,
-        "--nx",
-        "64",
-        "--z",
-        "0.5",
-        "--delta-z",
-        "1e-4",
-        "--checkpoint",
-        "saved",
-        "--json",
-    ]
+    scan = "--solver nlse_1d --nx 64 --alpha 0,2 --z 0.5 --delta-z 1e-4 --checkpoint saved"
+    job = [*BEAM, *scan.split()]
     with subprocess.Popen([cli.path, *job, "--checkpoint-seconds", "0"], cwd=tmp_path) as process:
         while not (tmp_path / "saved").exists() and process.poll() is None:
-            time.sleep(0.005)
+            time.sleep(0.002)
         process.kill()
-    assert 0 < json.loads(cli(*job, cwd=tmp_path).stdout)["resumed_at"] < 0.5
+    told = cli.json(*job, cwd=tmp_path)
+    assert 0 < told["resumed_at"] < 0.5
+    assert np.ravel(told["measures"]["power"]) == pytest.approx([1e-3, 1e-3, 1e-3, 1e-3 / np.e])

@@ -63,7 +63,7 @@ def test_plane_shows_intensity_phase_and_spectrum_of_the_first_member(plot):
     spectrum = abs(np.fft.fftshift(np.fft.fft2(field[0])))
     assert_shows(panels[2][1], 1 + np.log10(spectrum / spectrum.max()) / 6)
     assert {"x (mm)", "y (mm)"} < set(texts(panels[0][1]))
-    assert texts(panels[0][1], "class")[-1] in ("4", "5")
+    assert texts(panels[0][1], "class")[-1] == "5"
     image = panels[0][1].find(SVG + "image")
     assert int(image.get("width")) == 2 * int(image.get("height"))
 
@@ -90,6 +90,11 @@ def test_line_has_its_phase_unwrapped(plot):
     panels = dict(plot(field, "--solver gpe_1d --window 2e-5"))
     assert {"-40", "40"} < set(texts(panels["unwrapped phase (rad)"]))
     assert "100" in texts(panels["density (1/µm)"])
+
+
+def test_line_has_no_phase_across_a_dark_gap(plot):
+    panels = plot(np.repeat([1, 0, 1j], 20), "--solver nlse_1d --window 1")
+    assert [len(panel.findall(f"{SVG}path[@class='line']")) for _, panel in panels] == [1, 2]
 
 
 def test_large_grid_keeps_a_small_file_and_its_narrowest_peak(plot, tmp_path):

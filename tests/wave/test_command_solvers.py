@@ -71,12 +71,12 @@ def test_built_in_gaussian_spreads(wave, solver, arguments, factors):
 
 
 def test_empty_cavity_fills_to_its_steady_state(wave):
-    box = "--nx 4 --window 100 --time 40 --delta-t 0.0009765625"
+    box = "--nx 1 --window 100 --time 40 --delta-t 0.0009765625"
     told, field = wave(f"{CAVITY} {box} --detuning 0.26 --pump 1,2j,0.5-1e-1i")
     assert (told["power_in"], told["scan"]) == (0, {"pump": [[1, 0], [0, 2], [0.5, -0.1]]})
-    assert field.shape == (3, 2, 4, 4)
+    assert field.shape == (3, 2, 1, 1)
     wanted = (0.49660 - 1.04023j) * np.array([1, 2j, 0.5 - 0.1j])
-    assert field[:, 1, 2, 3] == pytest.approx(wanted, rel=1e-3)
+    assert field[:, 1, 0, 0] == pytest.approx(wanted, rel=1e-3)
 
 
 def test_reported_seed_repeats_the_noise(cli, wave):
@@ -135,7 +135,7 @@ def test_summary_of_a_scan_has_a_row_per_member(cli):
     scan = "--solver gpe_1d --waist 1.5e-6 --window 2e-5 --nx 64 --time 1e-4 --atoms 100"
     lines = cli("wave", *scan.split(), "--gamma", "0,1e4").stdout.splitlines()
     assert lines[0].startswith("2 members of 64 points")
-    assert lines[1] == "atoms in 200, out 136.7879, in all"
+    assert lines[1] == "atoms in 200, out 136.7879, in total"
     assert lines[2].split()[:4] == ["member", "gamma", "in", "out"]
     rows = np.loadtxt(lines[3:5])
     assert rows[:, :4] == pytest.approx(np.array([[0, 0, 100, 100], [1, 1e4, 100, 100 / math.e]]))
