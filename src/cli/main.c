@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/arguments.h"
-#include "cli/outputs.h"
+#include "cli/interrupts.h"
 #include "cli/terminal.h"
 
 extern const cli_command cli_period_command, cli_wave_command, cli_circuit_command,
@@ -86,11 +86,12 @@ int main(int argc, char **argv)
         print_overview(stderr);
         return exit_status(UNDULA_EINVAL);
     }
-    cli_catch_interrupts();
+    cli_interrupts_catch();
     undula_status status = dispatch(argv + 1, argc - 1);
     cli_terminal_clear();
     if ((fflush(stdout) != 0 || ferror(stdout)) && !status)
         status = ud_fail(UNDULA_EFAILED, "cannot write standard output: %s", strerror(errno));
     if (status) cli_print_error();
+    cli_interrupts_deliver();
     return exit_status(status);
 }

@@ -1,18 +1,9 @@
 #include "cli/outputs.h"
 
-#include <limits.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/option_value.h"
-#include "cli/terminal.h"
-
-enum { MOST_DRAFTS = 8 };
-
-/* Copies, since a signal may come on any thread while an output is being closed. */
-static char drafts[MOST_DRAFTS][PATH_MAX];
-static volatile sig_atomic_t draft_count;
+#include "cli/interrupts.h"
 
 undula_status cli_check_plot_name(const char *path)
 {
@@ -36,10 +27,7 @@ undula_status cli_check_outputs_differ(const char *const *flags, const char *con
 undula_status cli_output_open(const char *path, ud_output *output)
 {
     UD_TRY(ud_output_open(path, output));
-    if (output->draft && draft_count < MOST_DRAFTS) {
-        ud_format(drafts[draft_count], PATH_MAX, "%s", output->draft);
-        draft_count++;
-    }
+    if (output->draft) cli_interrupts_remove(output->draft);
     return UNDULA_OK;
 }
 
@@ -50,22 +38,4 @@ undula_status cli_outputs_close(ud_output *outputs, size_t count, undula_status 
             status = ud_output_close(output, UNDULA_OK);
     for (size_t i = 0; i < count; i++) status = ud_output_close(&outputs[i], status);
     return status;
-}
-
-static void stop(int number)
-{
-    for (int i = 0; i < draft_count; i++) unlink(drafts[i]);
-    cli_terminal_clear();
-    signal(number, SIG_DFL);
-    raise(number);
-}
-
-void cli_catch_interrupts(void)
-{
-    static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGPIPE};
-    for (size_t i = 0; i < UD_COUNT(numbers); i++) {
-        struct sigaction before, action = {.sa_handler = stop};
-        if (sigaction(numbers[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
-            sigaction(numbers[i], &action, NULL);
-    }
 }

@@ -9,9 +9,7 @@ undula_status cli_check_plot_name(const char *path);
 undula_status cli_check_outputs_differ(const char *const *flags, const char *const *paths,
                                        size_t count);
 
-/* Ctrl-C and its like still end the process at once, but first clear the progress bar and remove
- * the drafts of cli_output_open, which on some file systems have names. */
-void cli_catch_interrupts(void);
+/* As ud_output_open, with a draft that does not outlive Ctrl-C. */
 undula_status cli_output_open(const char *path, ud_output *output);
 
 /* As ud_output_close, but if one could not be written, none is published. */

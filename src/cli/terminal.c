@@ -6,12 +6,14 @@
 
 #include "base/monitor.h"
 #include "cli/command.h"
+#include "cli/interrupts.h"
 #include "runtime/job.h"
 
 enum { BAR_WIDTH = 30 };
 
 static const double SECONDS_BEFORE_BAR = 0.5;
 static double started;
+static bool has_bar;
 static volatile sig_atomic_t bar_shown;
 
 void cli_terminal_clear(void)
@@ -20,9 +22,8 @@ void cli_terminal_clear(void)
     if (bar_shown) bar_shown = write(STDERR_FILENO, erase, sizeof erase - 1) < 0;
 }
 
-static int show_progress(void *context, double done)
+static void show_progress(double done)
 {
-    (void)context;
     /* The pace counts from the first report, since a resumed run does not start at 0. */
     static double first_time, first_done, last_done = 2;
     double now = ud_clock();
@@ -31,13 +32,19 @@ static int show_progress(void *context, double done)
         first_done = done;
     }
     last_done = done;
-    if (now - started < SECONDS_BEFORE_BAR || done <= first_done) return 0;
+    if (now - started < SECONDS_BEFORE_BAR || done <= first_done) return;
     char bar[BAR_WIDTH + 1] = "";
     for (int i = 0; i < BAR_WIDTH; i++) bar[i] = i < done * BAR_WIDTH ? '#' : '.';
     bar_shown = true;
     fprintf(stderr, "\r[%s] %3.0f%%, %.0f s left\033[K", bar, 100 * done,
             (now - first_time) * (1 - done) / (done - first_done));
-    return 0;
+}
+
+static int on_progress(void *context, double done)
+{
+    (void)context;
+    if (has_bar) show_progress(done);
+    return cli_is_interrupted();
 }
 
 static void show_notice(void *context, const char *message)
@@ -58,6 +65,12 @@ void cli_terminal_connect(undula_options *options)
 {
     started = ud_clock();
     undula_options_on_notice(options, show_notice, NULL);
-    if (isatty(STDERR_FILENO) && !ud_run_is_quiet(options))
-        undula_options_on_progress(options, show_progress, NULL);
+    has_bar = isatty(STDERR_FILENO) && !ud_run_is_quiet(options);
+    if (has_bar) undula_options_on_progress(options, on_progress, NULL);
+}
+
+void cli_terminal_stop_gently(undula_options *options)
+{
+    undula_options_on_progress(options, on_progress, NULL);
+    cli_interrupts_defer();
 }

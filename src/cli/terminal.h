@@ -5,6 +5,8 @@
 #include "undula/runtime.h"
 
 void cli_terminal_connect(undula_options *options);
+/* Lets Ctrl-C cancel the library's call before it ends the process. */
+void cli_terminal_stop_gently(undula_options *options);
 void cli_terminal_clear(void); /* safe in a signal handler */
 
 #endif

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "cli/outputs.h"
+#include "cli/terminal.h"
 #include "cli/wave_plot.h"
 #include "cli/wave_print.h"
 #include "cli/wave_scan.h"
@@ -173,6 +174,8 @@ static undula_status solve(invocation *own)
         UD_TRY(ud_array_allocate(&run->field));
     }
     UD_TRY(undula_wave_create(&run->wave));
+    if (own->paths[CHECKPOINT] && !run->is_ground_state)
+        cli_terminal_stop_gently(run->call->options);
     undula_status status =
         (run->is_ground_state ? undula_wave_ground_state : undula_wave_propagate)(
             run->wave, run->call->options, &in, &run->field);

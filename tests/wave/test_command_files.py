@@ -1,5 +1,6 @@
 """undula wave: its files are whole or absent, and never take the place of another."""
 
+import contextlib
 import os
 import pty
 import signal
@@ -49,10 +50,10 @@ def test_one_unwritable_file_holds_back_the_others(cli, tmp_path):
     assert not os.listdir(tmp_path)
 
 
-def test_ctrl_c_clears_the_bar_and_leaves_nothing(cli, tmp_path):
+def interrupted(cli, arguments, folder):
+    """What a terminal shows of a run that gets Ctrl-C once it has a progress bar."""
     ours, theirs = pty.openpty()
-    arguments = [cli.path, *ENDLESS, *FILES.split(), "--measure-every", "100000"]
-    with subprocess.Popen(arguments, cwd=tmp_path, stderr=theirs) as process:
+    with subprocess.Popen([cli.path, *arguments], cwd=folder, stderr=theirs) as process:
         os.close(theirs)
         try:
             shown = b""
@@ -62,9 +63,21 @@ def test_ctrl_c_clears_the_bar_and_leaves_nothing(cli, tmp_path):
             assert process.wait(1) == -signal.SIGINT
         finally:
             process.kill()
-    assert (shown + os.read(ours, 4096)).endswith(b"\r\033[K")
-    os.close(ours)
+    with open(ours, "rb", buffering=0) as terminal, contextlib.suppress(OSError):
+        while more := terminal.read(4096):
+            shown += more
+    return shown
+
+
+def test_ctrl_c_clears_the_bar_and_leaves_nothing(cli, tmp_path):
+    shown = interrupted(cli, [*ENDLESS, *FILES.split(), "--measure-every", "100000"], tmp_path)
+    assert shown.endswith(b"\r\033[K")
     assert not os.listdir(tmp_path)
+
+
+def test_ctrl_c_saves_the_checkpoint(cli, tmp_path):
+    interrupted(cli, [*ENDLESS, "--output", "out.npy", "--checkpoint", "saved"], tmp_path)
+    assert os.listdir(tmp_path) == ["saved"]
 
 
 def test_killed_run_says_where_it_resumed(cli, tmp_path):
