@@ -14,7 +14,7 @@ from undula._plot import new_axes
 from undula._wave_media import INTENSITY, Condensate, Light, squared
 from undula._wave_solver import Solver
 
-_PANEL_WIDTH = 4.4
+_PANEL_WIDTH = 4.8
 _TIME_UNITS = (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9), ("ps", 1e-12), ("fs", 1e-15))
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from undula import errors
-from undula._core import array_view, check, ffi, lib, native_array
+from undula._core import adopt, array_view, check, ffi, lib, native_array
 from undula._options import Options, keep_exception
 from undula._wave_parameters import Extent, Setting, detached, unmasked
 
@@ -58,6 +58,12 @@ def checked_step(step: Any) -> float:
     if step == 0 or not math.isfinite(step):
         raise errors.InputError(f"delta_z is {step}; give a finite step other than zero")
     return float(step)
+
+
+def new_wave() -> Any:
+    out = ffi.new("undula_wave **")
+    check(lib.undula_wave_create(out))
+    return adopt(out, lib.undula_wave_destroy)
 
 
 def run_of(simu: Any) -> Run | None:

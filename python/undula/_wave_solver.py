@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -13,7 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from undula import _wave_environment as environment
 from undula import errors
-from undula._core import adopt, check, ffi, lib, native_array
+from undula._core import lib, native_array
 from undula._plot import load_pyplot
 from undula._wave_grid import Line
 from undula._wave_old_scripts import LIE, precision_notice, refuse_old_order, splitting_of
@@ -29,16 +28,13 @@ from undula._wave_parameters import (
     unmasked,
 )
 from undula._wave_record import WaveRecord, read_record
-from undula._wave_run import Callback, Hook, Run, checked_step, hooks_of, run_of
+from undula._wave_run import Callback, Hook, Run, checked_step, hooks_of, new_wave, run_of
+from undula._wave_stand_in import over_batch, step_without_input
 
 _FORMAT_VERSION = 1
 _WAISTS = 8  # of the Gaussian that stands in for an input, in the width of the box
 
 _Kind = TypeVar("_Kind", bound="Solver")
-
-
-class _Stopped(Exception):
-    """Ends a run that was started only to learn its step."""
 
 
 class Solver(Line):
@@ -160,7 +156,7 @@ class Solver(Line):
             start = native_array(unmasked(guess, "guess"), "guess")
             start = self._checked_field(start.astype(np.result_type(start, 1j)), "guess")
         keywords = {"tolerance": tolerance, "max_steps": max_steps, "measure_every": measure_every}
-        start = self._over_batch(start)
+        start = over_batch(self, start)
         run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), (), verbose)
         return self._finish(run, lib.undula_wave_ground_state, start, plot)
 
@@ -208,7 +204,7 @@ class Solver(Line):
         if self._values.get("delta_z") is None:
             if getattr(self._thread, "run", None):
                 raise errors.InputError("V reads delta_z, which depends on V; assign it first")
-            self._values["delta_z"] = self._step_without_input()
+            self._values["delta_z"] = step_without_input(self)
         return float(self._values["delta_z"])
 
     @delta_z.setter
@@ -229,22 +225,19 @@ class Solver(Line):
         """The solver that `to_dict` described. Plain keywords of the constructor serve too."""
         keywords = {name: detached(value) for name, value in values.items()}
         version, kind = keywords.pop("format_version", 1), keywords.pop("solver", cls.__name__)
-        if version != _FORMAT_VERSION:
-            raise errors.InputError(
-                f"format_version is {version!r}, and this release reads {_FORMAT_VERSION}; use the "
-                "release of Undula that wrote it"
-            )
+        _check_version(version)
         if all(kind != base.__name__ for base in cls.__mro__):
             raise errors.InputError(f"solver is {kind!r}, not {cls.__name__}; use its from_dict")
         return cls(**keywords)
 
-    def __getstate__(self) -> tuple[dict[str, Any], dict[str, Any]]:
+    def __getstate__(self) -> tuple[int, dict[str, Any], dict[str, Any]]:
         """Copies and pickles leave the plans and the last run behind."""
-        return dict(self._values), dict(getattr(self, "__dict__", {}))
+        return _FORMAT_VERSION, dict(self._values), dict(getattr(self, "__dict__", {}))
 
-    def __setstate__(self, state: tuple[dict[str, Any], dict[str, Any]]) -> None:
-        self._start(state[0])
-        getattr(self, "__dict__", {}).update(state[1])
+    def __setstate__(self, state: tuple[int, dict[str, Any], dict[str, Any]]) -> None:
+        _check_version(state[0])
+        self._start(state[1])
+        getattr(self, "__dict__", {}).update(state[2])
 
     def _propagate(
         self,
@@ -278,7 +271,7 @@ class Solver(Line):
         try:
             wave = self._idle.pop()
         except IndexError:
-            wave = _new_wave()
+            wave = new_wave()
         try:
             run.execute(function, wave, start)
             self._thread.record = self._latest = record = read_record(wave, run.own_seed)
@@ -316,33 +309,12 @@ class Solver(Line):
                 "axes of a batch"
             )
 
-    def _over_batch(self, field: NDArray[Any]) -> NDArray[Any]:
-        """`field`, repeated along the axes of the batch that the parameters make."""
-        rank = len(self._components + self._counts)
-        shapes = {n: p.shape(getattr(self, n))[:-rank] for n, p in self._parameters.items()}
-        try:
-            batch = np.broadcast_shapes(field.shape[:-rank], *shapes.values())
-        except ValueError:
-            shapes["the field"] = field.shape[:-rank]
-            told = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
-            raise errors.InputError(f"these batches do not broadcast together: {told}") from None
-        return native_array(np.broadcast_to(field, batch + field.shape[-rank:]), "the batch")
-
     def _gaussian(self, dtype: DTypeLike) -> NDArray[Any]:
         """One member, for a run that has been given no field."""
         field = np.ones(self._components + self._grid_shape, dtype)
         for axis, width in enumerate(self.window):
             field *= self._along(np.exp(-((self._positions(axis) / width * _WAISTS) ** 2)), axis)
         return field
-
-    def _step_without_input(self) -> float:
-        """What the library chooses for a Gaussian, over the solver's own length."""
-        start, length = self._over_batch(self._gaussian(np.complex128)), self._length()
-        keywords = self._keywords(True) | {"z": length, "splitting": "strang", "backend": "cpu"}
-        run = Run(self, keywords | {"quiet": True}, start, [(_stop, ())])
-        with contextlib.suppress(_Stopped):
-            run.execute(lib.undula_wave_propagate, _new_wave(), start)
-        return min(run.first_step, length / 10)
 
     def _length(self) -> float:
         """That of the medium or, if it is endless, that over which the Gaussian diffracts."""
@@ -363,11 +335,9 @@ def _is_assignable(attribute: object) -> bool:
     return isinstance(attribute, (Parameter, Wavenumber))
 
 
-def _new_wave() -> Any:
-    out = ffi.new("undula_wave **")
-    check(lib.undula_wave_create(out))
-    return adopt(out, lib.undula_wave_destroy)
-
-
-def _stop(*_: object) -> None:
-    raise _Stopped
+def _check_version(version: object) -> None:
+    if version != _FORMAT_VERSION:
+        raise errors.InputError(
+            f"format_version is {version!r}, and this release reads {_FORMAT_VERSION}; use the "
+            "release of Undula that wrote it"
+        )

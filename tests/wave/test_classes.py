@@ -327,8 +327,8 @@ def test_the_environment_ranks_below_arguments(monkeypatch):
 
 
 def test_forcing_a_benchmark_plans_afresh(monkeypatch):
-    made, new_wave = [], _wave_solver._new_wave
-    monkeypatch.setattr(_wave_solver, "_new_wave", lambda: made.append(1) or new_wave())
+    made, new_wave = [], _wave_solver.new_wave
+    monkeypatch.setattr(_wave_solver, "new_wave", lambda: made.append(1) or new_wave())
     arguments = case("NLSE")
     for variable, value, plans in (("NLSE", "0", 1), ("NLSE", "1", 2), ("UNDULA", "0", 0)):
         monkeypatch.setenv(f"{variable}_FORCE_BENCHMARK", value)

@@ -1,0 +1,47 @@
+"""What a wave solver needs when it has been given no field."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from undula import errors
+from undula._core import lib, native_array
+from undula._wave_run import Run, new_wave
+
+if TYPE_CHECKING:
+    from undula._wave_solver import Solver
+
+
+class _Stopped(Exception):
+    """Ends a run that was started only to learn its step."""
+
+
+def over_batch(simu: Solver, field: NDArray[Any]) -> NDArray[Any]:
+    """`field`, repeated along the axes of the batch that the parameters make."""
+    rank = len(simu._components + simu._counts)
+    shapes = {n: p.shape(getattr(simu, n))[:-rank] for n, p in simu._parameters.items()}
+    try:
+        batch = np.broadcast_shapes(field.shape[:-rank], *shapes.values())
+    except ValueError:
+        shapes["the field"] = field.shape[:-rank]
+        told = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+        raise errors.InputError(f"these batches do not broadcast together: {told}") from None
+    return native_array(np.broadcast_to(field, batch + field.shape[-rank:]), "the batch")
+
+
+def step_without_input(simu: Solver) -> float:
+    """What the library chooses for a Gaussian, over the solver's own length."""
+    start, length = over_batch(simu, simu._gaussian(np.complex128)), simu._length()
+    keywords = simu._keywords(True) | {"z": length, "splitting": "strang", "backend": "cpu"}
+    run = Run(simu, keywords | {"quiet": True}, start, [(_stop, ())])
+    with contextlib.suppress(_Stopped):
+        run.execute(lib.undula_wave_propagate, new_wave(), start)
+    return min(run.first_step, length / 10)
+
+
+def _stop(*_: object) -> None:
+    raise _Stopped
