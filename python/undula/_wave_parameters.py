@@ -33,7 +33,8 @@ class Parameter:
     """An attribute that is checked when it is assigned. A callback may change it during a run.
 
     `option` is the library's name for it, if the library needs it. `keyword` is the constructor's,
-    if that is not the attribute's own. `optional` allows None.
+    if that is not the attribute's own. `initial` is the library's default, which is read until
+    something is assigned. `optional` allows None.
     """
 
     def __init__(

@@ -7,7 +7,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from undula._core import Report, Reported, adopt_array, check, encode, ffi, lib
+from undula._core import Report, Reported, adopt_array, check, ffi, lib
 
 _ARRAYS = ("snapshots", "z", "power", "peak", "centre", "width", "chemical_potential")
 
@@ -58,7 +58,7 @@ def read_record(wave: Any, own_seed: int | None) -> WaveRecord:
 
 def _take(wave: Any, name: str) -> Any:
     array = ffi.new("undula_array *")
-    check(lib.undula_wave_take(wave, encode(name), array))
+    check(lib.undula_wave_take(wave, name.encode(), array))
     if not array.dtype:
         return None
     values = adopt_array(array)

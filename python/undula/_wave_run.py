@@ -83,8 +83,9 @@ class Run:
         hooks: Sequence[Hook] = (),
         verbose: bool = False,
     ) -> None:
-        self.keywords, self.field = keywords, field
-        self.options = Options(lib.undula_wave_options_create, keywords, progress=verbose)
+        self.keywords = {name: value for name, value in keywords.items() if value is not None}
+        self.options = Options(lib.undula_wave_options_create, self.keywords, progress=verbose)
+        self.field = field
         self.interruption: BaseException | None = None
         self.step: Any = None  # the `undula_wave_step *`, during a step callback
         self.first_step = math.nan

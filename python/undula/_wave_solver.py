@@ -285,8 +285,8 @@ class Solver(Line):
     def _keywords(self, normalize: bool) -> dict[str, Any]:
         options: dict[str, Any] = {"backend": self._values["backend"]}
         for name, parameter in self._parameters.items():
-            if normalize or not isinstance(parameter, Norm):
-                options |= parameter.options(getattr(self, name))
+            if name in self._values and (normalize or not isinstance(parameter, Norm)):
+                options |= parameter.options(self._values[name])
         given = {name: value for name, value in options.items() if value is not None}
         return {"solver": self._equation} | environment.inherited_options() | given
 
