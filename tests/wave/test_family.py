@@ -157,7 +157,7 @@ def test_kernel_is_a_true_convolution(backend, shape):
     """In a box so wide that nothing diffracts. Light at one point is felt across the edge."""
     kernel = np.random.default_rng(0).random(shape)
     simu = make(undula.NLSE, backend, 1e9, SQUARE, n2=1 / K, nl_kernel=kernel, quiet=True)
-    start = np.full(SQUARE, 1e-9)
+    start = np.full(SQUARE, 1e-6)
     start[0, 31] = INTENSITY**-0.5
     placed = np.zeros(SQUARE)
     placed[: shape[0], : shape[1]] = kernel / kernel.sum()
