@@ -183,7 +183,8 @@ def scan(title: str, dtype: Any) -> Iterator[Row]:
 
 FIRST_CALL = f"""
 import sys, time, numpy, undula
-start = numpy.ones((1024, 1024), sys.argv[1])
+profile = numpy.exp(-numpy.linspace(-4, 4, 1024) ** 2)
+start = numpy.outer(profile, profile).astype(sys.argv[1])
 began = time.perf_counter()
 simu = undula.NLSE(0, 1, {WINDOW}, {N2}, None, 0, Isat={ISAT}, backend="cpu")
 simu.out_field(start, {STEP}, {STEP}, splitting="strang", verbose=False)

@@ -1,6 +1,6 @@
 """Split steps in numba, on the transforms of scipy.fft or FFTW.
 
-They are Lie steps, which cost no more than merged Strang steps would. Each medium is one fused loop.
+They are Lie steps, which cost no more than merged Strang steps would. A medium is one fused loop.
 """
 
 from __future__ import annotations
@@ -188,7 +188,7 @@ class OnFftw(Peer):
 
 
 def non_local_medium(peer: Peer, blur: Field, own: float, saturation: float) -> Medium:
-    """The density goes through real transforms. `blur` is on their modes, and includes the scale."""
+    """The density goes through real transforms. `blur` is on their modes, with their scale."""
     field, real = peer.field.ravel(), peer.field.real.dtype.type
     density = pyfftw.empty_aligned(peer.field.shape, real)
     spectrum = pyfftw.empty_aligned(blur.shape, field.dtype)

@@ -1,4 +1,4 @@
-"""What the CPU engine promises beyond the right answer: its memory, and grids larger than a cache."""
+"""The CPU engine's memory, and its grids that are larger than a cache."""
 
 import subprocess
 import sys
