@@ -68,54 +68,74 @@ static void decay_slightly(decay *points, size_t count, const loss_series *serie
 /* The variables of the reference's solve_in_closed_form, with u in units of its start. */
 typedef struct flow {
     vec u, clock, share, remaining;
+    vec advance, gathered, crowding; /* in one iteration */
 } flow;
 
-UD_INLINE void advance_flow(flow *now, vec start, real loss, vec b, bool absorbing)
-{
-    vec x = start * now->u, rate = loss + b;
-    vec advance = now->remaining / (1 + x), growth = vec_max(-rate, -b * x);
-    ivec too_far = (ivec)(advance * growth > MAX_GROWTH) & (ivec)(growth > 0);
-    if (vec_any(too_far)) advance = vec_select(too_far, MAX_GROWTH / growth, advance);
-
-    vec damped = advance * vec_expm1_ratio(-rate * advance);
-    vec gathered = now->u * damped;
-    now->u *= vec_exp(-rate * advance);
-    if (absorbing) {
-        vec crowding = b * x * damped;
-        gathered *= vec_log1p_ratio(crowding);
-        now->u /= 1 + crowding;
-    }
-    now->clock += advance;
-    now->share += gathered;
-    now->remaining -= advance + start * gathered;
-}
-
-/* Covers what remains by a series. Returns the lanes where its first omitted term would show. */
-UD_INLINE ivec finish_flow(const flow *now, real loss, decay *points, size_t i)
+/* Covers what remains by a series, which also gives the next advance of the clock. Returns the
+ * lanes where its first omitted term would show. */
+UD_INLINE ivec finish_flow(flow *now, real loss, decay *points, size_t i)
 {
     vec x = points->x[i] * now->u, b = points->b[i], slowing = 1 / (1 + x);
     vec advance = now->remaining * slowing;
     vec half_decay = R(0.5) * advance * (loss + b + b * x);
-    vec correction = half_decay * slowing * advance;
-    points->share[i] = now->share + now->u * (advance - correction);
-    points->clock[i] = now->clock + advance + x * correction;
+    vec correction = half_decay * slowing * advance, better = advance + x * correction;
     vec bound = advance * (vec_abs(loss + b) + vec_abs(b * x));
+    points->share[i] = now->share + now->u * (advance - correction);
+    points->clock[i] = now->clock + better;
+    now->advance = vec_select((ivec)(vec_abs(bound) < 1), better, advance);
     return (ivec)(bound * bound * vec_abs(now->remaining) > ROUNDING);
+}
+
+UD_INLINE void limit_growth(flow *now, vec start, real loss, vec b)
+{
+    vec growth = vec_max(-(loss + b), -b * start * now->u);
+    ivec too_far = (ivec)(now->advance * growth > MAX_GROWTH) & (ivec)(growth > 0);
+    now->advance = vec_select(too_far, MAX_GROWTH / growth, now->advance);
+}
+
+UD_INLINE void advance_flows(flow *flows, const decay *points, size_t count, real loss,
+                             bool absorbing)
+{
+    for (size_t i = 0; i < count; i++) {
+        flow *now = &flows[i];
+        vec exponent = -(loss + points->b[i]) * now->advance, left = vec_exp(exponent);
+        now->gathered = now->u * now->advance * vec_expm1_ratio(exponent);
+        now->crowding = points->b[i] * points->x[i] * now->gathered;
+        now->u *= left;
+    }
+    for (size_t i = 0; absorbing && i < count; i++)
+        flows[i].gathered *= vec_log1p_ratio(flows[i].crowding);
+    for (size_t i = 0; i < count; i++) {
+        flow *now = &flows[i];
+        now->u /= 1 + now->crowding;
+        now->clock += now->advance;
+        now->share += now->gathered;
+        now->remaining -= now->advance + points->x[i] * now->gathered;
+    }
 }
 
 static void decay_in_closed_form(decay *points, size_t count, real loss, bool absorbing)
 {
     flow flows[BATCH];
-    for (size_t i = 0; i < count; i++)
-        flows[i] = (flow){.u = vec_fill(1), .remaining = vec_fill(1)};
-    for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
-        for (size_t i = 0; i < count; i++)
-            advance_flow(&flows[i], points->x[i], loss, points->b[i], absorbing);
-        ivec unfinished = {0};
-        for (size_t i = 0; i < count; i++) unfinished |= finish_flow(&flows[i], loss, points, i);
-        if (!vec_any(unfinished)) return;
+    ivec unfinished = {0}, gains = {0};
+    for (size_t i = 0; i < count; i++) {
+        flows[i].u = flows[i].remaining = vec_fill(1);
+        flows[i].clock = flows[i].share = vec_fill(0);
+        unfinished |= finish_flow(&flows[i], loss, points, i);
+        gains |= (ivec)(points->b[i] < 0);
     }
-    points->clock[0] = vec_fill(NAN);
+    const bool may_grow = loss < 0 || vec_any(gains);
+    for (int iteration = 0; vec_any(unfinished); iteration++) {
+        if (iteration == MAX_ITERATIONS) {
+            points->clock[0] = vec_fill(NAN);
+            return;
+        }
+        for (size_t i = 0; may_grow && i < count; i++)
+            limit_growth(&flows[i], points->x[i], loss, points->b[i]);
+        advance_flows(flows, points, count, loss, absorbing);
+        unfinished = (ivec){0};
+        for (size_t i = 0; i < count; i++) unfinished |= finish_flow(&flows[i], loss, points, i);
+    }
 }
 
 #endif

@@ -11,7 +11,7 @@
 #define GROUP 8 /* points whose series fit in the first cache */
 /* A stage's *reach* is its length times the fastest rate. The series converge up to 2 at least. */
 #define MAX_REACH R(0.25)
-#define MAX_TERMS UD_BY_PRECISION(8, 17)
+#define MAX_TERMS UD_BY_PRECISION(9, 17) /* odd */
 #define MAX_STAGES 4000 /* more than the fading of both kinds through the whole range takes */
 
 /* One kind of intensity at one point. */
@@ -54,8 +54,9 @@ UD_INLINE vec begin_stage(stage *now, const decay *points, size_t i, const real 
     return rate * length;
 }
 
-UD_INLINE void add_order(stage *now, int order, real step_down, real to_mean, size_t kinds)
+UD_INLINE void add_order(stage *now, int order, size_t kinds)
 {
+    const real step_down = -1 / (real)order, to_mean = 1 / (real)(order + 1);
     vec w = {0}, p[UD_WAVE_COMPONENTS];
     EACH_COMPONENT(j, kinds)
     {
@@ -66,6 +67,7 @@ UD_INLINE void add_order(stage *now, int order, real step_down, real to_mean, si
     }
     now->w[order] = w;
     vec earlier[UD_WAVE_COMPONENTS] = {{0}};
+    UD_UNROLL
     for (int m = 1; m < order; m++)
         EACH_COMPONENT(j, kinds) earlier[j] += now->w[m] * now->kind[j].p[order - m];
     EACH_COMPONENT(j, kinds)
@@ -121,11 +123,13 @@ UD_INLINE void decay_group(decay *points, size_t first, size_t count, const real
         for (size_t i = 0; i < count; i++)
             reach = vec_max(begin_stage(&stages[i], points, first + i, loss, kinds), reach);
         real shrink = largest_lane(reach) / 2, omitted = shrink;
-        for (int order = 1; order < MAX_TERMS && omitted > ROUNDING; order++) {
-            real step_down = -1 / (real)order, to_mean = 1 / (real)(order + 1);
-            for (size_t i = 0; i < count; i++)
-                add_order(&stages[i], order, step_down, to_mean, kinds);
-            omitted *= shrink;
+        UD_UNROLL
+        for (int order = 1; order < MAX_TERMS; order += 2) {
+            for (size_t i = 0; omitted > ROUNDING && i < count; i++) {
+                add_order(&stages[i], order, kinds);
+                add_order(&stages[i], order + 1, kinds);
+            }
+            omitted *= shrink * shrink;
         }
         ivec unfinished = {0};
         for (size_t i = 0; i < count; i++) {
