@@ -6,7 +6,7 @@
 #include "wave/cpu/medium.h"
 
 #define ROUNDING UD_BY_PRECISION(0x1p-23f, 0x1p-52)
-/* Phases are in sixteenths of a turn, for a reason that medium_turn.h gives. */
+/* Phases are in sixteenths of a turn, which makes the wide ones quick to find. */
 #define ANGLE_PER_RADIAN (16 / UD_WAVE_TURN)
 
 /* Functions that take a number of `components` are built once for each. */
@@ -24,7 +24,7 @@ typedef struct batch {
 UD_INLINE batch batch_at(const ud_wave_line *line, size_t at, size_t components)
 {
     batch work = {.at = at, .count = UD_MIN(BATCH, line->count - at)};
-    EACH_COMPONENT(j, components) work.field[j] = (cvec *)line->field[j] + at;
+    EACH_COMPONENT (j, components) work.field[j] = (cvec *)line->field[j] + at;
     return work;
 }
 

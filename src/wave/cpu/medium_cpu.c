@@ -63,7 +63,8 @@ UD_INLINE void step_line(const ud_wave_line *line, const ud_wave_local *local, s
     bool between = draws.acts;
     if (components > 1) {
         /* With nothing between them, two parts of one kind are one over both lengths. */
-        between |= drives(line, local->drive, UD_WAVE_PUMP) || drives(line, local->drive, UD_WAVE_PROBE);
+        between |=
+            drives(line, local->drive, UD_WAVE_PUMP) || drives(line, local->drive, UD_WAVE_PROBE);
         rabi[0] = rotation_of(line, local->rabi[0] + (between ? 0 : local->rabi[1]));
         rabi[1] = rotation_of(line, between ? local->rabi[1] : 0);
         between |= rabi[0].acts;

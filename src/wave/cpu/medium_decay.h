@@ -10,8 +10,10 @@
 /* Up to this loss, a series of at most this order is exact to rounding. */
 #define SLIGHT_LOSS 0.1
 #define MAX_ORDER 11
+#define TERMS_AT_ONCE 4
 #define MAX_ITERATIONS 1000
-#define MAX_GROWTH R(0.5) /* e-folds in one iteration, which keeps Newton's method short of a pole */
+#define MAX_GROWTH \
+    R(0.5) /* e-folds in one iteration, which keeps Newton's method short of a pole */
 
 /* The points of a batch, for one component or for two that decay alike. */
 typedef struct decay {
@@ -20,10 +22,10 @@ typedef struct decay {
     vec share[BATCH];       /* the mean of s u, over u at the start */
 } decay;
 
-/* Where b is 0, the share over s at the start is a polynomial in that s. */
+/* Where b is 0, the share is a polynomial in the s at the start. */
 typedef struct loss_series {
-    int terms; /* odd; or 0 if the loss is not slight */
-    real coefficients[2 * MAX_ORDER + 1];
+    int terms; /* a multiple of TERMS_AT_ONCE; 0 if the loss is not slight */
+    real coefficients[2 * MAX_ORDER + 2];
 } loss_series;
 
 /* Taylor's series. Each derivative of u s is u s times a polynomial in s, because
@@ -45,23 +47,29 @@ static void expand_loss(double loss, loss_series *series)
         }
         term[0] = 0;
     }
-    series->terms = 2 * order + 1;
-    for (int power = 0; power < series->terms; power++)
-        series->coefficients[power] = (real)sum[power];
+    series->terms = (2 * order + 1) / TERMS_AT_ONCE * TERMS_AT_ONCE + TERMS_AT_ONCE;
+    series->coefficients[0] = 0;
+    for (int power = 1; power < series->terms; power++)
+        series->coefficients[power] = (real)sum[power - 1];
 }
 
 /* Finds the share alone. */
-static void decay_slightly(decay *points, size_t count, const loss_series *series)
+UD_INLINE void decay_slightly(decay *points, size_t count, const loss_series *series)
 {
     vec s[BATCH], *sum = points->share;
-    const vec highest = vec_fill(series->coefficients[series->terms - 1]);
+    real next[TERMS_AT_ONCE];
+    int power = series->terms - TERMS_AT_ONCE;
+    memcpy(next, series->coefficients + power, sizeof next);
     for (size_t i = 0; i < count; i++) {
         s[i] = 1 / (1 + points->x[i]);
-        sum[i] = highest * s[i];
+        sum[i] = vec_polynomial(s[i], next, TERMS_AT_ONCE);
     }
-    for (int power = series->terms - 2; power > 0; power -= 2) {
-        real odd = series->coefficients[power], even = series->coefficients[power - 1];
-        for (size_t i = 0; i < count; i++) sum[i] = ((sum[i] + odd) * s[i] + even) * s[i];
+    while ((power -= TERMS_AT_ONCE) >= 0) {
+        memcpy(next, series->coefficients + power, sizeof next);
+        for (size_t i = 0; i < count; i++) {
+            UD_UNROLL
+            for (int k = TERMS_AT_ONCE - 1; k >= 0; k--) sum[i] = sum[i] * s[i] + next[k];
+        }
     }
 }
 

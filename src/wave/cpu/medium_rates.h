@@ -24,8 +24,7 @@ UD_INLINE rates rates_of(const ud_wave_line *line, bool in_medium, vec *uniform,
         medium.value[k] = map ? (source){map, 1} : (source){&uniform[k], 0};
         present[k] = map || value != 0;
     }
-    EACH_COMPONENT(j, components)
-    {
+    EACH_COMPONENT (j, components) {
         medium.around[j] = surroundings_of(line, j, 1, 1);
         medium.saturates |= present[UD_WAVE_SATURATION + j];
         medium.has_loss |= present[UD_WAVE_LOSS + j];
@@ -75,11 +74,12 @@ UD_INLINE void average_line(const ud_wave_line *line, real length, bool first, s
         cvec *density = (cvec *)line->density + at;
         for (size_t i = 0; i < work.count; i++) {
             vec mean[UD_WAVE_COMPONENTS] = {{0}};
-            EACH_COMPONENT(j, components) mean[j] = density_of(work.field[j] + i);
+            EACH_COMPONENT (j, components) mean[j] = density_of(work.field[j] + i);
             if (decaying) {
-                vec s = first ? vec_fill(1) : slowing_at(&medium, at + i, cvec_load(density + i), components);
-                EACH_COMPONENT(j, components)
-                mean[j] *= vec_expm1_ratio(-length * decay_at(&medium, j, at + i, s));
+                vec s = first ? vec_fill(1)
+                              : slowing_at(&medium, at + i, cvec_load(density + i), components);
+                EACH_COMPONENT (j, components)
+                    mean[j] *= vec_expm1_ratio(-length * decay_at(&medium, j, at + i, s));
             }
             cvec_store(density + i, (cvec){mean[0], mean[1]});
         }
@@ -92,7 +92,7 @@ UD_INLINE void apply_line(const ud_wave_line *line, double length, size_t compon
     const rates medium = rates_of(line, true, uniform, components);
     const real to_angle = (real)(length * ANGLE_PER_RADIAN), to_log_gain = (real)(-length / 2);
     surroundings around[UD_WAVE_COMPONENTS];
-    EACH_COMPONENT(j, components) around[j] = surroundings_of(line, j, length, ANGLE_PER_RADIAN);
+    EACH_COMPONENT (j, components) around[j] = surroundings_of(line, j, length, ANGLE_PER_RADIAN);
     for (size_t at = 0; at < line->count; at += BATCH) {
         const batch work = batch_at(line, at, components);
         const cvec *density = (const cvec *)line->density + at;
@@ -101,14 +101,16 @@ UD_INLINE void apply_line(const ud_wave_line *line, double length, size_t compon
         for (size_t i = 0; i < work.count; i++) {
             cvec u = cvec_load(density + i);
             s[i] = slowing_at(&medium, at + i, u, components);
-            EACH_COMPONENT(j, components)
-            by[j].angle[i] = kerr_at(&medium, j, at + i, u, components) * to_angle * s[i];
+            EACH_COMPONENT (j, components)
+                by[j].angle[i] = kerr_at(&medium, j, at + i, u, components) * to_angle * s[i];
         }
         const bool decaying = decays(&medium, work, components);
-        EACH_COMPONENT(j, components)
-        {
-            for (size_t i = 0; decaying && i < work.count; i++)
-                by[j].excess[i] = start_gain(work.field[j] + i, to_log_gain * decay_at(&medium, j, at + i, s[i]));
+        EACH_COMPONENT (j, components) {
+            if (decaying) {
+                for (size_t i = 0; i < work.count; i++)
+                    by[j].excess[i] = to_log_gain * decay_at(&medium, j, at + i, s[i]);
+                start_gains(work.field[j], by[j].excess, work.count);
+            }
             turn(work.field[j], at, work.count, &around[j], &by[j], decaying);
         }
     }
@@ -128,12 +130,13 @@ UD_INLINE void add_line_rates(const ud_wave_line *line, const ud_wave_terms *ter
     cvec *const sums[] = {to[0], to[components - 1]};
     for (size_t i = 0, count = line->count; i < count; i++) {
         cvec field[UD_WAVE_COMPONENTS];
-        EACH_COMPONENT(j, components) field[j] = cvec_load(whole.field[j] + i);
-        cvec u = density ? cvec_load(density + i) : (cvec){density_of(&field[0]), density_of(&field[components - 1])};
+        EACH_COMPONENT (j, components) field[j] = cvec_load(whole.field[j] + i);
+        cvec u = density ? cvec_load(density + i)
+                         : (cvec){density_of(&field[0]), density_of(&field[components - 1])};
         vec s = slowing_at(&medium, i, u, components);
-        EACH_COMPONENT(j, components)
-        {
-            vec turning = kerr_at(&medium, j, i, u, components) * s + turning_at(medium.around[j], i);
+        EACH_COMPONENT (j, components) {
+            vec turning =
+                kerr_at(&medium, j, i, u, components) * s + turning_at(medium.around[j], i);
             cvec rate = cvec_times(field[j], damping * decay_at(&medium, j, i, s), turning);
             if (components > 1) {
                 rate.re += rabi * field[1 - j].im;

@@ -42,11 +42,10 @@ UD_INLINE void prepare_medium(medium *step, const ud_wave_line *line, double len
     step->acts = step->has_kerr = step->has_loss = step->saturates = false;
     if (length == 0) return;
     const double *value = values_of(line), inside = in_medium ? length : 0;
-    EACH_COMPONENT(j, components)
-    {
-        EACH_COMPONENT(m, components)
-        {
-            step->of.kerr[j][m] = (real)(value[UD_WAVE_KERR + 2 * j + m] * inside * ANGLE_PER_RADIAN);
+    EACH_COMPONENT (j, components) {
+        EACH_COMPONENT (m, components) {
+            step->of.kerr[j][m] =
+                (real)(value[UD_WAVE_KERR + 2 * j + m] * inside * ANGLE_PER_RADIAN);
             step->has_kerr |= step->of.kerr[j][m] != 0;
         }
         step->of.saturation[j] = (real)value[UD_WAVE_SATURATION + j];
@@ -64,8 +63,8 @@ UD_INLINE void prepare_medium(medium *step, const ud_wave_line *line, double len
     step->absorb_alike = step->around[0].absorption == step->around[last].absorption &&
                          step->around[0].im.first == step->around[last].im.first;
     if (!step->saturates) {
-        EACH_COMPONENT(j, components)
-        step->uniform[j] = uniform_loss_of(value[UD_WAVE_LOSS + j] * inside);
+        EACH_COMPONENT (j, components)
+            step->uniform[j] = uniform_loss_of(value[UD_WAVE_LOSS + j] * inside);
     } else if (step->has_loss && step->lose_alike) {
         expand_loss(value[UD_WAVE_LOSS] * inside, &step->series);
     }
@@ -83,31 +82,31 @@ UD_INLINE void solve_lossless(const medium *step, batch work, factors *by, size_
     const coefficients of = step->of;
     for (size_t i = 0; i < work.count; i++) {
         vec u[UD_WAVE_COMPONENTS];
-        EACH_COMPONENT(j, components) u[j] = density_of(work.field[j] + i);
+        EACH_COMPONENT (j, components) u[j] = density_of(work.field[j] + i);
         vec inverse = 1 + of.saturation[0] * u[0];
         if (components == 1) {
             by->angle[i] = of.kerr[0][0] * u[0] / inverse;
             continue;
         }
         vec s = 1 / (inverse + of.saturation[1] * u[1]);
-        EACH_COMPONENT(j, components) by[j].angle[i] = weigh(of.kerr[j], u, components) * s;
+        EACH_COMPONENT (j, components) by[j].angle[i] = weigh(of.kerr[j], u, components) * s;
     }
 }
 
 UD_INLINE void solve_uniform(const medium *step, batch work, factors *by, size_t components)
 {
     real kerr[UD_WAVE_COMPONENTS][UD_WAVE_COMPONENTS];
-    EACH_COMPONENT(j, components)
-    EACH_COMPONENT(m, components) kerr[j][m] = step->of.kerr[j][m] * step->uniform[m].share;
+    EACH_COMPONENT (j, components)
+        EACH_COMPONENT (m, components) kerr[j][m] = step->of.kerr[j][m] * step->uniform[m].share;
     const bool has_kerr = step->has_kerr;
     for (size_t i = 0; i < work.count; i++) {
         vec u[UD_WAVE_COMPONENTS] = {{0}};
-        EACH_COMPONENT(j, components) if (has_kerr) u[j] = density_of(work.field[j] + i);
-        EACH_COMPONENT(j, components) by[j].angle[i] = weigh(kerr[j], u, components);
+        EACH_COMPONENT (j, components)
+            if (has_kerr) u[j] = density_of(work.field[j] + i);
+        EACH_COMPONENT (j, components) by[j].angle[i] = weigh(kerr[j], u, components);
     }
     if (!step->has_loss) return;
-    EACH_COMPONENT(j, components)
-    {
+    EACH_COMPONENT (j, components) {
         const uniform_loss loss = step->uniform[j];
         for (size_t i = 0; i < work.count; i++) by[j].excess[i] = vec_fill(loss.excess);
         for (size_t i = 0; loss.scale != 1 && i < work.count; i++)
@@ -119,8 +118,7 @@ UD_INLINE void solve_unsaturated(const medium *step, batch work, factors *by, si
 {
     vec mean[UD_WAVE_COMPONENTS][BATCH];
     const coefficients of = step->of;
-    EACH_COMPONENT(j, components)
-    {
+    EACH_COMPONENT (j, components) {
         const surroundings around = step->around[j];
         for (size_t i = 0; i < work.count; i++) {
             vec log_gain = R(-0.5) * (of.loss[j] + absorption_at(around, work.at + i));
@@ -131,8 +129,8 @@ UD_INLINE void solve_unsaturated(const medium *step, batch work, factors *by, si
     }
     for (size_t i = 0; i < work.count; i++) {
         vec u[UD_WAVE_COMPONENTS];
-        EACH_COMPONENT(j, components) u[j] = mean[j][i];
-        EACH_COMPONENT(j, components) by[j].angle[i] = weigh(of.kerr[j], u, components);
+        EACH_COMPONENT (j, components) u[j] = mean[j][i];
+        EACH_COMPONENT (j, components) by[j].angle[i] = weigh(of.kerr[j], u, components);
     }
 }
 
@@ -143,9 +141,9 @@ UD_INLINE void start_alike(const medium *step, batch work, decay *points, factor
     const coefficients of = step->of;
     for (size_t i = 0; i < work.count; i++) {
         vec u[UD_WAVE_COMPONENTS];
-        EACH_COMPONENT(j, components) u[j] = density_of(work.field[j] + i);
+        EACH_COMPONENT (j, components) u[j] = density_of(work.field[j] + i);
         points->x[i] = weigh(of.saturation, u, components);
-        EACH_COMPONENT(j, components) by[j].angle[i] = weigh(of.kerr[j], u, components);
+        EACH_COMPONENT (j, components) by[j].angle[i] = weigh(of.kerr[j], u, components);
     }
 }
 
@@ -158,8 +156,7 @@ UD_INLINE void solve_slight_loss(const medium *step, batch work, factors *by, si
     for (size_t i = 0; i < work.count; i++) {
         /* (1 + excess)^2 = 1 - lost, where a rounded root is good enough for the square. */
         vec share = points.share[i], lost = loss * share, rough = vec_sqrt(1 - lost) - 1;
-        EACH_COMPONENT(j, components)
-        {
+        EACH_COMPONENT (j, components) {
             by[j].angle[i] *= share;
             by[j].excess[i] = R(-0.5) * (lost + rough * rough);
         }
@@ -177,19 +174,20 @@ UD_INLINE void solve_alike(const medium *step, batch work, factors *by, bool abs
     decay_in_closed_form(&points, work.count, loss, absorbing);
     for (size_t i = 0; i < work.count; i++) {
         vec log_gain = R(-0.5) * (loss * points.clock[i] + points.b[i]);
-        EACH_COMPONENT(j, components)
-        {
+        EACH_COMPONENT (j, components) {
             by[j].angle[i] *= points.share[i];
-            by[j].excess[i] = start_gain(work.field[j] + i, log_gain);
+            by[j].excess[i] = log_gain;
         }
     }
+    EACH_COMPONENT (j, components) start_gains(work.field[j], by[j].excess, work.count);
 }
 
 UD_INLINE void solve_apart(const medium *step, batch work, factors *by)
 {
+    const size_t components = UD_WAVE_COMPONENTS;
     decay points[UD_WAVE_COMPONENTS];
     const coefficients of = step->of;
-    for (size_t j = 0; j < UD_WAVE_COMPONENTS; j++) {
+    for (size_t j = 0; j < components; j++) {
         const surroundings around = step->around[j];
         for (size_t i = 0; i < work.count; i++) {
             points[j].x[i] = of.saturation[j] * density_of(work.field[j] + i);
@@ -199,14 +197,13 @@ UD_INLINE void solve_apart(const medium *step, batch work, factors *by)
     decay_apart(points, work.count, of.loss);
     for (size_t i = 0; i < work.count; i++) {
         vec su[UD_WAVE_COMPONENTS];
-        EACH_COMPONENT(j, UD_WAVE_COMPONENTS) su[j] = points[j].share[i] * density_of(work.field[j] + i);
-        EACH_COMPONENT(j, UD_WAVE_COMPONENTS)
-        {
-            vec log_gain = R(-0.5) * (of.loss[j] * points[j].clock[i] + points[j].b[i]);
-            by[j].angle[i] = weigh(of.kerr[j], su, UD_WAVE_COMPONENTS);
-            by[j].excess[i] = start_gain(work.field[j] + i, log_gain);
+        EACH_COMPONENT (j, components) su[j] = points[j].share[i] * density_of(work.field[j] + i);
+        EACH_COMPONENT (j, components) {
+            by[j].angle[i] = weigh(of.kerr[j], su, components);
+            by[j].excess[i] = R(-0.5) * (of.loss[j] * points[j].clock[i] + points[j].b[i]);
         }
     }
+    EACH_COMPONENT (j, components) start_gains(work.field[j], by[j].excess, work.count);
 }
 
 UD_INLINE void step_medium(const medium *step, batch work, size_t components)
@@ -229,8 +226,8 @@ UD_INLINE void step_medium(const medium *step, batch work, size_t components)
         solve_slight_loss(step, work, by, components);
     else
         solve_alike(step, work, by, absorbing, components);
-    EACH_COMPONENT(j, components)
-    turn(work.field[j], work.at, work.count, &step->around[j], &by[j], gains);
+    EACH_COMPONENT (j, components)
+        turn(work.field[j], work.at, work.count, &step->around[j], &by[j], gains);
 }
 
 #endif

@@ -27,11 +27,25 @@ UD_INLINE vec start_gain(cvec *point, vec log_gain)
     return parts.rest * parts.slope;
 }
 
-/* Whether any of the angles whose bits are gathered is an eighth of a turn or more. That is 2 or
- * more, which is when the highest bit of the exponent is set. */
-UD_INLINE bool any_wide(ivec bits)
+/* Of the numbers whose bits were gathered by OR: the highest bit of the exponent tells. */
+UD_INLINE bool any_reaches_two(ivec bits)
 {
     return vec_any(bits & (ivec)vec_fill(2));
+}
+
+/* The same for a batch, whose `excess` holds the logarithms. Below 1/32, a short series will do. */
+static void start_gains(cvec *points, vec *excess, size_t count)
+{
+    ivec bits = {0};
+    for (size_t i = 0; i < count; i++) bits |= (ivec)(64 * excess[i]);
+    if (any_reaches_two(bits)) {
+        for (size_t i = 0; i < count; i++) excess[i] = start_gain(points + i, excess[i]);
+        return;
+    }
+    static const real series[] = {
+        1, R(1.0 / 2), R(1.0 / 6), R(1.0 / 24), R(1.0 / 120), R(1.0 / 720), R(1.0 / 5040)};
+    for (size_t i = 0; i < count; i++)
+        excess[i] *= vec_polynomial(excess[i], series, UD_BY_PRECISION(4, 7));
 }
 
 static void take_quarter_turns(cvec *points, vec *angles, size_t count)
@@ -48,7 +62,7 @@ static void take_quarter_turns(cvec *points, vec *angles, size_t count)
     }
 }
 
-/* exp(i angle) - 1, within an eighth of a turn. */
+/* exp(i angle) - 1, within an eighth of a turn, which is an angle of 2. */
 UD_INLINE cvec narrow_turn(vec angle)
 {
     /* Chebyshev fits, in the angle's square, of the sine over it and the rest over its square. */
@@ -97,7 +111,7 @@ static void turn(cvec *points, size_t at, size_t count, const surroundings *arou
     } else {
         for (size_t i = 0; i < count; i++) bits |= (ivec)by->angle[i];
     }
-    if (any_wide(bits)) take_quarter_turns(points, by->angle, count);
+    if (any_reaches_two(bits)) take_quarter_turns(points, by->angle, count);
     if (gains)
         turn_narrowly(points, by, count, true);
     else
