@@ -24,7 +24,7 @@ typedef struct expansion {
 } expansion;
 
 typedef struct stage {
-    vec remaining, clock, length, slowing;
+    vec covered, clock, length, slowing;
     vec w[MAX_TERMS];
     expansion of[UD_WAVE_COMPONENTS];
 } stage;
@@ -39,7 +39,8 @@ UD_INLINE vec begin_stage(stage *now, const decay *points, size_t i, const real 
         vec own = vec_abs(loss[j] * pace) + vec_abs(points[j].b[i]);
         rate = vec_max(rate, vec_select((ivec)(now->of[j].left != 0), own, vec_fill(0)));
     }
-    vec length = vec_min(MAX_REACH / rate, now->remaining);
+    /* As a difference of rounded ends, the lengths add up to 1 exactly. */
+    vec end = vec_min(now->covered + MAX_REACH / rate, vec_fill(1)), length = end - now->covered;
     EACH_COMPONENT (j, UD_WAVE_COMPONENTS) {
         expansion *own = &now->of[j];
         vec live = vec_select((ivec)(own->left != 0), length, vec_fill(0));
@@ -51,6 +52,7 @@ UD_INLINE vec begin_stage(stage *now, const decay *points, size_t i, const real 
     }
     now->slowing = s;
     now->length = length;
+    now->covered = end;
     return rate * length;
 }
 
@@ -88,7 +90,6 @@ UD_INLINE void end_stage(stage *now, decay *points, size_t i, const real *loss)
         own->left = vec_select(faint & (ivec)(vec_min(b, b + loss[j]) >= 0), vec_fill(0), left);
     }
     now->clock += now->length * mean_s;
-    now->remaining -= now->length;
     points[0].clock[i] = points[1].clock[i] = now->clock;
 }
 
@@ -103,8 +104,9 @@ static void decay_group(decay *points, size_t first, size_t count, const real *l
 {
     stage stages[GROUP];
     for (size_t i = 0; i < count; i++) {
-        stages[i].remaining = stages[i].of[0].left = stages[i].of[1].left = vec_fill(1);
-        stages[i].clock = stages[i].of[0].share = stages[i].of[1].share = vec_fill(0);
+        stages[i].of[0].left = stages[i].of[1].left = vec_fill(1);
+        stages[i].covered = stages[i].clock = stages[i].of[0].share = stages[i].of[1].share =
+            vec_fill(0);
     }
     for (int taken = 0; taken < MAX_STAGES; taken++) {
         vec reach = {0};
@@ -122,7 +124,7 @@ static void decay_group(decay *points, size_t first, size_t count, const real *l
         ivec unfinished = {0};
         for (size_t i = 0; i < count; i++) {
             end_stage(&stages[i], points, first + i, loss);
-            unfinished |= (ivec)(stages[i].remaining > 0);
+            unfinished |= (ivec)(stages[i].covered < 1);
         }
         if (!vec_any(unfinished)) return;
     }
