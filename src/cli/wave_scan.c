@@ -58,7 +58,7 @@ static undula_status fit_file(cli_wave_run *run, const char *name, int input_ran
         int in_field = axis - own + cli_wave_member_rank(run->solver);
         if (in_field == field->rank) UD_TRY(prepend_axis(field, 1, name));
         int64_t *size = &field->shape[field->rank - 1 - in_field];
-        if (in_field >= input_rank && *size == 1)
+        if (in_field >= input_rank && *size == 1 && ud_array_count(array))
             *size = (int64_t)ud_wave_extent(array, (size_t)axis);
     }
     return UNDULA_OK;

@@ -1,5 +1,6 @@
 """The .npy reader and writer, against NumPy's."""
 
+import gzip
 import io
 
 import numpy as np
@@ -66,6 +67,9 @@ GOOD = saved(np.save, np.zeros(4))
         (saved(np.save, np.zeros(2, "f8,f8")), "structured"),
         (saved(np.save, np.zeros((1,) * 9)), "more than 8 axes"),
         (GOOD[:-1], "holds 3 values"),
+        (GOOD.replace(b"\n", b"\r\n"), "more bytes follow"),
+        (b"\xef\xbb\xbf" + GOOD, "not a .npy file"),
+        (gzip.compress(GOOD), "run gunzip"),
         (GOOD + GOOD, "one array per file"),
         (GOOD.replace(b"(4,), }" + b" " * 14, b"(400000000000000,), }"), "cut short"),
     ],
