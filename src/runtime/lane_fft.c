@@ -1,11 +1,18 @@
 #include "runtime/lane_fft.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/memory.h"
+#include "base/random.h"
 #include "runtime/fft.h"
 
+UD_VARIANT_TABLE(ud_lane_fft_loops, ud_lane_fft_cpu);
+
 #define MAX_RADIX 8
+#define MOST_VECTOR_BYTES 64
+#define TRIAL_LINES 1024
+#define LONGEST_TRIED_BY_MODE 8192
 #define QUARTER_TURN 1.57079632679489661923
 
 typedef struct root {
@@ -113,6 +120,17 @@ static double mean_stretch(ud_precision precision, size_t power, size_t order, s
     return sum / (double)count;
 }
 
+/* The same for a butterfly's own roots, which are written out and so correctly rounded. */
+static double butterfly_stretch(ud_precision precision, size_t leg, size_t radix)
+{
+    double sum = 0;
+    for (size_t j = 0; j < radix; j++) {
+        long double angle = 2 * acosl(-1) * (long double)(j * leg % radix) / (long double)radix;
+        sum += stretch_of((root){(double)cosl(angle), (double)sinl(angle)}, precision);
+    }
+    return sum / (double)radix;
+}
+
 /* Rounded roots stretch a mode by the same rounding or two at every step, which would show as a
  * steady drift of power. Knowing the stretch, the response can undo it. */
 static void measure_round_trip(ud_lane_fft *fft)
@@ -121,7 +139,7 @@ static void measure_round_trip(ud_lane_fft *fft)
         size_t radix = (size_t)fft->radix[stage], span = fft->span[stage];
         double by_leg[MAX_RADIX] = {0};
         for (size_t leg = 0; leg < radix; leg++)
-            by_leg[leg] = mean_stretch(fft->precision, leg, radix, radix) +
+            by_leg[leg] = butterfly_stretch(fft->precision, leg, radix) +
                           mean_stretch(fft->precision, leg, radix * span, span);
         for (size_t slot = 0; slot < fft->padded; slot++)
             fft->round_trip[slot] += 2 * by_leg[slot / span % radix];
@@ -219,60 +237,67 @@ undula_status ud_lane_fft_table(const ud_lane_fft *fft, const double *phases, vo
 
 double ud_lane_dft_bytes(size_t size)
 {
-    return ud_lane_fft_bytes(size) + 3.0 * sizeof(double) * (double)size;
-}
-
-/* Adds what the rounding of the chirp's table does to each mode, which meets `size` of its lags.
- * `change` is what the table was made from, and is overwritten. */
-static undula_status measure_chirp_table(ud_lane_dft *dft, root *change)
-{
-    const ud_lane_fft *fft = &dft->fft;
-    const float *table = dft->chirp_table;
-    size_t size = fft->size;
-    for (size_t slot = 0; slot < fft->padded; slot++) {
-        root *value = &change[mode_in_slot(fft, slot)];
-        double gain = (double)fft->padded * (1 + fft->round_trip[slot]);
-        *value = (root){(fft->scale + table[2 * slot]) * gain - 1 - value->re,
-                        table[2 * slot + 1] * gain - value->im};
-    }
-    UD_TRY(transform(change, fft->padded, UD_FFT_BACKWARD));
-    double sum = 0, weight = 2 / ((double)fft->padded * sqrt((double)size));
-    for (size_t i = 0; i < 2 * size - 1; i++) {
-        size_t lag = i < size ? size - 1 - i : i + 1 - size;
-        root *error = &change[i + 1 < size ? fft->padded - lag : lag];
-        root chirp = root_of_unity(lag * lag, 2 * size);
-        sum += error->re = error->re * chirp.re - error->im * chirp.im;
-        if (i + 1 < size) continue;
-        dft->stretch[lag] += weight * sum;
-        sum -= change[(fft->padded + lag + 1 - size) % fft->padded].re;
-    }
-    return UNDULA_OK;
+    size_t padded = ud_lane_fft_padded_size(size);
+    double trial = padded > size ? 2.0 * MOST_VECTOR_BYTES * (double)(padded + size) : 0;
+    return ud_lane_fft_bytes(size) + 3.0 * sizeof(double) * (double)size + trial;
 }
 
 /* With c(j) = exp(-pi i j^2 / size), mode k is c(k) times the sum of c(j) x(j) / c(k - j). */
 static undula_status make_chirp(ud_lane_dft *dft, root *kernel)
 {
     const ud_lane_fft *fft = &dft->fft;
-    size_t size = fft->size;
-    double mean = 0, norm = sqrt((double)size);
-    for (size_t j = 0; j < size; j++) {
-        root value = root_of_unity(j * j, 2 * size);
+    for (size_t j = 0; j < fft->size; j++) {
+        root value = root_of_unity(j * j, 2 * fft->size);
         put_entry(fft, dft->chirp, j, value);
-        dft->stretch[j] = 2 * stretch_of(value, fft->precision);
-        mean += dft->stretch[j] / (double)size;
         kernel[j] = kernel[(fft->padded - j) % fft->padded] = (root){value.re, -value.im};
     }
-    dft->gain = 1;
-    mean -= fma(norm, norm, -(double)size) / (double)size;
-    for (size_t j = 0; j < size; j++) dft->stretch[j] += mean;
     UD_TRY(transform(kernel, fft->padded, UD_FFT_FORWARD));
+    double norm = sqrt((double)fft->size);
     for (size_t j = 0; j < fft->padded; j++)
         kernel[j] = (root){kernel[j].re / norm - 1, kernel[j].im / norm};
     fill_table(fft, kernel, dft->chirp_table);
-    return fft->precision == UD_SINGLE ? measure_chirp_table(dft, kernel) : UNDULA_OK;
+    dft->gain = 1;
+    return UNDULA_OK;
 }
 
-undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision precision)
+/* A chirp's roundings do not average out as a butterfly's do, so their stretch is found by taking
+ * lines of noise there and back. Very long lines get one trial, and the mean over their modes. */
+static undula_status try_chirp(ud_lane_dft *dft, const ud_lane_fft_loops *loops)
+{
+    const ud_precision precision = dft->fft.precision;
+    size_t size = dft->fft.size, parts = 2 * loops->lanes, bytes = parts * ud_real_bytes(precision);
+    char *noise = ud_alloc(size + dft->fft.padded, bytes);
+    if (!noise) return UNDULA_ENOMEM;
+    char *points = noise + size * bytes;
+    bool by_mode = size <= LONGEST_TRIED_BY_MODE;
+    size_t trials = by_mode ? TRIAL_LINES / loops->lanes : 1;
+    for (size_t mode = 0; mode < size; mode++) dft->stretch[mode] = 0;
+    double mean = 0, power = (double)(trials * parts) / 3; /* of a mode, over all trials */
+    for (size_t trial = 0; trial < trials; trial++) {
+        for (size_t i = 0; i < size * parts; i += 4) {
+            ud_random_block bits = ud_random_bits(0, trial, i);
+            for (size_t k = 0; k < 4; k++)
+                ud_real_put(noise, precision, i + k, bits.word[k] * (2.0 / UINT32_MAX) - 1);
+        }
+        memcpy(points, noise, size * bytes);
+        loops->backward(dft, points, NULL, &(ud_lane_prefetch){0});
+        loops->forward(dft, points, NULL, &(ud_lane_prefetch){0});
+        for (size_t mode = 0, i = 0; mode < size; mode++) {
+            double sum = 0;
+            for (; i < (mode + 1) * parts; i++) {
+                double before = ud_real_get(noise, precision, i);
+                sum += (ud_real_get(points, precision, i) - before) * before;
+            }
+            dft->stretch[mode] += sum / power;
+            mean += sum / (power * (double)size);
+        }
+    }
+    for (size_t mode = 0; !by_mode && mode < size; mode++) dft->stretch[mode] = mean;
+    ud_free(noise);
+    return UNDULA_OK;
+}
+
+undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision precision, ud_isa isa)
 {
     *dft = (ud_lane_dft){.gain = (double)size};
     UD_TRY(ud_lane_fft_init(&dft->fft, size, precision, false));
@@ -293,7 +318,7 @@ undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision preci
     undula_status status =
         dft->chirp && dft->chirp_table && kernel ? make_chirp(dft, kernel) : UNDULA_ENOMEM;
     ud_free(kernel);
-    return status;
+    return status ? status : try_chirp(dft, ud_lane_fft_cpu[isa][precision]);
 }
 
 void ud_lane_dft_free(ud_lane_dft *dft)

@@ -54,7 +54,7 @@ typedef struct ud_lane_dft {
 } ud_lane_dft;
 
 double ud_lane_dft_bytes(size_t size);
-undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision precision);
+undula_status ud_lane_dft_init(ud_lane_dft *dft, size_t size, ud_precision precision, ud_isa isa);
 void ud_lane_dft_free(ud_lane_dft *dft); /* accepts a zeroed plan */
 
 /* Stores exp(-2 pi i power / order) with its imaginary part `apart` reals after its real part, and
@@ -76,6 +76,7 @@ typedef struct ud_lane_prefetch {
 } ud_lane_prefetch;
 
 typedef struct ud_lane_fft_loops {
+    size_t lanes;
     /* `points` has room for `padded` points, each a vector of real parts and one of imaginary
      * parts. The first `size` are filtered in place. `ahead` is advanced past what was fetched. */
     void (*filter)(const ud_lane_fft *fft, void *points, const void *table,

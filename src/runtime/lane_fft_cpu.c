@@ -262,4 +262,5 @@ static void filter_lanes(const ud_lane_dft *dft, void *first, size_t lines, cons
     }
 }
 
-const ud_lane_fft_loops UD_VARIANT(ud_lane_fft_cpu) = {filter, forward, backward, filter_lanes};
+const ud_lane_fft_loops UD_VARIANT(ud_lane_fft_cpu) = {UD_LANES, filter, forward, backward,
+                                                       filter_lanes};

@@ -5,7 +5,10 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "runtime/fft.h"
+#include "runtime/lane_fft.h"
 #include "wave/cpu/spectral.h"
+
+UD_VARIANT_TABLE(ud_lane_fft_loops, ud_lane_fft_cpu);
 
 /* Fields of noise, and a plan to filter them. */
 typedef struct rig {
@@ -23,9 +26,7 @@ typedef struct rig {
 
 static size_t lanes_of(ud_isa isa, ud_precision precision)
 {
-    const char *name = ud_isa_name(isa);
-    size_t bytes = strcmp(name, "avx512") == 0 ? 64 : strcmp(name, "avx2") == 0 ? 32 : 16;
-    return bytes / ud_real_bytes(precision);
+    return ud_lane_fft_cpu[isa][precision]->lanes;
 }
 
 static double complex value_at(const rig *r, const void *field, size_t plane, size_t point)
@@ -212,10 +213,10 @@ static void planes_and_volumes_match_fftw(void **state)
 {
     (void)state;
     static const ud_wave_grid grids[] = {
-        {2, {1, 1, 1}},   {2, {1, 20, 1}},   {2, {18, 1, 1}},   {2, {2, 2, 1}},
-        {2, {16, 64, 1}}, {2, {35, 27, 1}},  {2, {13, 16, 1}},  {2, {32, 31, 1}},
-        {2, {11, 17, 1}}, {2, {1024, 3, 1}}, {2, {3, 1280, 1}}, {3, {1, 1, 5}},
-        {3, {4, 6, 1}},   {3, {16, 8, 16}},  {3, {5, 19, 11}},  {3, {17, 3, 6}}};
+        {2, {1, 1, 1}},    {2, {1, 20, 1}},  {2, {18, 1, 1}},  {2, {2, 2, 1}},   {2, {16, 64, 1}},
+        {2, {35, 27, 1}},  {2, {13, 16, 1}}, {2, {32, 31, 1}}, {2, {11, 17, 1}}, {2, {1024, 3, 1}},
+        {2, {3, 1280, 1}}, {3, {1, 1, 5}},   {3, {4, 6, 1}},   {3, {16, 8, 16}}, {3, {5, 19, 11}},
+        {3, {17, 3, 6}},   {2, {8209, 1, 1}}};
     for (size_t i = 0; i < UD_COUNT(grids); i++) check_every_build(grids[i], 1 + i % 2);
 }
 
@@ -286,12 +287,10 @@ static void power_does_not_drift(void **state)
 {
     (void)state;
     static const ud_wave_grid grids[] = {{1, {256, 1, 1}},  {1, {1000, 1, 1}}, {1, {1009, 1, 1}},
-                                         {1, {8192, 1, 1}}, {2, {64, 64, 1}},  {2, {97, 53, 1}}};
+                                         {1, {8192, 1, 1}}, {2, {64, 64, 1}},  {2, {13, 37, 1}},
+                                         {2, {34, 101, 1}}, {1, {729, 1, 1}}};
     for (size_t i = 0; i < 2 * UD_COUNT(grids); i++) {
-        /* The last grid goes by chirps, whose rounding is known less well. */
-        double limit = i / 2 + 1 < UD_COUNT(grids) ? 2e-5 : 1.4e-4;
-        assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_SINGLE), i % 2, 1000), 0,
-                     limit);
+        assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_SINGLE), i % 2, 1000), 0, 4e-5);
         assert_close(drift_of_power(setting_for(grids[i / 2], 1, UD_DOUBLE), i % 2, 100), 0, 1e-13);
     }
 }

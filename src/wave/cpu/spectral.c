@@ -1,6 +1,4 @@
 /* Sharing a filter out among threads. */
-#include <stdatomic.h>
-
 #include "base/memory.h"
 #include "wave/cpu/spectral_plan.h"
 
@@ -41,7 +39,7 @@ double ud_wave_spectral_bytes(const ud_wave_setting *setting, const ud_wave_shee
     ud_wave_sheet_fft transform = ud_wave_sheet_fft_of(&setting->shape.grid, sheets);
     return sizeof(ud_wave_spectral) + ud_wave_sheet_fft_bytes(&transform) +
            ud_wave_responses_bytes(&setting->shape, &transform, slots) +
-           (double)setting->threads * (double)(transform.scratch_bytes + sizeof(ud_wave_share)) +
+           (double)setting->threads * (double)transform.scratch_bytes +
            (double)padded_members(setting, &transform) * (double)member_bytes(setting, &transform);
 }
 
@@ -57,11 +55,9 @@ static undula_status prepare(ud_wave_spectral *spectral)
     units[UD_WAVE_BUNDLES] = modes->slabs * transform->bundles;
     spectral->by_member = goes_by_member(setting, transform);
     spectral->scratch = ud_alloc((size_t)setting->threads, transform->scratch_bytes);
-    spectral->shares = ud_alloc((size_t)setting->threads, sizeof *spectral->shares);
     if (padded > 0) spectral->padded = ud_alloc(padded, member_bytes(setting, transform));
-    if (!spectral->scratch || !spectral->shares || (padded > 0 && !spectral->padded))
-        return UNDULA_ENOMEM;
-    return ud_wave_sheet_fft_init(transform);
+    if (!spectral->scratch || (padded > 0 && !spectral->padded)) return UNDULA_ENOMEM;
+    return ud_wave_sheet_fft_init(transform, setting->isa);
 }
 
 undula_status ud_wave_spectral_create(const ud_wave_setting *setting, const ud_wave_sheets *sheets,
@@ -92,7 +88,6 @@ void ud_wave_spectral_destroy(ud_wave_spectral *spectral)
     ud_wave_sheet_fft_free(&spectral->transform);
     ud_free(spectral->scratch);
     ud_free(spectral->padded);
-    ud_free(spectral->shares);
     ud_free(spectral);
 }
 
@@ -116,7 +111,7 @@ typedef struct sweep {
     ud_wave_filtering job; /* of member 0 */
     size_t member_bytes;
     ud_wave_stage stage;
-    size_t count, tasks, shares; /* `count` members, or units of the stage */
+    size_t count, tasks; /* `count` members, or units of the stage */
 } sweep;
 
 static ud_wave_filtering job_for(const sweep *all, size_t member, int worker)
@@ -130,19 +125,6 @@ static ud_wave_filtering job_for(const sweep *all, size_t member, int worker)
         job.modes =
             spectral->padded + (size_t)worker * member_bytes(spectral->setting, job.transform);
     return job;
-}
-
-/* A thread takes from its own share before it helps with the next, so that from sweep to sweep it
- * meets the points that are in its cache. There are as many calls as tasks, so one is always left.
- */
-static size_t claim_task(const sweep *all, int worker)
-{
-    for (size_t share = (size_t)worker;; share = (share + 1) % all->shares) {
-        size_t task =
-            ud_share_begin(all->tasks, share, all->shares) +
-            atomic_fetch_add_explicit(&all->spectral->shares[share].taken, 1, memory_order_relaxed);
-        if (task < ud_share_begin(all->tasks, share + 1, all->shares)) return task;
-    }
 }
 
 static void run_range(const sweep *all, size_t first, size_t end, int worker)
@@ -163,11 +145,9 @@ static void run_range(const sweep *all, size_t first, size_t end, int worker)
     ud_subnormals_restore(mode);
 }
 
-static void run_task(void *context, size_t call, int worker)
+static void run_task(void *context, size_t task, int worker)
 {
-    (void)call;
     const sweep *all = context;
-    size_t task = claim_task(all, worker);
     run_range(all, ud_share_begin(all->count, task, all->tasks),
               ud_share_begin(all->count, task + 1, all->tasks), worker);
 }
@@ -183,9 +163,6 @@ static undula_status run_sweep(sweep *all, size_t count, size_t bytes)
         run_range(all, 0, count, 0);
         return UNDULA_OK;
     }
-    all->shares = UD_MIN(threads, all->tasks);
-    for (size_t i = 0; i < all->shares; i++)
-        atomic_store_explicit(&spectral->shares[i].taken, 0, memory_order_relaxed);
     const ud_wave_shape *shape = &spectral->setting->shape;
     size_t points = ud_wave_plane_count(shape) * ud_wave_point_count(&shape->grid);
     return ud_wave_crew_run(spectral->crew, points, all->tasks, run_task, all);

@@ -32,7 +32,7 @@ typedef struct ud_wave_sheet_fft {
 /* Gives the sizes, and allocates nothing. */
 ud_wave_sheet_fft ud_wave_sheet_fft_of(const ud_wave_grid *grid, const ud_wave_sheets *sheets);
 double ud_wave_sheet_fft_bytes(const ud_wave_sheet_fft *transform);
-undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform);
+undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform, ud_isa isa);
 void ud_wave_sheet_fft_free(ud_wave_sheet_fft *transform);
 
 /* One component's response. It is formed a bundle at a time, either into the table or whenever it
@@ -95,11 +95,6 @@ typedef struct ud_wave_spectral_loops {
                                   void *scratch);
 } ud_wave_spectral_loops;
 
-/* Where a thread's share of a sweep has got to, on a cache line of its own. */
-typedef struct ud_wave_share {
-    _Alignas(64) _Atomic size_t taken;
-} ud_wave_share;
-
 struct ud_wave_spectral {
     const ud_wave_setting *setting;
     const ud_wave_crew *crew;
@@ -111,7 +106,6 @@ struct ud_wave_spectral {
     size_t units[UD_WAVE_STAGES];
     char *scratch;
     char *padded; /* a member's modes, for each thread if `by_member` */
-    ud_wave_share *shares;
 };
 
 #endif

@@ -171,12 +171,12 @@ static void fill_factored_twists(ud_wave_sheet_fft *transform, size_t radix)
     }
 }
 
-undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform)
+undula_status ud_wave_sheet_fft_init(ud_wave_sheet_fft *transform, ud_isa isa)
 {
     const ud_wave_sheets *modes = &transform->modes;
     const size_t size[] = {modes->columns, modes->rows, modes->slabs};
     for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
-        UD_TRY(ud_lane_dft_init(&transform->along[axis], size[axis], modes->precision));
+        UD_TRY(ud_lane_dft_init(&transform->along[axis], size[axis], modes->precision, isa));
     if (!transform->is_folded || modes->rows == 1) return UNDULA_OK;
     const ud_lane_fft *fft = &transform->along[1].fft;
     size_t radix = (size_t)fft->radix[fft->stages - 1];
