@@ -29,7 +29,7 @@ from undula._wave_parameters import (
 )
 from undula._wave_record import WaveRecord, read_record
 from undula._wave_run import Callback, Hook, Run, checked_step, hooks_of, new_wave, run_of
-from undula._wave_stand_in import over_batch, step_without_input
+from undula._wave_stand_in import over_batch, refuse_part_of_batch, step_without_input
 
 _FORMAT_VERSION = 1
 _WAISTS = 8  # of the Gaussian that stands in for an input, in the width of the box
@@ -250,6 +250,7 @@ class Solver(Line):
         normalize: bool,
     ) -> NDArray[Any]:
         start = self._checked_field(E_in, "E_in")
+        refuse_part_of_batch(self, start.shape)
         for name in ("z", "splitting", "method"):
             if keywords[name] is None:
                 raise errors.InputTypeError(f"{name} is None; give it a value")

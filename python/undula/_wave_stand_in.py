@@ -1,4 +1,4 @@
-"""What a wave solver needs when it has been given no field."""
+"""What a wave solver needs when it has been given no field, or too little of one."""
 
 from __future__ import annotations
 
@@ -31,6 +31,22 @@ def over_batch(simu: Solver, field: NDArray[Any]) -> NDArray[Any]:
         told = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
         raise errors.InputError(f"these batches do not broadcast together: {told}") from None
     return native_array(np.broadcast_to(field, batch + field.shape[-rank:]), "the batch")
+
+
+def refuse_part_of_batch(simu: Solver, shape: tuple[int, ...]) -> None:
+    """The library would refuse it too, but would lay the fault on the parameter."""
+    for name, value in simu._values.items():
+        if not isinstance(value, np.ndarray) or name not in simu._parameters:
+            continue
+        try:
+            whole = np.broadcast_shapes(simu._parameters[name].shape(value), shape)
+        except ValueError:
+            return
+        if whole != shape:
+            raise errors.InputError(
+                f"{name} has shape {value.shape}, and E_in {shape}, which is not the whole batch; "
+                f"give numpy.broadcast_to(E_in, {whole})"
+            )
 
 
 def step_without_input(simu: Solver) -> float:

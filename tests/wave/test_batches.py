@@ -85,7 +85,7 @@ def test_overflow_names_its_member(backend):
     [
         ({"n2": [1e-9, 0, 0]}, r"n2 has shape \(3,\).* such as \(3, 1, 1\)"),
         ({"alpha": np.zeros((2, 1, 1))}, r"alpha has shape \(2, 1, 1\)"),
-        ({"V": np.zeros((2, 3, *SQUARE))}, r"potential has shape \(2, 3, 16, 32\)"),
+        ({"V": np.zeros((2, 3, *SQUARE))}, r"V has shape \(2, 3, 16, 32\)"),
         ({"power": np.ones(32)}, "power has shape .* would vary over the grid"),
         ({"nl_kernel": np.ones((17, 3))}, r"nl_kernel has shape \(17, 3\); give it \(16, 32\)"),
         ({"nl_kernel": [[1, -1]]}, "nl_kernel sum to 0"),

@@ -176,7 +176,7 @@ def test_none_is_no_default(name):
 def test_a_field_must_have_the_whole_batch():
     strengths = np.array([0, 1e-9, -2e-9]).reshape(3, 1, 1, 1)
     simu, start, z = case("CNLSE", n2=strengths)
-    with pytest.raises(ValueError, match=r"n2 has shape \(3, 1, 1, 1\)"):
+    with pytest.raises(ValueError, match=r"n2 has shape .*broadcast_to\(E_in, \(3, 2, 4, 6\)\)"):
         advance(simu, start, z)
     with pytest.raises(ValueError, match=r"\(2, NY, NX\) is \(2, 4, 6\)"):
         advance(simu, start[0], z)
