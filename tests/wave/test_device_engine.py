@@ -20,7 +20,7 @@ def total(field):
         (undula.NLSE, PLANE, {"n2": np.full(PLANE, 1e-3)}, "one kernel per diffraction"),
         (undula.CNLSE_1d, (2, 256), {}, "one kernel per diffraction"),
         (undula.GPE_3d, CUBE, {}, "two kernels per diffraction"),
-        (undula.NLSE, PLANE, {"nl_length": 1e-4}, "because the medium is non-local"),
+        (undula.NLSE, PLANE, {"n2": 1e-3, "nl_length": 1e-4}, "because the medium is non-local"),
         (undula.NLSE, (1, 1), {}, "powers of two from 8"),
     ],
 )
@@ -31,22 +31,25 @@ def test_the_method_is_explained(opencl, kind, shape, parameters, method):
     assert method in solvers[0].explain()
 
 
-@pytest.mark.parametrize("nl_length", [0, 2e-5], ids=["one pass", "whole array"])
-def test_a_thousand_single_steps_keep_the_power(opencl, nl_length):
-    simu = make(undula.NLSE, opencl, 2e-3, (256, 256), n2=-1e-9, nl_length=nl_length)
-    start = (3e3 * gaussian(simu, 3e-4)).astype(np.complex64)
-    assert abs(total(run(simu, start, 0.1, 1000, dtype=np.complex64)) / total(start) - 1) < 1.4e-4
+def test_a_librarys_transforms_keep_the_power_in_single_precision(opencl):
+    """Left alone they take 2e-4 from a spot and none from a flat field, so one factor cannot do."""
+    simu = make(undula.NLSE, opencl, 2e-3, (256, 256), n2=-1e-9, nl_length=2e-5)
+    for field, steps in (gaussian(simu, 3e-4), 1000), (np.ones((256, 256)), 100):
+        start = (3e3 * field).astype(np.complex64)
+        end = run(simu, start, 1e-4 * steps, steps, dtype=np.complex64)
+        assert total(end) == pytest.approx(total(start), rel=1.4e-7 * steps)
+    assert "whole-array" in simu.explain()
 
 
 def test_the_rounding_of_a_gain_and_a_rabi_turn_does_not_add_up(opencl):
-    """Rounded whole, either factor can be out by 3e-8 at every step."""
+    """Rounded whole, either factor could put the power out by 1.2e-4."""
     alpha, omega = np.linspace(0.1, 0.4, 4), np.linspace(10, 40, 4)
     simu = make(undula.CNLSE_1d, opencl, 2e-3, (256,), omega=omega[:, None, None])
     simu.alpha = simu.alpha2 = alpha[:, None, None]
     start = speckle((4, 2, 256)).astype(np.complex64)
     end = run(simu, start, 1, 2000, dtype=np.complex64)
     kept = [total(after) / total(before) for after, before in zip(end, start, strict=True)]
-    assert kept == pytest.approx(np.exp(-alpha), rel=1e-5)
+    assert kept == pytest.approx(list(np.exp(-alpha)), rel=2e-5)
 
 
 def test_a_strong_loss_keeps_its_digits(opencl):

@@ -102,6 +102,7 @@ static undula_status set_slot(void *context, int slot, ud_wave_response response
 {
     device_engine *state = context;
     if (state->is_one_pass) return ud_wave_one_pass_set(&state->one_pass, slot, response.amount);
+    state->slots[slot].stretch = state->of_field.stretch;
     return ud_wave_response_table_set(&state->store, response, state->of_field.components,
                                       &state->slots[slot]);
 }

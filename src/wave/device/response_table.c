@@ -53,7 +53,21 @@ typedef struct filling {
     const ud_wave_store *store;
     const ud_wave_response_table *table;
     size_t component;
+    double stretches[UD_WAVE_AXES];
 } filling;
+
+/* Each stage of a transform has its share of the stretch, but an axis's mode 0 meets no roots. */
+static void respond(const filling *job, const size_t *mode, double *pair)
+{
+    const ud_wave_response_table *table = job->table;
+    ud_wave_response_row(job->store->equation, table->response, job->component, mode, 1, pair);
+    if (!table->params.less_one) return;
+    double stretch = 0;
+    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
+        if (mode[axis] > 0) stretch += job->stretches[axis];
+    pair[0] -= stretch * (1 + pair[0]);
+    pair[1] -= stretch * pair[1];
+}
 
 static void axis_entry(const filling *job, size_t entry, double *pair)
 {
@@ -70,7 +84,7 @@ static void axis_entry(const filling *job, size_t entry, double *pair)
         pair[0] = pow(
             equation->blur_length[axis] * UD_WAVE_TURN * (double)entry / equation->window[axis], 2);
     else
-        ud_wave_response_row(equation, response, job->component, mode, 1, pair);
+        respond(job, mode, pair);
 }
 
 static void fill_entries(void *context, size_t first, size_t count, void *to)
@@ -82,8 +96,7 @@ static void fill_entries(void *context, size_t first, size_t count, void *to)
         size_t mode[] = {entry % kept[0], row % kept[1], row / kept[1]};
         double pair[2];
         if (job->table->params.form == UD_WAVE_TABULATED)
-            ud_wave_response_row(job->store->equation, job->table->response, job->component, mode,
-                                 1, pair);
+            respond(job, mode, pair);
         else
             axis_entry(job, entry, pair);
         ud_real_put(to, job->store->setting->precision, 2 * i, pair[0]);
@@ -98,9 +111,14 @@ undula_status ud_wave_response_table_set(const ud_wave_store *store, ud_wave_res
     table->params = ud_wave_response_params(store, response.kind, components);
     size_t entries = table->params.component_entries, bytes = entries * store->point_bytes;
     UD_TRY(ud_wave_make_room(store, &table->room, components * bytes));
-    for (size_t i = 0; i < components; i++)
+    filling job = {.store = store, .table = table};
+    for (size_t axis = 0; table->stretch != 0 && axis < UD_WAVE_AXES; axis++)
+        job.stretches[axis] =
+            table->stretch * log(table->params.size[axis]) / log(store->extent.points);
+    for (size_t i = 0; i < components; i++) {
+        job.component = store->extent.components - 1 - i;
         UD_TRY(ud_wave_write_items(store, table->room.buffer, i * bytes, entries,
-                                   store->point_bytes, fill_entries,
-                                   &(filling){store, table, store->extent.components - 1 - i}));
+                                   store->point_bytes, fill_entries, &job));
+    }
     return UNDULA_OK;
 }

@@ -6,6 +6,7 @@
 
 typedef struct ud_wave_response_table {
     ud_wave_response response;
+    double stretch; /* of the transforms, for a diffraction to undo; its user sets this */
     ud_wave_multiply_params params;
     ud_wave_room room;
 } ud_wave_response_table;

@@ -6,28 +6,13 @@
 
 extern const char ud_source_device_propagator[], ud_source_device_whole_array[];
 
+#define MOST_STRETCH 2e-6
+
 void ud_wave_transform_free(ud_wave_transform *transform)
 {
     ud_device_fft_destroy(transform->fft);
     ud_fused_fft_destroy(transform->fused);
     *transform = (ud_wave_transform){0};
-}
-
-static undula_status plan(ud_wave_transform *transform, const ud_wave_store *store,
-                          size_t components)
-{
-    const ud_wave_setting *setting = store->setting;
-    const size_t *size = setting->shape.grid.size;
-    ud_wave_transform_free(transform);
-    ud_fft_shape *shape = &transform->shape;
-    *shape = (ud_fft_shape){.precision = setting->precision,
-                            .batch = store->extent.members * components};
-    for (int axis = UD_WAVE_AXES - 1; axis >= 0; axis--)
-        if (size[axis] > 1) shape->size[shape->rank++] = size[axis];
-    if (shape->rank) UD_TRY(ud_device_fft_create(setting->device, shape, &transform->fft));
-    transform->store = store;
-    transform->components = components;
-    return UNDULA_OK;
 }
 
 static undula_status multiply_and_return(const ud_wave_transform *transform, bool fused,
@@ -81,6 +66,43 @@ static void add_to_digest(void *context, size_t first, size_t count, const void 
         sums->projection += value * next_noise(sums);
         sums->squares += value * value;
     }
+}
+
+/* Rounded roots stretch the field by the same part in 1e7 or so at every step, which would show as
+ * a steady drift of power. Knowing the mean stretch, the response can undo it. */
+static undula_status measure_round_trip(ud_wave_transform *transform)
+{
+    const ud_wave_store *store = transform->store;
+    ud_buffer *field = store->fields[0];
+    size_t reals = 2 * (size_t)store->extent.points;
+    digest sent = {.precision = UD_SINGLE, .noise = 1}, back = sent;
+    UD_TRY(ud_buffer_clear(field, 0, ud_fft_bytes(&transform->shape)));
+    UD_TRY(ud_wave_write_items(store, field, 0, reals, sizeof(float), fill_noise, &sent));
+    UD_TRY(ud_device_fft_run(transform->fft, field, UD_FFT_FORWARD));
+    UD_TRY(ud_device_fft_run(transform->fft, field, UD_FFT_BACKWARD));
+    UD_TRY(ud_wave_read_items(store, field, reals, sizeof(float), add_to_digest, &back));
+    /* More than rounding is a fault, which is not to be hidden. */
+    double measured = back.squares / back.projection / store->extent.points - 1;
+    if (fabs(measured) < MOST_STRETCH) transform->stretch = measured;
+    return UNDULA_OK;
+}
+
+static undula_status plan(ud_wave_transform *transform, const ud_wave_store *store,
+                          size_t components)
+{
+    const ud_wave_setting *setting = store->setting;
+    const size_t *size = setting->shape.grid.size;
+    ud_wave_transform_free(transform);
+    ud_fft_shape *shape = &transform->shape;
+    *shape = (ud_fft_shape){.precision = setting->precision,
+                            .batch = store->extent.members * components};
+    for (int axis = UD_WAVE_AXES - 1; axis >= 0; axis--)
+        if (size[axis] > 1) shape->size[shape->rank++] = size[axis];
+    if (shape->rank) UD_TRY(ud_device_fft_create(setting->device, shape, &transform->fft));
+    transform->store = store;
+    if (shape->rank && setting->precision == UD_SINGLE) UD_TRY(measure_round_trip(transform));
+    transform->components = components;
+    return UNDULA_OK;
 }
 
 /* Takes noise back by one route, with noise for its response. */

@@ -12,6 +12,7 @@ typedef struct ud_wave_transform {
     size_t components; /* how many planes of each member it takes */
     ud_fft_shape shape;
     ud_device_fft *fft; /* NULL for a grid of one point */
+    double stretch;     /* the mean gain of going there and back, less 1 */
     ud_fused_fft *fused;
     ud_label refusal; /* why there is no fused transform, if one was tried */
     bool fuses;       /* in this run */
