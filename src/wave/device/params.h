@@ -80,6 +80,7 @@ typedef struct ud_wave_combine_params {
 
 typedef struct ud_wave_sum_params {
     ud_wave_extent_params extent;
+    ud_scalar half_cell[3];
     u64 count, length, stride; /* of the lines to fetch */
     u32 size[3], rim[3];
     u32 tile_bits;

@@ -49,6 +49,7 @@ static request request_for(const ud_wave_store *store, size_t reals, void *out)
                                  .groups = (u32)groups_per_plane(setting)};
     for (size_t axis = 0; axis < UD_WAVE_AXES; axis++) {
         params.size[axis] = (u32)setting->shape.grid.size[axis];
+        params.half_cell[axis] = ud_scalar_of(setting->precision, 0.5 / params.size[axis]);
         params.rim[axis] = (u32)ud_wave_rim(params.size[axis]);
     }
     return (request){store, params, ud_wave_plane_count(&setting->shape) * params.groups, reals,
