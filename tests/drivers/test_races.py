@@ -74,6 +74,7 @@ def jobs(folder):
     yield period(folder, "--method=tls", "--algorithm=hippke", "--period=0.7,2.1"), "group=64"
     yield wave(folder, (16, 32), *MEDIUM), "group=256"
     yield wave(folder, (2, 128, 8), *MEDIUM, *COUPLED, "--z=1e-3"), "group=64"
+    yield wave(folder, (256,), "--solver=nlse_1d", "--z=0.02"), "group=64"
     yield wave(folder, (8, 8, 16), "--solver=gpe_3d", "--measure-every=2"), "group=64"
     yield wave(folder, (9, 15), *MEDIUM, "--nl-length=1e-4", "--tolerance=0.1"), "group=64"
     yield (
