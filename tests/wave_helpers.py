@@ -12,6 +12,8 @@ WAVELENGTH = 780e-9
 K = math.tau / WAVELENGTH
 INTENSITY = 299792458.0 * 8.8541878188e-12 / 2
 SPLITTINGS = ("lie", "strang", "yoshida")
+# The notices of what a run finds wrong with its grid.
+UNTRUSTED = "the spectrum reaches|power wraps round|the step is unstable|a grid of .* is slow"
 # The arguments without a default, each at the value that turns it off.
 _OFF = dict.fromkeys(["alpha", "n2", "n12", "L", "D0", "vg", "gamma", "g", "T", "detuning"], 0)
 _OFF |= {"power": 1, "energy": 1, "N": 1, "V": None, "omega": 0}
@@ -45,6 +47,7 @@ def run(simu, field, z, steps, splitting="strang", dtype=np.complex128, normaliz
     scaling = {} if isinstance(simu, undula.DDGPE) else {"normalize": normalize}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "delta_z = .* is used as given")
+        warnings.filterwarnings("ignore", UNTRUSTED)
         result = simu.out_field(
             np.asarray(field, dtype), z, delta_z=z / steps, splitting=splitting, **scaling, **more
         )

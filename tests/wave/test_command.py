@@ -35,7 +35,7 @@ def test_files_give_what_python_gives(cli, tmp_path, dtype):
     assert "a step ends with it, at 0.006 m" in told
 
     simu = solver(None, 2e-3, (20, 30), power=0.01, n2=-1e-9, alpha=20, Isat=1e4, L=6e-3)
-    simu.V = potential
+    simu.V, simu.quiet = potential, True
     wanted = simu.out_field(start + np.complex64(0), 0.01, splitting="strang")
     field = np.load(tmp_path / "out.npy")
     assert field.dtype == wanted.dtype

@@ -10,7 +10,9 @@ import numpy as np
 import pytest
 
 import undula
-from wave_helpers import distance, gaussian, power, run, solver, speckle
+from wave_helpers import UNTRUSTED, distance, gaussian, power, run, solver, speckle
+
+pytestmark = pytest.mark.filterwarnings(f"ignore:{UNTRUSTED}")  # speckle is not resolved
 
 SHAPE = (16, 32)
 

@@ -124,7 +124,10 @@ def test_unsafe_step_is_used_as_given_and_the_default_is_stable(fast_backend):
     noise = np.random.default_rng(3).normal(size=256)
     start = math.sqrt(1e5 / INTENSITY) * (1 + 1e-8 * noise + 0j)
     z, fastest = 100 * K * width**2, simu.Kx.min() ** 2 / (2 * K)
-    with pytest.warns(undula.Notice, match="used as given, but is above .* finest mode"):
+    with (
+        pytest.warns(undula.Notice, match="the step is unstable"),
+        pytest.warns(undula.Notice, match="used as given, but is above .* finest mode"),
+    ):
         unstable = simu.out_field(start, z, 3.3 / fastest, splitting="strang", normalize=False)
     assert np.ptp(intensity(unstable)) > 1e4
     assert np.ptp(intensity(run(simu, start, z, z * fastest / 3))) < 1

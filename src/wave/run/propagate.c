@@ -67,6 +67,7 @@ static undula_status reread_options(ud_wave_run *run)
 {
     ud_wave_model *model = &run->model;
     const ud_wave_model before = *model;
+    ud_wave_checkpoint_stop(run);
     ud_wave_model_free(model);
     UD_TRY(ud_wave_model_read(run->job->options, run->out, run->out, run->on_potential, model));
     model->z = before.z;
@@ -78,15 +79,6 @@ static undula_status reread_options(ud_wave_run *run)
     UD_TRY(check_stepping(model));
     UD_TRY(ud_wave_survey_input(model, &run->plan->crew, &run->survey));
     return load(run);
-}
-
-static undula_status reload_field(ud_wave_run *run)
-{
-    ud_wave_stack edited = {0};
-    undula_status status = ud_wave_stack_as_field(&run->model, run->out, &edited);
-    if (!status) status = run->plan->engine->load(run->plan->state, &edited);
-    ud_wave_stack_free(&edited);
-    return status;
 }
 
 static undula_status call_back(ud_wave_run *run, const ud_wave_step *taken)
@@ -106,10 +98,13 @@ static undula_status call_back(ud_wave_run *run, const ud_wave_step *taken)
     if ((seen.field_changed || seen.options_changed) && !run->is_fetched)
         return ud_fail(UNDULA_EINVAL, "a callback changed the field or the options; it must call "
                                       "undula_wave_fetch_field first");
+    /* A cavity's callbacks add drives and noise, which may fill the box and the spectrum. */
+    if (seen.field_changed && run->model.solver->family == UD_WAVE_POLARITONS)
+        ud_wave_looks_free(&run->looks);
     if (seen.options_changed)
         UD_TRY(reread_options(run));
     else if (seen.field_changed)
-        UD_TRY(reload_field(run));
+        UD_TRY(ud_wave_run_reload(run, run->out));
     if (seen.delta_z == sign * step) return UNDULA_OK;
     if (!(seen.delta_z * sign > 0) || isinf(seen.delta_z))
         return ud_fail_because(UNDULA_EINVAL, "delta_z",
@@ -121,20 +116,12 @@ static undula_status call_back(ud_wave_run *run, const ud_wave_step *taken)
     return UNDULA_OK;
 }
 
-/* Whether one step may cross what is left of this part of the run. */
-static bool may_leap(const ud_wave_run *run)
-{
-    const ud_wave_model *model = &run->model;
-    return isnan(model->delta_z) && !run->on_step.function && !run->records.measure_every &&
-           ud_wave_is_exact(model, run->course.z < model->medium_length);
-}
-
 static undula_status advance(ud_wave_run *run)
 {
     ud_wave_step step;
     ud_wave_course after;
     run->is_fetched = false;
-    bool leaps = may_leap(run);
+    bool leaps = ud_wave_may_leap(run);
     if (leaps) ud_wave_course_set_step(&run->course, run->model.z);
     if (is_controlled(&run->model) && !leaps) {
         UD_TRY(ud_wave_take_controlled_step(run, &step, &after));
@@ -146,9 +133,13 @@ static undula_status advance(ud_wave_run *run)
     if (!leaps || run->course.steps == 0)
         run->summary.delta_z = run->stepper.sign * run->course.step;
     run->course = after;
+    run->last_step = step;
+    run->plan->crew.done = run->course.z / run->model.z;
     UD_TRY(ud_wave_watch_step(run));
+    UD_TRY(ud_wave_look_if_due(run));
     if (run->on_step.function) UD_TRY(call_back(run, &step));
-    return ud_wave_record_here(run);
+    UD_TRY(ud_wave_record_here(run));
+    return ud_wave_checkpoint_pause(run, ud_progress(&run->job->monitor, run->plan->crew.done));
 }
 
 static void choose_step(ud_wave_run *run)
@@ -156,7 +147,7 @@ static void choose_step(ud_wave_run *run)
     const ud_wave_model *model = &run->model;
     ud_wave_bound step = {fabs(model->delta_z), NULL};
     if (isnan(model->delta_z)) step = ud_wave_default_step(model, &run->survey);
-    if (may_leap(run))
+    if (ud_wave_may_leap(run))
         step = (ud_wave_bound){model->z, "one step is exact for this linear equation"};
     if (step.reason)
         ud_job_explain(run->job, "step: %g%s, chosen because %s", step.step, model->solver->unit,
@@ -189,16 +180,22 @@ static undula_status attempt(ud_wave_run *run)
     UD_TRY(ud_wave_records_begin(run));
     choose_step(run);
     run->rejected_steps = 0;
-    UD_TRY(ud_wave_record_here(run));
+    ud_wave_warn_if_slow(run, run->model.z > 0 ? run->model.z / run->course.step : 0);
+    UD_TRY(ud_wave_looks_begin(run));
+    bool resumed = false;
+    UD_TRY(ud_wave_checkpoint_resume(run, &resumed));
+    if (!resumed) UD_TRY(ud_wave_record_here(run));
     ud_wave_watch_begin(run);
     while (run->course.z < run->model.z) UD_TRY(advance(run));
     explain_steps(run);
-    return ud_wave_run_finish(run);
+    UD_TRY(ud_wave_run_finish(run));
+    return ud_wave_checkpoint_finish(run);
 }
 
 undula_status ud_wave_propagate(ud_wave_run *run)
 {
     UD_TRY(check_stepping(&run->model));
     UD_TRY(ud_wave_records_read(run));
+    UD_TRY(ud_wave_checkpoint_open(run));
     return ud_wave_run_on_backend(run, attempt);
 }

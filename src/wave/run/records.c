@@ -88,6 +88,16 @@ static undula_status add_row(ud_wave_records *records, ud_wave_result result, do
     return UNDULA_OK;
 }
 
+undula_status ud_wave_records_resume(ud_wave_records *records, size_t snapshots, size_t measures)
+{
+    double *row = NULL;
+    records->snapshots_taken = snapshots;
+    for (int result = UD_WAVE_POSITIONS; result <= UD_WAVE_WIDTHS; result++)
+        for (size_t i = 0; i < measures; i++)
+            UD_TRY(add_row(records, (ud_wave_result)result, &row));
+    return UNDULA_OK;
+}
+
 /* An empty plane has no centre or width, and gives NaN. */
 static undula_status add_measures(ud_wave_run *run, const ud_wave_moments *planes)
 {
@@ -104,10 +114,9 @@ static undula_status add_measures(ud_wave_run *run, const ud_wave_moments *plane
         rows[UD_WAVE_PEAKS][plane] = model->solver->intensity * sums->peak;
         for (size_t spoken = 0; spoken < shape->grid.rank; spoken++) {
             size_t axis = ud_wave_axis_of(&shape->grid, spoken);
-            double centre = sums->first[axis] / sums->total, window = model->equation.window[axis];
-            double variance = sums->second[axis] / sums->total - centre * centre;
-            *rows[UD_WAVE_CENTRES]++ = centre * window;
-            *rows[UD_WAVE_WIDTHS]++ = sqrt(variance < 0 ? 0 : variance) * window;
+            double window = model->equation.window[axis];
+            *rows[UD_WAVE_CENTRES]++ = ud_wave_centre(sums, axis) * window;
+            *rows[UD_WAVE_WIDTHS]++ = sqrt(ud_wave_variance(sums, axis)) * window;
         }
     }
     return UNDULA_OK;
@@ -124,15 +133,42 @@ static undula_status measure(ud_wave_run *run)
     return status;
 }
 
-static undula_status take_snapshot(ud_wave_run *run)
+undula_array ud_wave_snapshot_at(const ud_wave_run *run, size_t number)
 {
-    ud_wave_records *records = &run->records;
+    const ud_wave_records *records = &run->records;
     size_t bytes = ud_array_count(run->out) * ud_dtype_bytes(run->out->dtype);
     undula_array row = *run->out;
-    row.data = (char *)records->results[UD_WAVE_SNAPSHOTS].data +
-               records->snapshots[records->snapshots_taken++].row * bytes;
+    row.data =
+        (char *)records->results[UD_WAVE_SNAPSHOTS].data + records->snapshots[number].row * bytes;
+    return row;
+}
+
+static undula_status take_snapshot(ud_wave_run *run)
+{
+    undula_array row = ud_wave_snapshot_at(run, run->records.snapshots_taken++);
     UD_TRY(ud_wave_settle(&run->stepper));
-    return run->plan->engine->store(run->plan->state, &row);
+    UD_TRY(run->plan->engine->store(run->plan->state, &row));
+    return ud_progress(run->plan->crew.monitor, run->plan->crew.done);
+}
+
+/* The run's own field, kept while field 0 is put to another use. */
+typedef struct bookmark {
+    int field;
+    bool owes;
+} bookmark;
+
+static undula_status step_aside(ud_wave_run *run, bookmark *mark)
+{
+    UD_TRY(ud_wave_run_spare_fields(run, 1, &mark->field));
+    UD_TRY(ud_wave_end_diffraction(&run->stepper));
+    mark->owes = run->stepper.owes;
+    return ud_wave_copy_field(run->plan, mark->field, 0);
+}
+
+static undula_status step_back(ud_wave_run *run, bookmark mark)
+{
+    if (mark.owes) ud_wave_owe_end_of(&run->stepper, &run->last_step);
+    return ud_wave_copy_field(run->plan, 0, mark.field);
 }
 
 static double next_snapshot(const ud_wave_records *records)
@@ -150,26 +186,29 @@ static double slack(double z)
 undula_status ud_wave_record_here(ud_wave_run *run)
 {
     const ud_wave_course *course = &run->course;
-    while (next_snapshot(&run->records) <= course->z + slack(course->z)) UD_TRY(take_snapshot(run));
+    double here = course->z + slack(course->z);
     uint64_t every = run->records.measure_every;
-    bool is_due = every && (course->steps % every == 0 || course->z == run->model.z);
-    return is_due ? measure(run) : UNDULA_OK;
+    bool measures = every && (course->steps % every == 0 || course->z == run->model.z);
+    if (!measures && next_snapshot(&run->records) > here) return UNDULA_OK;
+    bool uses_copy = course->z < run->model.z && ud_wave_settling_shows(&run->stepper);
+    bookmark mark = {0};
+    if (uses_copy) UD_TRY(step_aside(run, &mark));
+    while (next_snapshot(&run->records) <= here) UD_TRY(take_snapshot(run));
+    if (measures) UD_TRY(measure(run));
+    return uses_copy ? step_back(run, mark) : UNDULA_OK;
 }
 
 undula_status ud_wave_record_within(ud_wave_run *run, const ud_wave_step *step)
 {
     double end = step->from + step->length;
     while (next_snapshot(&run->records) < end - slack(end) / 2) {
-        ud_wave_step aside = *step;
-        aside.length = next_snapshot(&run->records) - step->from;
-        int start = 0;
-        UD_TRY(ud_wave_run_spare_fields(run, 1, &start));
-        UD_TRY(ud_wave_settle(&run->stepper));
-        UD_TRY(ud_wave_copy_field(run->plan, start, 0));
-        UD_TRY(ud_wave_take_step(&run->stepper, &aside));
+        ud_wave_step shorter = *step;
+        shorter.length = next_snapshot(&run->records) - step->from;
+        bookmark mark = {0};
+        UD_TRY(step_aside(run, &mark));
+        UD_TRY(ud_wave_take_step(&run->stepper, &shorter));
         UD_TRY(take_snapshot(run));
-        UD_TRY(ud_wave_copy_field(run->plan, 0, start));
-        UD_TRY(ud_progress(&run->job->monitor, run->plan->crew.done));
+        UD_TRY(step_back(run, mark));
     }
     return UNDULA_OK;
 }

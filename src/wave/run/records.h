@@ -34,6 +34,10 @@ struct ud_wave_run;
 undula_status ud_wave_records_read(struct ud_wave_run *run);
 /* Starts them empty, after the plan has reserved their memory. */
 undula_status ud_wave_records_begin(struct ud_wave_run *run);
+/* Sizes them for what a checkpoint holds, which the caller then fills in. */
+undula_status ud_wave_records_resume(ud_wave_records *records, size_t snapshots, size_t measures);
+/* A view of the snapshot with this number by position. */
+undula_array ud_wave_snapshot_at(const struct ud_wave_run *run, size_t number);
 /* Takes what is due where the run is now. */
 undula_status ud_wave_record_here(struct ud_wave_run *run);
 /* Takes the snapshots that lie inside the step to come, each by a step of its own on a copy. */

@@ -3,6 +3,7 @@
 
 #include <math.h>
 
+#include "base/memory.h"
 #include "wave/checks.h"
 
 #define POINTS_PER_THREAD 4096 /* with fewer, waking a thread costs more than it gives */
@@ -26,10 +27,20 @@ undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int s
     /* The caller's output is counted because, as a rule, its pages are not in use yet. */
     double results = (double)ud_array_count(run->out) * (double)ud_dtype_bytes(run->out->dtype) *
                      (double)(1 + run->records.snapshot_count);
+    results += ud_wave_checkpoint_bytes(run);
     UD_TRY(ud_wave_plan_make(plan, run->job, &run->model.equation.shape, filters, fields, slots,
                              results));
     UD_TRY(ud_wave_stepper_begin(&run->stepper, plan, &run->model));
     return plan->engine->load(plan->state, &run->model.input);
+}
+
+undula_status ud_wave_run_reload(ud_wave_run *run, const undula_array *field)
+{
+    ud_wave_stack planes = {0};
+    undula_status status = ud_wave_stack_as_field(&run->model, field, &planes);
+    if (!status) status = run->plan->engine->load(run->plan->state, &planes);
+    ud_wave_stack_free(&planes);
+    return status;
 }
 
 undula_status ud_wave_run_fetch(ud_wave_run *run)
@@ -45,8 +56,7 @@ undula_status ud_wave_run_fetch(ud_wave_run *run)
 static void warn_if_faint(const ud_wave_run *run)
 {
     const ud_wave_model *model = &run->model;
-    bool in_floats = run->out->dtype == UNDULA_COMPLEX64 ||
-                     (run->job->engine != UD_REFERENCE && run->job->precision == UD_SINGLE);
+    bool in_floats = run->out->dtype == UNDULA_COMPLEX64 || ud_wave_arithmetic(run) == UD_SINGLE;
     double faintest = model->solver->intensity * FAINTEST_SINGLE * FAINTEST_SINGLE * model->cell *
                       (double)ud_array_count(run->out);
     const undula_wave_summary *summary = &run->summary;
@@ -106,6 +116,7 @@ static undula_status attempt_once(ud_job *job, void *context)
     run->course = (ud_wave_course){0};
     run->is_fetched = false;
     run->plan->crew.done = 0;
+    run->plan->crew.monitor = &run->job->monitor;
     undula_status status = call->attempt(run);
     bool hands_over = status == UNDULA_EUNSUPPORTED || status == UNDULA_EBACKEND;
     if (hands_over) ud_wave_plan_drop(run->plan);
@@ -125,4 +136,6 @@ void ud_wave_run_free(ud_wave_run *run)
 {
     ud_wave_model_free(&run->model);
     ud_wave_records_free(&run->records);
+    ud_wave_looks_free(&run->looks);
+    ud_free(run->checkpoint.path);
 }

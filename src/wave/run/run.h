@@ -2,8 +2,11 @@
 #ifndef UD_WAVE_RUN_RUN_H
 #define UD_WAVE_RUN_RUN_H
 
+#include "wave/model/speed.h"
 #include "wave/model/step_size.h"
+#include "wave/run/checkpoint.h"
 #include "wave/run/course.h"
+#include "wave/run/looks.h"
 #include "wave/run/records.h"
 
 typedef struct ud_wave_step_callback {
@@ -12,8 +15,9 @@ typedef struct ud_wave_step_callback {
 } ud_wave_step_callback;
 
 typedef struct ud_wave_watch {
-    uint64_t next_step, interval; /* of the looks */
-    double last_look;             /* on ud_clock */
+    uint64_t next_step, interval; /* of the checks */
+    double last_check;            /* on ud_clock */
+    bool reads_all;               /* because NaN would not spread */
 } ud_wave_watch;
 
 typedef struct ud_wave_run {
@@ -28,23 +32,41 @@ typedef struct ud_wave_run {
     ud_wave_survey survey;
     ud_wave_stepper stepper;
     ud_wave_course course;
+    ud_wave_step last_step;
     ud_wave_bound safe_step;
     ud_wave_watch watch;
+    ud_wave_looks looks;
     ud_wave_records records;
+    ud_wave_checkpoint checkpoint;
     undula_wave_summary summary;
 
     bool is_committed; /* the caller has seen part of it, so no other backend can start it again */
     bool is_fetched;   /* `out` holds the field */
-    bool warned_of_step;
+    bool warned_of_step, warned_of_size;
     bool in_callback;
     undula_status callback_failure;
     uint64_t rejected_steps;
 } ud_wave_run;
 
+static inline ud_precision ud_wave_arithmetic(const ud_wave_run *run)
+{
+    return run->job->engine == UD_REFERENCE ? UD_DOUBLE : run->job->precision;
+}
+
+/* Whether one step may cross what is left of this part of the run. */
+static inline bool ud_wave_may_leap(const ud_wave_run *run)
+{
+    const ud_wave_model *model = &run->model;
+    return isnan(model->delta_z) && !run->on_step.function && !run->records.measure_every &&
+           ud_wave_is_exact(model, run->course.z < model->medium_length);
+}
+
 /* Reads the model, and surveys the input. */
 undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in);
 /* Makes the plan on the job's backend, and loads the equation and the input into it. */
 undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int slots);
+/* Replaces the field, which must be settled, by an array of the shape of `out`. */
+undula_status ud_wave_run_reload(ud_wave_run *run, const undula_array *field);
 /* Settles the field and writes it to `out`. */
 undula_status ud_wave_run_fetch(ud_wave_run *run);
 /* The same at the run's end, with its power and the last checks. */
@@ -59,9 +81,10 @@ undula_status ud_wave_propagate(ud_wave_run *run);
 undula_status ud_wave_relax(ud_wave_run *run);
 undula_status ud_wave_run_on_backend(ud_wave_run *run, undula_status (*attempt)(ud_wave_run *));
 
-/* watch.c: reports progress, and stops a run that is no longer finite. */
+/* watch.c: stops a run that is no longer finite, and keeps a device's queue short. */
 void ud_wave_watch_begin(ud_wave_run *run);
 undula_status ud_wave_watch_step(ud_wave_run *run);
+undula_status ud_wave_check_all_finite(const ud_wave_run *run);
 undula_status ud_wave_fail_not_finite(const ud_wave_run *run, size_t plane);
 
 /* step_control.c. The first takes a step of at most course.step that meets the tolerance. */

@@ -20,11 +20,15 @@ static int rounds_of(const ud_wave_equation *equation, ud_wave_scheme scheme)
     return scheme == UD_WAVE_YOSHIDA ? 4 : 2;
 }
 
-static bool may_join(const ud_wave_equation *equation, ud_wave_scheme scheme)
+static bool solves_medium(const ud_wave_equation *equation)
 {
     bool loses = equation->has_loss || equation->shape.potential_parts == 2;
-    return scheme != UD_WAVE_YOSHIDA || !ud_wave_is_staged(&equation->shape) ||
-           !equation->has_saturation || !loses;
+    return !ud_wave_is_staged(&equation->shape) || !equation->has_saturation || !loses;
+}
+
+static bool may_join(const ud_wave_equation *equation, ud_wave_scheme scheme)
+{
+    return scheme != UD_WAVE_YOSHIDA || solves_medium(equation);
 }
 
 static void join(double halves[2])
@@ -94,6 +98,20 @@ undula_status ud_wave_settle(ud_wave_stepper *stepper)
     return stepper->owes ? pay(stepper) : UNDULA_OK;
 }
 
+bool ud_wave_settling_shows(const ud_wave_stepper *stepper)
+{
+    return stepper->owes && stepper->owed_scheme == UD_WAVE_STRANG &&
+           stepper->owed.local.in_medium && !solves_medium(&stepper->model->equation);
+}
+
+undula_status ud_wave_end_diffraction(ud_wave_stepper *stepper)
+{
+    if (!stepper->owes) return UNDULA_OK;
+    int slot = stepper->owed.before;
+    stepper->owed.before = UD_WAVE_NO_SLOT;
+    return run_pass(stepper, (ud_wave_pass){.before = slot, .after = UD_WAVE_NO_SLOT});
+}
+
 static void owe(ud_wave_stepper *stepper, const ud_wave_step *step, int slot, double at)
 {
     stepper->owes = true;
@@ -122,6 +140,15 @@ static undula_status diffract(ud_wave_stepper *stepper, const ud_wave_step *step
     owe(stepper, step, stepper->owed.after, stepper->owed_at + share * step->length);
     owe_local(stepper, step, 0, length - ahead);
     return UNDULA_OK;
+}
+
+void ud_wave_owe_end_of(ud_wave_stepper *stepper, const ud_wave_step *step)
+{
+    double share = step->scheme == UD_WAVE_YOSHIDA ? UD_WAVE_YOSHIDA_OUTER : 1;
+    double length = stepper->sign * share * step->length;
+    owe(stepper, step, UD_WAVE_NO_SLOT, step->from + step->length);
+    owe_local(stepper, step, 0, step->scheme == UD_WAVE_LIE ? length : length / 2);
+    ud_wave_set_noise(stepper, step, &stepper->owed.local);
 }
 
 undula_status ud_wave_split_step(ud_wave_stepper *stepper, const ud_wave_step *step)

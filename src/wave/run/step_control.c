@@ -67,7 +67,7 @@ undula_status ud_wave_estimate_error(ud_wave_run *run, double *gap)
 
 static undula_status check_tolerance(const ud_wave_run *run)
 {
-    bool in_floats = run->job->engine != UD_REFERENCE && run->job->precision == UD_SINGLE;
+    bool in_floats = ud_wave_arithmetic(run) == UD_SINGLE;
     double least = ROUNDINGS * (in_floats ? FLT_EPSILON : DBL_EPSILON);
     if (run->model.tolerance >= least) return UNDULA_OK;
     return ud_fail_because(UNDULA_EINVAL, "tolerance",

@@ -42,6 +42,12 @@ undula_status ud_wave_stepper_begin(ud_wave_stepper *stepper, const ud_wave_plan
                                     ud_wave_model *model);
 undula_status ud_wave_take_step(ud_wave_stepper *stepper, const ud_wave_step *step);
 undula_status ud_wave_settle(ud_wave_stepper *stepper);
+/* Makes the field whole but for the local part of the step, which stays owing. A copy of it can
+ * then be taken up again by owing the end of that step anew. */
+undula_status ud_wave_end_diffraction(ud_wave_stepper *stepper);
+void ud_wave_owe_end_of(ud_wave_stepper *stepper, const ud_wave_step *step);
+/* Whether settling now would change the run by more than rounding. */
+bool ud_wave_settling_shows(const ud_wave_stepper *stepper);
 
 /* A slot that holds the response. */
 undula_status ud_wave_find_slot(ud_wave_stepper *stepper, ud_wave_response response, int *slot);
