@@ -285,3 +285,22 @@ def test_the_pump_frequency_is_a_view_of_the_detuning():
     simu.omega_pump, simu.g2, simu.gamma2 = 2268, 0.3, 0
     field = simu.out_field(np.ones((2, 4, 6), complex), 0.5)[:, 0, 0]
     assert np.angle(field) == pytest.approx([-0.5 * 2, 0.5 * (0.6 + 0.3)])
+
+
+@pytest.mark.parametrize("make_solver", [flat_beam, cavity])
+def test_a_stopped_run_resumes_with_its_step_numbers(tmp_path, make_solver):
+    simu, seen = make_solver(), []
+    start = speckle(simu._components + simu._grid_shape)
+
+    def stop_once(simu, field, z, i):
+        seen.append(i)
+        if len(seen) == 4:
+            raise KeyboardInterrupt
+
+    saving = {"checkpoint": tmp_path / "run", "checkpoint_seconds": 0, "callback": stop_once}
+    with pytest.raises(KeyboardInterrupt):
+        run(simu, start, 6e-3, 6, **saving)
+    resumed = run(simu, start, 6e-3, 6, **saving)
+    assert simu.last_run.resumed_at == pytest.approx(3e-3)
+    assert seen == [0, 1, 2, 3, 3, 4, 5]
+    assert distance(resumed, run(simu, start, 6e-3, 6)) < 1e-13
