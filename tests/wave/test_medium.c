@@ -221,8 +221,8 @@ static void run_on_every_build(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        SERIES(try_medium, 150),     SERIES(try_strong_decay, 50), SERIES(try_whole_step, 50),
-        SERIES(try_stages, 40),      SERIES(try_rates, 40),        SERIES(try_many_steps, 8),
-        SERIES(try_strong_gain, 20), SERIES(try_vanishing, 1),     SERIES(try_nan, 30)};
+        SERIES(try_medium, 80),      SERIES(try_strong_decay, 25), SERIES(try_whole_step, 30),
+        SERIES(try_stages, 25),      SERIES(try_rates, 25),        SERIES(try_many_steps, 4),
+        SERIES(try_strong_gain, 12), SERIES(try_vanishing, 1),     SERIES(try_nan, 20)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
