@@ -21,15 +21,15 @@ static bool has_tolerance(const ud_wave_search *search)
     return !isnan(search->model.tolerance);
 }
 
-/* The worst of a member's planes. */
+/* The worst among some planes. */
 typedef struct standing {
     double error, residual;
 } standing;
 
-static standing standing_of(const ud_wave_search *search, size_t member)
+static standing standing_of(const ud_wave_search *search, size_t first, size_t count)
 {
     standing worst = {0};
-    for (size_t i = member * search->components; i < (member + 1) * search->components; i++)
+    for (size_t i = first; i < first + count; i++)
         worst = (standing){fmax(worst.error, search->planes[i].error),
                            fmax(worst.residual, search->planes[i].residual)};
     return worst;
@@ -77,44 +77,57 @@ static bool is_good_enough(const ud_wave_search *search, double error)
     return error <= pow(search->rounding, 2.0 / 3);
 }
 
+static bool is_out_of_steps(const ud_wave_search *search)
+{
+    const ud_wave_stepping_settings *stepping =
+        ud_options_values(search->run->job->options, &ud_wave_stepping_options);
+    return search->run->course.steps == (uint64_t)stepping->max_steps;
+}
+
+static void mark(ud_wave_search_member *member, double gap, uint64_t step)
+{
+    member->marked_gap = gap;
+    member->marked_step = step;
+    member->travel = 0;
+}
+
 static undula_status judge_member(ud_wave_search *search, size_t index)
 {
     ud_wave_search_member *member = &search->members[index];
     uint64_t steps = search->run->course.steps;
-    standing now = standing_of(search, index);
+    standing now = standing_of(search, index * search->components, search->components);
     double roundings = now.error / search->rounding;
     double gap = has_tolerance(search) ? now.residual / search->model.tolerance : roundings / GOAL;
-    member->is_done = gap <= 1;
+    bool is_good = is_good_enough(search, now.error);
     if (steps == 0) member->first_gap = gap;
-    uint64_t patience =
-        roundings < NEAR_GOAL ? PATIENCE_NEAR_GOAL + steps / 8 : PATIENCE + steps / 4;
-    if (!member->is_done && !member->is_retuned && gap > member->marked_gap / 2 &&
-        gap < member->marked_gap * SETBACK) {
-        if (steps - member->marked_step < patience) return UNDULA_OK;
-        bool is_good = is_good_enough(search, now.error);
-        member->is_done = is_good && !has_tolerance(search);
-        if (!member->is_done && (is_good || member->travel < now.error))
-            return fail_unfinished(search, index, true);
-    }
-    member->marked_gap = gap;
-    member->marked_step = steps;
-    member->travel = 0;
-    return UNDULA_OK;
+    if (member->is_retuned || gap < member->marked_gap / 2 ||
+        (!is_good && gap > member->marked_gap * SETBACK))
+        mark(member, gap, steps);
+
+    uint64_t patience = steps / 8 + (roundings < NEAR_GOAL ? PATIENCE_NEAR_GOAL : PATIENCE);
+    bool has_stalled = steps - member->marked_step >= patience;
+    member->is_done = gap <= 1 || (is_good && !has_tolerance(search) &&
+                                   (has_stalled || is_out_of_steps(search)));
+    if (member->is_done) return UNDULA_OK;
+    /* While the field still travels, as when a vortex leaves, the residual need not fall. */
+    if (has_stalled && (roundings < NEAR_GOAL || member->travel < now.error))
+        return fail_unfinished(search, index, true);
+    if (has_stalled) mark(member, gap, steps);
+    return is_out_of_steps(search) ? fail_unfinished(search, index, false) : UNDULA_OK;
 }
 
-/* Sets `moving` to a member that is not done, or to their number. */
-static undula_status judge(ud_wave_search *search, size_t *moving)
+static undula_status judge(ud_wave_search *search, bool *is_over)
 {
     UD_TRY(ud_wave_search_tune(search));
     UD_TRY(ud_wave_search_appraise(search));
     if (has_tolerance(search)) UD_TRY(find_residuals(search));
     double done = 1;
-    *moving = search->member_count;
+    *is_over = true;
     for (size_t i = 0; i < search->member_count; i++) {
         const ud_wave_search_member *member = &search->members[i];
         if (!member->is_done) UD_TRY(judge_member(search, i));
         if (member->is_done) continue;
-        *moving = UD_MIN(*moving, i);
+        *is_over = false;
         done = fmin(done, 1 - log(member->marked_gap) / log(member->first_gap));
     }
     ud_wave_crew *crew = &search->run->plan->crew;
@@ -145,18 +158,13 @@ static undula_status start(ud_wave_search *search)
 static undula_status relax(ud_wave_search *search)
 {
     ud_wave_run *run = search->run;
-    const ud_wave_stepping_settings *stepping =
-        ud_options_values(run->job->options, &ud_wave_stepping_options);
     for (;;) {
-        size_t moving = 0;
-        UD_TRY(judge(search, &moving));
-        bool is_over = moving == search->member_count;
+        bool is_over = false;
+        UD_TRY(judge(search, &is_over));
         run->course.z = (double)run->course.steps;
         run->model.z = is_over ? run->course.z : NAN;
         UD_TRY(ud_wave_record_here(run));
         if (is_over) return UNDULA_OK;
-        if (run->course.steps == (uint64_t)stepping->max_steps)
-            return fail_unfinished(search, moving, false);
         UD_TRY(ud_wave_search_descend(search));
         run->course.steps++;
     }
@@ -179,16 +187,17 @@ static void explain(const ud_wave_search *search)
 {
     ud_job *job = search->run->job;
     unsigned long long steps = search->run->course.steps;
-    double residual = 0;
-    for (size_t i = 0; i < search->member_count; i++)
-        residual = fmax(residual, standing_of(search, i).residual);
+    standing worst = standing_of(search, 0, search->plane_count);
     ud_job_explain(job, "ground state: %llu step%s of imaginary time, along conjugate directions",
                    steps, steps == 1 ? "" : "s");
     if (has_tolerance(search))
-        ud_job_explain(job, "residual: %.2g, for a tolerance of %g", residual,
+        ud_job_explain(job, "residual: %.2g, for a tolerance of %g", worst.residual,
                        search->model.tolerance);
     else
-        ud_job_explain(job, "residual: %.2g, where the field no longer improves", residual);
+        ud_job_explain(job,
+                       "residual: %.2g, or %.2g without the short waves and high walls that "
+                       "magnify rounding",
+                       worst.residual, worst.error);
     if (search->components > 1)
         ud_job_explain(job, "norms: %s",
                        search->model.equation.has_rabi

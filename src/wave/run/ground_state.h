@@ -94,9 +94,10 @@ undula_status ud_wave_search_damp(ud_wave_search *search);
 
 /* ground_state_checks.c. The first refuses, or gives notice of, what has no place here. */
 undula_status ud_wave_search_check_options(const ud_wave_run *run);
-/* Takes a guess of two components off a ridge on which their likeness would hold it. */
-undula_status ud_wave_search_part_components(ud_wave_search *search);
 /* Fails if the state has collapsed to the grid's scale, and warns if it is only narrow. */
 undula_status ud_wave_search_check_width(ud_wave_search *search);
+
+/* ground_state_guess.c: for two components, once their wanted norms are known. */
+undula_status ud_wave_search_part_components(ud_wave_search *search);
 
 #endif

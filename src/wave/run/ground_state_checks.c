@@ -4,8 +4,6 @@
 #include "base/memory.h"
 #include "wave/run/ground_state.h"
 
-#define NUDGE 0.01     /* relative to a component's size */
-#define LIKENESS 0.999 /* the overlap from which two components count as alike */
 /* How far the field's size falls from its peak to the next points, as a share of the peak. */
 #define COLLAPSED_FALL 0.2
 #define COARSE_FALL 0.35
@@ -61,98 +59,6 @@ undula_status ud_wave_search_check_options(const ud_wave_run *run)
     add_name(&options, run->on_step.function, "the step callback");
     tell_of_names(run, "the search for a ground state finds its own steps", &options);
     return UNDULA_OK;
-}
-
-/* Whether the components repel each other more than themselves. Where a map hides that, they may.
- */
-static bool may_separate(const ud_wave_member *member)
-{
-    const double *kerr = member->value + UD_WAVE_KERR;
-    for (size_t i = UD_WAVE_KERR; i < UD_WAVE_SATURATION; i++)
-        if (member->map[i] != UD_WAVE_NO_PLANE) return true;
-    return kerr[1] < 0 && kerr[1] * kerr[2] > kerr[0] * kerr[3];
-}
-
-/* Sets search->sums of each member's first plane to the sum of conj(E_1) E_2, and of its second to
- * the norms of the two. Only the Rabi term of an engine brings two planes together, so this reads
- * the input. */
-static void find_overlaps(ud_wave_search *search)
-{
-    const ud_wave_grid *grid = &search->model.equation.shape.grid;
-    ud_wave_span one, other;
-    for (size_t plane = 0; plane < search->plane_count; plane += 2) {
-        double *overlap = search->sums[plane], *norms = search->sums[plane + 1];
-        overlap[0] = overlap[1] = norms[0] = norms[1] = 0;
-        for (size_t point = 0; point < ud_wave_point_count(grid); point += one.count) {
-            one.count = other.count = UD_MIN(UD_WAVE_SPAN, grid->size[0] - point % grid->size[0]);
-            ud_wave_read_span(&search->model.input, plane, grid, point, &one);
-            ud_wave_read_span(&search->model.input, plane + 1, grid, point, &other);
-            for (size_t i = 0; i < one.count; i++) {
-                overlap[0] += one.re[i] * other.re[i] + one.im[i] * other.im[i];
-                overlap[1] += one.re[i] * other.im[i] - one.im[i] * other.re[i];
-                norms[0] += one.re[i] * one.re[i] + one.im[i] * one.im[i];
-                norms[1] += other.re[i] * other.re[i] + other.im[i] * other.im[i];
-            }
-        }
-    }
-}
-
-/* Makes the state one period of a sine along x. */
-static undula_status load_sine(const ud_wave_search *search)
-{
-    const ud_wave_plan *plan = search->run->plan;
-    const ud_wave_grid *grid = &search->model.equation.shape.grid;
-    double *sine = ud_alloc(grid->size[0], sizeof *sine);
-    if (!sine) return UNDULA_ENOMEM;
-    for (size_t i = 0; i < grid->size[0]; i++)
-        sine[i] = sin(UD_WAVE_TURN * ud_wave_coordinate(i, grid->size[0]));
-    const undula_array line = {sine, UNDULA_FLOAT64, 1, {(int64_t)grid->size[0]}};
-    ud_wave_stack stack = {0};
-    undula_status status = ud_wave_stack_as_field(&search->model, &line, &stack);
-    if (!status) status = plan->engine->load(plan->state, &stack);
-    ud_wave_stack_free(&stack);
-    ud_free(sine);
-    return status;
-}
-
-/* Sets the factors of the guess and of the sine for one member, and tells whether it is nudged. */
-static bool set_parting_factors(ud_wave_search *search, size_t plane)
-{
-    const ud_wave_equation *equation = &search->model.equation;
-    const double *overlap = search->sums[plane], *norms = search->sums[plane + 1];
-    double size = hypot(overlap[0], overlap[1]), rabi = ud_wave_search_rabi(search, plane);
-    bool is_nudged = size > LIKENESS * sqrt(norms[0]) * sqrt(norms[1]) &&
-                     may_separate(&equation->members[plane / 2]);
-    double nudge = is_nudged ? NUDGE / sqrt((double)ud_wave_point_count(&equation->shape.grid)) : 0;
-    ud_wave_search_set_factors(search, plane, 1, nudge * sqrt(norms[0]));
-    ud_wave_search_set_factors(search, plane + 1, 1, 0);
-    /* The Rabi term alone feels the phase between the components, and is least at this one. */
-    if (rabi != 0 && size > 0) {
-        search->factors[plane + 1][0] = -copysign(1, rabi) * overlap[0] / size;
-        search->factors[plane + 1][1] = copysign(1, rabi) * overlap[1] / size;
-    }
-    return is_nudged;
-}
-
-undula_status ud_wave_search_part_components(ud_wave_search *search)
-{
-    find_overlaps(search);
-    bool is_nudged = false;
-    for (size_t plane = 0; plane < search->plane_count; plane += 2)
-        is_nudged |= set_parting_factors(search, plane);
-    UD_TRY(ud_wave_copy_field(search->run->plan, UD_WAVE_DIRECTION, UD_WAVE_STATE));
-    if (is_nudged) {
-        ud_job_explain(search->run->job,
-                       "guess: made a little lopsided along x, as the components may separate");
-        UD_TRY(load_sine(search));
-    }
-    UD_TRY(ud_wave_search_combine(search, UD_WAVE_STATE, UD_WAVE_DIRECTION, UD_WAVE_STATE));
-    UD_TRY(ud_wave_search_dot(search, UD_WAVE_STATE, UD_WAVE_STATE));
-    for (size_t i = 0; i < search->plane_count; i++) {
-        double norm = search->sums[i][0], wanted = search->planes[i].wanted_norm;
-        ud_wave_search_set_factors(search, i, norm > 0 ? sqrt(wanted / norm) : 0, 0);
-    }
-    return ud_wave_search_combine(search, UD_WAVE_STATE, UD_WAVE_STATE, UD_WAVE_STATE);
 }
 
 /* Each plane's peak, and then its two neighbours along each axis. */

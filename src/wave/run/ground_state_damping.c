@@ -102,7 +102,8 @@ undula_status ud_wave_search_load(ud_wave_search *search)
     ud_wave_plan *plan = run->plan;
     bool has_potential = run->model.potential.peak_turning > 0;
     shape_potential(search, has_potential);
-    size_t point_bytes = ud_dtype_bytes(run->out->dtype) + (has_potential ? 2 * sizeof(double) : 0);
+    size_t host_copies = (size_t)has_potential + (search->components > 1); /* one is the guess */
+    size_t point_bytes = ud_dtype_bytes(run->out->dtype) + host_copies * 2 * sizeof(double);
     UD_TRY(ud_wave_plan_make(plan, run->job, &search->model.equation.shape, true, UD_WAVE_SPARE,
                              UD_WAVE_SLOTS,
                              (double)ud_array_count(run->out) * (double)point_bytes));
