@@ -106,8 +106,8 @@ static undula_status judge_member(ud_wave_search *search, size_t index)
 
     uint64_t patience = steps / 8 + (roundings < NEAR_GOAL ? PATIENCE_NEAR_GOAL : PATIENCE);
     bool has_stalled = steps - member->marked_step >= patience;
-    member->is_done = gap <= 1 || (is_good && !has_tolerance(search) &&
-                                   (has_stalled || is_out_of_steps(search)));
+    member->is_done =
+        gap <= 1 || (is_good && !has_tolerance(search) && (has_stalled || is_out_of_steps(search)));
     if (member->is_done) return UNDULA_OK;
     /* While the field still travels, as when a vortex leaves, the residual need not fall. */
     if (has_stalled && (roundings < NEAR_GOAL || member->travel < now.error))
@@ -148,6 +148,7 @@ static undula_status start(ud_wave_search *search)
         plane->weight = ud_wave_search_rabi(search, i) == 0 ? 1 / coupling : 1;
         ud_wave_search_owner(search, i)->stiffness = 1;
     }
+    UD_TRY(ud_wave_search_check_norms(search));
     if (search->components > 1) UD_TRY(ud_wave_search_part_components(search));
     UD_TRY(ud_wave_copy_field(plan, UD_WAVE_DIRECTION, UD_WAVE_STATE));
     UD_TRY(ud_wave_add_fields(plan, UD_WAVE_DAMPED, 0, UD_WAVE_STATE, 0, UD_WAVE_STATE));
@@ -178,8 +179,10 @@ static undula_status record_chemical_potentials(const ud_wave_search *search)
                              .rank = run->out->rank - (int)run->model.solver->rank};
     memcpy(result->shape, run->out->shape, (size_t)result->rank * sizeof *result->shape);
     UD_TRY(ud_array_allocate(result));
-    for (size_t i = 0; i < search->plane_count; i++)
-        ((double *)result->data)[i] = search->planes[i].norm > 0 ? search->planes[i].mu : NAN;
+    for (size_t i = 0; i < search->plane_count; i++) {
+        const ud_wave_search_plane *plane = &search->planes[i];
+        ((double *)result->data)[i] = plane->norm > 0 ? plane->mu + plane->shift : NAN;
+    }
     return UNDULA_OK;
 }
 

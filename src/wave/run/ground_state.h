@@ -17,9 +17,10 @@ enum { UD_WAVE_STATE, UD_WAVE_DIRECTION, UD_WAVE_RESIDUAL, UD_WAVE_DAMPED, UD_WA
 /* One plane. A Rabi term pools a member's sums, and both planes then hold the same. */
 typedef struct ud_wave_search_plane {
     double wanted_norm, norm; /* sums of |E|^2 */
+    double shift;             /* taken out of the potential's rate, and so out of the next two */
     double mu;
-    double least_rate, wall;  /* the potential's rate lies from the first up to their sum */
     double floor;             /* the least of H without diffraction and interaction */
+    double least_rate, wall;  /* the potential's rate lies from the first up to their sum */
     double weight;            /* in the sums over a member */
     double error;             /* relative, of the field, as far as the damped residual tells */
     double residual;          /* relative */
@@ -94,6 +95,8 @@ undula_status ud_wave_search_damp(ud_wave_search *search);
 
 /* ground_state_checks.c. The first refuses, or gives notice of, what has no place here. */
 undula_status ud_wave_search_check_options(const ud_wave_run *run);
+/* Refuses a plane that is not empty, but whose squares would underflow. */
+undula_status ud_wave_search_check_norms(const ud_wave_search *search);
 /* Fails if the state has collapsed to the grid's scale, and warns if it is only narrow. */
 undula_status ud_wave_search_check_width(ud_wave_search *search);
 

@@ -1,4 +1,5 @@
 /* What is looked at before the search for a ground state, and after it. */
+#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -58,6 +59,35 @@ undula_status ud_wave_search_check_options(const ud_wave_run *run)
         add_name(&options, ud_options_given(run->job->options, stepping[i]), stepping[i]);
     add_name(&options, run->on_step.function, "the step callback");
     tell_of_names(run, "the search for a ground state finds its own steps", &options);
+    return UNDULA_OK;
+}
+
+static bool is_empty(const ud_wave_model *model, size_t plane)
+{
+    const ud_wave_grid *grid = &model->equation.shape.grid;
+    ud_wave_span span;
+    for (size_t point = 0; point < ud_wave_point_count(grid); point += span.count) {
+        span.count = UD_MIN(UD_WAVE_SPAN, grid->size[0] - point % grid->size[0]);
+        ud_wave_read_span(&model->input, plane, grid, point, &span);
+        for (size_t i = 0; i < span.count; i++)
+            if (span.re[i] != 0 || span.im[i] != 0) return false;
+    }
+    return true;
+}
+
+undula_status ud_wave_search_check_norms(const ud_wave_search *search)
+{
+    const ud_wave_model *model = &search->model;
+    bool in_floats = search->rounding > DBL_EPSILON;
+    double faintest = (in_floats ? FLT_MIN : DBL_MIN) / search->rounding;
+    double least_norm = faintest * (double)ud_wave_point_count(&model->equation.shape.grid);
+    for (size_t i = 0; i < search->plane_count; i++)
+        if (search->planes[i].wanted_norm < least_norm && !is_empty(model, i))
+            return ud_fail_because(UNDULA_EINVAL, "input",
+                                   "the guess is below %.1g%s, too faint for the sums that find a "
+                                   "ground state; make it stronger%s",
+                                   sqrt(faintest), ud_wave_plane_label(model, i).text,
+                                   in_floats ? ", or use double precision" : "");
     return UNDULA_OK;
 }
 

@@ -57,6 +57,19 @@ static void copy_potential(ud_wave_search *search, size_t plane)
     search->planes[plane].wall = most - least;
 }
 
+/* A constant in the potential only shifts mu, but its rounding would blur all else. */
+static void level_potential(ud_wave_search *search, size_t index)
+{
+    ud_wave_search_plane *plane = &search->planes[index];
+    plane->shift = plane->least_rate;
+    if (ud_wave_search_rabi(search, index) != 0)
+        plane->shift = fmin(plane->shift, search->planes[index ^ 1].least_rate);
+    double change = plane->shift / search->model.equation.coupling[index % search->components];
+    double *pairs = potential_of(search, index);
+    for (size_t i = 0; i < ud_wave_point_count(&search->model.equation.shape.grid); i++)
+        pairs[2 * i] += change;
+}
+
 /* Every plane gets a potential of its own, as W differs between them. */
 static void shape_potential(ud_wave_search *search, bool has_potential)
 {
@@ -78,7 +91,8 @@ static undula_status make_potential(ud_wave_search *search)
         copy_potential(search, i);
         UD_TRY(ud_progress(&search->run->job->monitor, 0));
     }
-    search->damping_length = search->run->job->precision == UD_SINGLE ? 0x1p-80 : 0x1p-200;
+    for (size_t i = 0; i < search->plane_count; i++) level_potential(search, i);
+    search->damping_length = search->run->job->precision == UD_SINGLE ? 0x1p-110 : 0x1p-400;
     return ud_wave_stack_add(&search->model.potential.stack, &values,
                              &search->model.equation.shape.grid);
 }
@@ -88,7 +102,8 @@ static void find_floors(ud_wave_search *search)
     for (size_t i = 0; i < search->plane_count; i++) {
         const double *value = search->model.equation.members[i / search->components].value;
         ud_wave_search_plane *plane = &search->planes[i];
-        plane->floor = plane->least_rate - value[UD_WAVE_OFFSET + i % search->components];
+        plane->floor =
+            plane->least_rate - plane->shift - value[UD_WAVE_OFFSET + i % search->components];
         if (i % search->components == 0 || value[UD_WAVE_RABI] == 0) continue;
         double one = plane[-1].floor, other = plane->floor;
         plane[-1].floor = plane->floor =
@@ -139,10 +154,12 @@ static void set_absorption(void *context, size_t row, int worker)
     const ud_wave_search_member *member = ud_wave_search_owner(search, plane);
     if (!member->is_retuned) return;
     double coupling = search->model.equation.coupling[plane % search->components];
-    double least = search->planes[plane].least_rate, unit = 2 * coupling * search->damping_length;
+    double least = search->planes[plane].least_rate - search->planes[plane].shift;
+    double unit = 2 * coupling * search->damping_length;
     double *pairs = search->potential + 2 * row * size[0];
     for (size_t i = 0; i < size[0]; i++)
-        pairs[2 * i + 1] = log(1 + (-coupling * pairs[2 * i] - least) / member->stiffness) / unit;
+        pairs[2 * i + 1] =
+            log(1 + UD_MAX(0, -coupling * pairs[2 * i] - least) / member->stiffness) / unit;
 }
 
 undula_status ud_wave_search_tune(ud_wave_search *search)

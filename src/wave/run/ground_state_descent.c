@@ -97,7 +97,8 @@ undula_status ud_wave_search_appraise(ud_wave_search *search)
 
     UD_TRY(ud_wave_search_dot(search, UD_WAVE_DAMPED, UD_WAVE_DAMPED));
     for (size_t i = 0; i < search->plane_count; i++)
-        if (!ud_wave_search_owner(search, i)->is_done) search->planes[i].error = sqrt(ratio(search->sums[i][0], search->planes[i].norm));
+        if (!ud_wave_search_owner(search, i)->is_done)
+            search->planes[i].error = sqrt(ratio(search->sums[i][0], search->planes[i].norm));
     UD_TRY(ud_wave_search_dot(search, UD_WAVE_RESIDUAL, UD_WAVE_DAMPED));
     for (size_t i = 0; i < search->plane_count; i++) {
         ud_wave_search_plane *plane = &search->planes[i];
