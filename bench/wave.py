@@ -1,8 +1,8 @@
 """Split steps beside the same steps in scipy.fft, numba and FFTW.
 
-Undula's time is that of a whole call divided by its steps, so it includes taking the field in and
-handing it back. The peers' times are those of the bare loop body, on one thread or on all,
-whichever is faster.
+Undula's time is that of a whole call divided by its steps, so it includes taking the field in,
+looking for what to warn of, and handing it back. The peers' times are those of the bare loop body,
+on one thread or on all, whichever is faster.
 """
 
 from __future__ import annotations
@@ -160,7 +160,7 @@ def against_peers(make: Callable[[int, Any], Workload], side: int, goals: Goals)
         calls: dict[str, Callable[[], object]] = {"ours": workload.run}
         for name in goals:
             calls |= {f"{name} {n}": peer_call(workload, name, n) for n in thread_counts}
-        times = best_times(calls, rounds=3)
+        times = best_times(calls)
         for name, goal in goals.items():
             best = min(times[f"{name} {threads}"] for threads in thread_counts)
             yield Row(title, times["ours"] / STEPS, name, best, goal)

@@ -28,12 +28,50 @@ static size_t place_along(const ud_wave_layout *layout, size_t axis, size_t inde
            (index & (layout->tile - 1)) * layout->within[axis];
 }
 
-size_t ud_wave_place(const ud_wave_layout *layout, size_t plane, size_t point)
+typedef struct position {
+    size_t column, row, slab;
+} position;
+
+static position position_of(const ud_wave_layout *layout, size_t point)
 {
     size_t row = point / layout->columns;
-    return plane * layout->plane + row / layout->rows * layout->slab +
-           place_along(layout, 1, row % layout->rows) +
-           place_along(layout, 0, point % layout->columns);
+    return (position){point % layout->columns, row % layout->rows, row / layout->rows};
+}
+
+static size_t place_at(const ud_wave_layout *layout, size_t plane, position at)
+{
+    return plane * layout->plane + at.slab * layout->slab + place_along(layout, 1, at.row) +
+           place_along(layout, 0, at.column);
+}
+
+size_t ud_wave_place(const ud_wave_layout *layout, size_t plane, size_t point)
+{
+    return place_at(layout, plane, position_of(layout, point));
+}
+
+static position moved(const ud_wave_layout *layout, position at, position by)
+{
+    at = (position){at.column + by.column, at.row + by.row, at.slab + by.slab};
+    if (at.column >= layout->columns) at.column -= layout->columns, at.row++;
+    if (at.row >= layout->rows) at.row -= layout->rows, at.slab++;
+    return at;
+}
+
+void ud_wave_read_line(const void *from, const ud_wave_grid *grid, const ud_wave_layout *layout,
+                       size_t first, size_t stride, size_t length, double *pairs)
+{
+    size_t points = ud_wave_point_count(grid), plane = 0, point = first;
+    position by = position_of(layout, stride), at = {0};
+    for (size_t i = 0; i < length; i++, point += stride, at = moved(layout, at, by)) {
+        if (i == 0 || point >= points) {
+            plane += point / points;
+            point %= points;
+            at = position_of(layout, point);
+        }
+        size_t place = place_at(layout, plane, at);
+        pairs[2 * i] = ud_real_get(from, layout->precision, place);
+        pairs[2 * i + 1] = ud_real_get(from, layout->precision, place + layout->imaginary);
+    }
 }
 
 static size_t chunk_points(ud_precision precision)

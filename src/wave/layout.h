@@ -24,6 +24,9 @@ ud_wave_layout ud_wave_square_tiles(const ud_wave_grid *grid, ud_precision preci
                                     size_t parts);
 
 size_t ud_wave_place(const ud_wave_layout *layout, size_t plane, size_t point);
+/* Writes (re, im) of `length` points that lie `stride` apart, counting through all planes. */
+void ud_wave_read_line(const void *from, const ud_wave_grid *grid, const ud_wave_layout *layout,
+                       size_t first, size_t stride, size_t length, double *pairs);
 
 /* Neither touches the places that no point has. */
 undula_status ud_wave_pack(const ud_wave_stack *from, const ud_wave_grid *grid,

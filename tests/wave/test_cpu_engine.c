@@ -147,6 +147,8 @@ static void record_sums(subject *of)
     size_t firsts[] = {0, (planes - 1) * points};
     ud_wave_lines lines = {firsts, 2, (points + 6) / 7, 7};
     assert_ok(of->engine->fetch(of->state, &lines, record(of, 4 * lines.length)));
+    ud_wave_lines across = {firsts, 1, (planes * points + 10) / 11, 11};
+    assert_ok(of->engine->fetch(of->state, &across, record(of, 2 * across.length)));
 }
 
 static void take_passes(subject *on)

@@ -232,15 +232,9 @@ static undula_status fetch(void *state, const ud_wave_lines *lines, double *pair
 {
     const ud_wave_cpu *cpu = state;
     ud_wave_layout layout = ud_wave_sheets_layout(&cpu->sheets, 2);
-    size_t points = ud_wave_point_count(&cpu->setting->shape.grid);
-    for (size_t line = 0; line < lines->count; line++) {
-        for (size_t i = 0; i < lines->length; i++) {
-            size_t point = lines->firsts[line] + i * lines->stride;
-            size_t place = ud_wave_place(&layout, point / points, point % points);
-            *pairs++ = ud_real_get(cpu->fields[0].data, layout.precision, place);
-            *pairs++ = ud_real_get(cpu->fields[0].data, layout.precision, place + layout.imaginary);
-        }
-    }
+    for (size_t i = 0; i < lines->count; i++)
+        ud_wave_read_line(cpu->fields[0].data, &cpu->setting->shape.grid, &layout, lines->firsts[i],
+                          lines->stride, lines->length, pairs + 2 * i * lines->length);
     return UNDULA_OK;
 }
 
