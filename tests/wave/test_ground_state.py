@@ -224,7 +224,8 @@ def test_components_that_start_alike_separate(precision):
 
     # In a uniform box, a Rabi term mixes them up to omega = (g12 - g) n.
     simu = mixture("cpu", 6, 12, None, omega=0.3, precision=precision)
-    first, second = norms(simu, simu.ground_state())
+    first, second = norms(simu, simu.ground_state(measure_every=10))
+    assert simu.last_run.power[0] == pytest.approx([INTENSITY, INTENSITY], rel=1e-6)
     assert (first - second) / 2 == pytest.approx(math.sqrt(1 - (0.3 / 0.5) ** 2), rel=1e-5)
 
 

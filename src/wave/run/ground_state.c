@@ -164,7 +164,7 @@ static undula_status relax(ud_wave_search *search)
         UD_TRY(judge(search, &is_over));
         run->course.z = (double)run->course.steps;
         run->model.z = is_over ? run->course.z : NAN;
-        UD_TRY(ud_wave_record_here(run));
+        if (is_over || run->course.steps > 0) UD_TRY(ud_wave_record_here(run));
         if (is_over) return UNDULA_OK;
         UD_TRY(ud_wave_search_descend(search));
         run->course.steps++;
@@ -216,6 +216,7 @@ static undula_status run_search(ud_wave_search *search)
     UD_TRY(ud_wave_search_load(search));
     ud_wave_run_explain_grid(run);
     UD_TRY(ud_wave_records_begin(run));
+    UD_TRY(ud_wave_record_here(run)); /* the guess as it was given */
     UD_TRY(start(search));
     UD_TRY(relax(search));
     UD_TRY(ud_wave_search_check_width(search));
@@ -231,7 +232,7 @@ static undula_status attempt(ud_wave_run *run)
 {
     const ud_wave_shape *shape = &run->model.equation.shape;
     size_t planes = ud_wave_plane_count(shape);
-    bool in_floats = run->job->engine != UD_REFERENCE && run->job->precision == UD_SINGLE;
+    bool in_floats = ud_wave_arithmetic(run) == UD_SINGLE;
     ud_wave_search search = {.run = run,
                              .model = run->model,
                              .components = shape->components,

@@ -92,7 +92,7 @@ static undula_status make_potential(ud_wave_search *search)
         UD_TRY(ud_progress(&search->run->job->monitor, 0));
     }
     for (size_t i = 0; i < search->plane_count; i++) level_potential(search, i);
-    search->damping_length = search->run->job->precision == UD_SINGLE ? 0x1p-110 : 0x1p-400;
+    search->damping_length = ud_wave_arithmetic(search->run) == UD_SINGLE ? 0x1p-110 : 0x1p-400;
     return ud_wave_stack_add(&search->model.potential.stack, &values,
                              &search->model.equation.shape.grid);
 }

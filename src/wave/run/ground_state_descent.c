@@ -28,8 +28,8 @@ static undula_status fail_overflow(const ud_wave_search *search, size_t plane)
                            "the search for the ground state has overflowed%s; check the units, and "
                            "lower any very high wall of the potential%s",
                            ud_wave_plane_label(&search->model, plane).text,
-                           search->run->job->precision == UD_SINGLE ? " or use double precision"
-                                                                    : "");
+                           ud_wave_arithmetic(search->run) == UD_SINGLE ? " or use double precision"
+                                                                        : "");
 }
 
 undula_status ud_wave_search_dot(ud_wave_search *search, int x, int y)
