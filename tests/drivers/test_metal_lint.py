@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from drivers.programs import SOURCE, assemble, each_build
+from drivers.programs import SOURCE, assemble, each_build, expand
 
 MOCKS = Path(__file__).parent / "metal_mock"
 SPACE = re.compile(r"\b(device|threadgroup|thread|constant)\b")
@@ -103,13 +103,15 @@ def check_that_spaces_agree(path, defines):
 
 def lint(path, lanes=32, **defines):
     check_as_cpp(assemble("metal", path, 32, lanes, **defines))
-    check_that_spaces_agree(path, defines)
+    if lanes:  # that check is always without shuffles, and once is enough
+        check_that_spaces_agree(path, defines)
 
 
-@pytest.mark.parametrize("lanes", [0, 32])
 @each_build
-def test_program_passes_the_lint(program, defines, lanes):
-    lint(program, lanes, **defines)
+def test_program_passes_the_lint(program, defines):
+    lint(program, **defines)
+    if re.search(r"LANES|group_sum|shuffle", expand(program, set())):
+        lint(program, lanes=0, **defines)
 
 
 SOUND = """

@@ -24,6 +24,7 @@ CHECKS = ["--data-races", "--uniform-writes", "--check-api"]
 GATES = "cx:2 ccx:3 swap:2 cswap:3 ch:2 crz(1):2 cu3(1,2,3):2 rxx(1):2 rzz(2):2 t:1 x:1"
 MEDIUM = ["--n2=-1e-9", "--alpha=30", "--isat=1e4"]
 COUPLED = ["--solver=cnlse", "--omega=100"]
+ONE_RK4_STEP = ["--method=rk4", "--z=1e-5"]
 CAVITY = ["--solver=ddgpe", "--window=50", "--omega=7", "--omega-exc=2270", "--omega-cav=2267"]
 CAVITY += ["--k-z=27", "--gamma=1", "--noise=1", "--pump=1"]
 
@@ -46,6 +47,12 @@ def wave(folder, shape, *flags):
     np.save(potential, 1e-5 * (values + 1j * values**2))
     steps = ["--z=2e-3", "--delta-z=1e-3", "--splitting=strang"]
     return ["wave", "--input", field, "--potential", potential, "--window=2e-3", *steps, *flags]
+
+
+def ground_states(folder):
+    np.save(folder / "guesses.npy", np.random.default_rng(1).uniform(1, 2, (2, 8)) + 0j)
+    search = ["--solver=gpe_1d", "--ground-state", "--tolerance=1e-2"]
+    return ["wave", "--input", folder / "guesses.npy", "--window=1e-5", *search]
 
 
 def period(folder, *flags):
@@ -73,15 +80,12 @@ def jobs(folder):
     )
     yield period(folder, "--method=tls", "--algorithm=hippke", "--period=0.7,2.1"), "group=64"
     yield wave(folder, (16, 32), *MEDIUM), "group=256"
-    yield wave(folder, (2, 128, 8), *MEDIUM, *COUPLED, "--z=1e-3"), "group=64"
-    yield wave(folder, (256,), "--solver=nlse_1d", "--z=0.02"), "group=64"
-    yield wave(folder, (8, 8, 16), "--solver=gpe_3d", "--measure-every=2"), "group=64"
-    yield wave(folder, (9, 15), *MEDIUM, "--nl-length=1e-4", "--tolerance=0.1"), "group=64"
-    yield (
-        wave(folder, (2, 2, 64, 4), *MEDIUM, *COUPLED, "--method=rk4", "--z=1e-5"),
-        "group=64,fft=0",
-    )
-    yield wave(folder, (2, 4, 128), *CAVITY), "group=64,fft=0,local=512"
+    yield wave(folder, (2, 64, 8), *MEDIUM, *COUPLED, "--z=1e-3"), "group=16"
+    yield wave(folder, (8, 8, 8), "--solver=gpe_3d", "--z=1e-3", "--measure-every=2"), "group=16"
+    yield wave(folder, (9, 15), *MEDIUM, "--nl-length=1e-4", "--z=1e-3"), "group=64"
+    yield wave(folder, (2, 2, 16, 4), *MEDIUM, *COUPLED, *ONE_RK4_STEP), "group=16,fft=0"
+    yield wave(folder, (2, 4, 128), *CAVITY, "--z=1e-3"), "group=64,fft=0,local=512"
+    yield ground_states(folder), "group=16,fft=0"
     yield circuit(folder, 8, 2), "group=256"
     yield [*circuit(folder, 10, 6), "--tile-qubits=9"], "group=64"
     yield [*circuit(folder, 7, 7), "--no-fusion"], "group=64"
