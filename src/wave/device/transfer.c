@@ -99,15 +99,15 @@ static undula_status move_piece(const transfer *job, ud_wave_grid grid, size_t s
         .grid = grid,
         .first = start % store->extent.points,
         .layout = ud_wave_square_tiles(&grid, store->setting->precision, store->tile, job->parts)};
-    if (job->to)
+    if (!job->from)
         UD_TRY(ud_buffer_read(job->buffer, start * point_bytes, store->staging, count * bytes));
     for (size_t i = 0; i < count; i++) {
         size_t held = start / store->extent.points + i;
         part.plane = held % members * job->components + job->components - 1 - held / members;
         part.staged = (char *)store->staging + i * bytes;
-        UD_TRY(job->to ? unpack_box(job, &part) : pack_box(job, &part));
+        UD_TRY(job->from ? pack_box(job, &part) : unpack_box(job, &part));
     }
-    if (job->to) return UNDULA_OK;
+    if (!job->from) return UNDULA_OK;
     return ud_buffer_write(job->buffer, start * point_bytes, store->staging, count * bytes);
 }
 
