@@ -64,20 +64,22 @@ static undula_status fold(undula_options *options, outcome *out)
     return search(options, out);
 }
 
-/* No side is a power of two, so it takes the library's transforms. */
+/* No side is a power of two, so it takes the library's transforms. It is not in place, since a
+ * failure while the result comes back would then leave no input to start again from. */
 static undula_status propagate(undula_options *options, outcome *out)
 {
-    double points[6 * 10 * 2];
+    double points[6 * 10 * 2], ending[6 * 10 * 2];
     for (size_t i = 0; i < UD_COUNT(points); i++) points[i] = cos((double)i);
     undula_array field = {points, UNDULA_COMPLEX128, 2, {6, 10}};
+    undula_array result = {ending, UNDULA_COMPLEX128, 2, {6, 10}};
     const char *settings[][2] = {
         {"window", "1e-3"}, {"z", "2e-4"}, {"delta_z", "1e-4"}, {"n2", "1e-3"}};
     for (size_t i = 0; i < UD_COUNT(settings); i++)
         UD_TRY(undula_options_set(options, settings[i][0], settings[i][1]));
     undula_wave *wave;
     UD_TRY(undula_wave_create(&wave));
-    undula_status status = undula_wave_propagate(wave, options, &field, &field);
-    if (!status) keep(out, points, undula_wave_report(wave));
+    undula_status status = undula_wave_propagate(wave, options, &field, &result);
+    if (!status) keep(out, ending, undula_wave_report(wave));
     undula_wave_destroy(wave);
     return status;
 }
@@ -193,6 +195,8 @@ static void fail_each_call(const job *work, const char *backend)
 {
     outcome wanted;
     ud_text notices;
+    /* Half of its many calls are entries, which fail as the call after them does. */
+    double_state.spares_entries = work->run == propagate;
     assert_ok(run_on(work, "reference", &wanted, &notices));
     ud_text_free(&notices);
     assert_true(try_failing(work, backend, &wanted, 0) >

@@ -118,7 +118,7 @@ undula_status ud_wave_points_add_rates(const ud_wave_store *store, int to, int f
     return run_stage(store, "wave_add_rates", launch);
 }
 
-/* A launch may name no buffer twice, so others stand in for one that repeats. */
+/* A kernel may not reach one buffer by two names. */
 static undula_status combine(const ud_wave_store *store, ud_wave_combine_params params,
                              ud_buffer *to, ud_buffer *x, ud_buffer *y)
 {
@@ -128,8 +128,8 @@ static undula_status combine(const ud_wave_store *store, ud_wave_combine_params 
                                 : UD_WAVE_OWN_BUFFER;
     ud_launch launch = {.params = &params,
                         .params_bytes = sizeof params,
-                        .buffers = {to, params.x_source == UD_WAVE_OWN_BUFFER ? x : store->maps,
-                                    params.y_source == UD_WAVE_OWN_BUFFER ? y : store->drives,
+                        .buffers = {to, params.x_source == UD_WAVE_OWN_BUFFER ? x : store->unused,
+                                    params.y_source == UD_WAVE_OWN_BUFFER ? y : store->unused,
                                     store->factors}};
     return ud_wave_launch_points(store, ud_source_device_stages, false, "wave_combine",
                                  params.extent, launch);

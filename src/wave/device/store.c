@@ -40,7 +40,7 @@ static void list_sizes(const ud_wave_setting *setting, size_t bytes[STANDING])
     bytes[MAPS] = shape->map_planes * plane / 2;
     bytes[DRIVES] = shape->drive_planes * plane;
     bytes[DENSITY] = ud_wave_is_staged(shape) ? shape->members * plane : 0;
-    bytes[FACTORS] = ud_wave_plane_count(shape) * 2 * point;
+    bytes[FACTORS] = shape->members > 1 ? ud_wave_plane_count(shape) * 2 * point : 0;
 }
 
 ud_wave_needs ud_wave_store_needs(const ud_wave_setting *setting, size_t tile, int fields)
@@ -87,8 +87,11 @@ undula_status ud_wave_store_init(ud_wave_store *store, const ud_wave_setting *se
     list_sizes(setting, bytes);
     ud_buffer **buffers[STANDING] = {&store->members, &store->potential, &store->maps,
                                      &store->drives,  &store->density,   &store->factors};
-    for (size_t i = 0; i < STANDING; i++)
-        UD_TRY(ud_buffer_create(setting->device, bytes[i], buffers[i]));
+    UD_TRY(ud_buffer_create(setting->device, 0, &store->unused));
+    for (size_t i = 0; i < STANDING; i++) {
+        *buffers[i] = store->unused;
+        if (bytes[i] > 0) UD_TRY(ud_buffer_create(setting->device, bytes[i], buffers[i]));
+    }
     for (size_t i = 0; i < shape->potential_frames; i++)
         UD_TRY(ud_buffer_create(setting->device, bytes[POTENTIAL], &store->frames[i]));
     store->staging = ud_alloc(store->staging_bytes, 1);
@@ -100,7 +103,9 @@ void ud_wave_store_free(ud_wave_store *store)
     ud_wave_store_keep_fields(store, 0);
     ud_buffer *buffers[] = {store->frames[0], store->frames[1], store->members, store->potential,
                             store->maps,      store->drives,    store->density, store->factors};
-    for (size_t i = 0; i < UD_COUNT(buffers); i++) ud_buffer_destroy(buffers[i]);
+    for (size_t i = 0; i < UD_COUNT(buffers); i++)
+        if (buffers[i] != store->unused) ud_buffer_destroy(buffers[i]);
+    ud_buffer_destroy(store->unused);
     ud_free(store->staging);
 }
 

@@ -26,8 +26,10 @@ typedef struct ud_wave_store {
     size_t point_bytes, group_size;
     size_t tile; /* its edge; 1 is C order */
 
-    /* A launch has no gaps among its buffers, so all but the fields and frames always exist. */
     ud_buffer *fields[UD_WAVE_FIELDS], *frames[2];
+    /* A launch has no gaps among its buffers, so this stands for any that a kernel will not touch,
+     * and is each of the next that the shape has no use for. */
+    ud_buffer *unused;
     ud_buffer *members, *potential, *maps, *drives, *density, *factors;
 
     /* Every copy passes through this in pieces, as a device's memory may be the host's own. */

@@ -138,7 +138,7 @@ undula_status ud_wave_sums_dot(ud_wave_sums *sums, int x, int y, double *pairs)
     job.params.same = x == y;
     ud_launch launch = {
         .groups = job.items,
-        .buffers = {NULL, store->fields[x], x == y ? store->maps : store->fields[y]}};
+        .buffers = {NULL, store->fields[x], x == y ? store->unused : store->fields[y]}};
     return run(sums, &job, "wave_dot", launch, take_products);
 }
 

@@ -17,7 +17,9 @@ bool double_fails(const char *function)
 {
     if (getenv("UNDULA_DOUBLE_TRACE")) fprintf(stderr, "call %s\n", function);
     const char *always = getenv("UNDULA_DOUBLE_FAIL");
-    bool fails = ++double_state.calls == double_state.fail_at;
+    bool is_spared = double_state.spares_entries &&
+                     strstr("cuCtxPushCurrent_v2 hipGetDevice hipSetDevice", function);
+    bool fails = !is_spared && ++double_state.calls == double_state.fail_at;
     if (fails) double_state.failed = function;
     return fails || (always && strcmp(always, function) == 0);
 }

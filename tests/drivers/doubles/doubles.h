@@ -18,9 +18,10 @@
 /* ---- For tests ---- */
 
 typedef struct double_ledger {
-    long calls;                             /* that could have failed */
-    long fail_at;                           /* the call, from 1, that is to fail; 0 for none */
-    const char *failed;                     /* the function that did */
+    long calls;          /* that could have failed */
+    long fail_at;        /* the call, from 1, that is to fail; 0 for none */
+    bool spares_entries; /* the calls that make a device current are not counted, and never fail */
+    const char *failed;  /* the function that did */
     long buffers, programs, plans, entered; /* what is outstanding */
     long launches, waits;
 } double_ledger;
