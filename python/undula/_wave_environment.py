@@ -22,5 +22,12 @@ def inherited_options() -> dict[str, object]:
     return options
 
 
+def name_origin(error: Exception) -> None:
+    """Of a run that was given no backend. The library cannot know where its choice came from."""
+    name = inherited_options().get("backend")
+    if name and str(error).startswith("backend "):
+        error.args = (f"NLSE_BACKEND is set to {name!r}, and {error}",)
+
+
 def plans_afresh() -> bool:
     return means_yes(variable("FORCE_BENCHMARK"))

@@ -24,6 +24,25 @@ def squared(field: NDArray[Any]) -> NDArray[np.float64]:
     return total
 
 
+def felt(simu: Solver, field: NDArray[Any]) -> NDArray[np.float64]:
+    """|field|^2, through the response of a non-local medium. Time is never filtered."""
+    density, rank = squared(field), len(simu._counts)
+    if simu.nl_kernel is None and not simu.nl_length:
+        return density
+    space = range(min(rank, 2) if isinstance(simu, Light) else rank)
+    if simu.nl_kernel is None:
+        squares = sum(simu._along(simu._wavenumbers(axis), axis) ** 2 for axis in space)
+        response = 1 / (1 + simu.nl_length**2 * squares)
+    else:
+        weights, sizes = np.asarray(simu.nl_kernel, np.float64), simu._grid_shape[: len(space)]
+        places = [np.arange(count) - count // 2 for count in weights.shape]
+        centred = np.zeros(sizes)
+        centred[np.ix_(*places)] = weights / weights.sum()
+        response = np.fft.fftn(centred).reshape(sizes + (1,) * (rank - len(space)))
+    axes = [axis - rank for axis in space]
+    return np.fft.ifftn(np.fft.fftn(density, axes=axes) * response, axes=axes).real
+
+
 def components_of(simu: Solver, values: NDArray[Any]) -> list[NDArray[Any]]:
     """Views that keep the axis of the components, since parameters broadcast against that too."""
     return np.split(values, 2, axis=-1 - len(simu._counts))
@@ -54,12 +73,16 @@ class Light(Solver):
     k = Wavenumber("wl")
     background_index = Parameter("background_index", 1)
 
+    @property
+    def _medium_length(self) -> float:
+        return float(self.L or math.inf)
+
     def _length(self) -> float:
         diffraction = self.background_index * self.k * self._waist**2
-        return float(self.L if 0 < self.L < math.inf else diffraction)
+        return float(self.L if self._medium_length < math.inf else diffraction)
 
     def _interaction(self, field: NDArray[Any]) -> Pair:
-        intensity = INTENSITY * squared(field)
+        intensity = INTENSITY * felt(self, field)
         index = self.n2 * intensity / (1 + intensity / self.I_sat)
         return index, self.k * index
 
@@ -93,7 +116,7 @@ class TwoBeams(Light):
     def _interaction(self, field: NDArray[Any]) -> Pair:
         matrix = [[self.n2, self.n12], [self.n12, self.n22]]
         index = pair_interaction(
-            self, INTENSITY * squared(field), matrix, [self.I_sat, self.I_sat2]
+            self, INTENSITY * felt(self, field), matrix, [self.I_sat, self.I_sat2]
         )
         return index, index * np.reshape([self.k, self.k2], (2, *[1] * len(self._counts)))
 
@@ -111,6 +134,6 @@ class Condensate(Solver):
         return float(self.m * self._waist**2 / _HBAR)
 
     def _interaction(self, field: NDArray[Any]) -> Pair:
-        density = squared(field)
+        density = felt(self, field)
         shift = self.g * density / (1 + density / self.sat)
         return shift, shift

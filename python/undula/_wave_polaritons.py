@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from undula import errors
 from undula._wave_grid import Plane
-from undula._wave_media import Pair, components_of, pair_interaction, squared
+from undula._wave_media import Pair, components_of, felt, pair_interaction
 from undula._wave_old_scripts import LIE, refuse_old_order
 from undula._wave_parameters import Parameter, Setting, unmasked
 from undula._wave_run import Callback, Hook, hooks_of, run_of
@@ -183,14 +183,18 @@ class DDGPE(Solver, Plane):
         gap = np.hypot(np.subtract(self.omega_exc, self.omega_cav), self.omega)
         return (np.add(self.omega_exc, self.omega_cav) - gap) / 2
 
+    @property
+    def _medium_length(self) -> float:
+        return float(self.T or math.inf)
+
     def _length(self) -> float:
         diffraction = (self.k_z * self._waist) ** 2 / self.omega_cav
-        return float(self.T if 0 < self.T < math.inf else diffraction)
+        return float(self.T if self._medium_length < math.inf else diffraction)
 
     def _interaction(self, field: NDArray[Any]) -> Pair:
         cross = np.negative(self.g12)
         matrix = [[self.g, cross], [cross, np.negative(self.g2)]]
-        shift = pair_interaction(self, squared(field), matrix, [self.I_sat, self.I_sat2])
+        shift = pair_interaction(self, felt(self, field), matrix, [self.I_sat, self.I_sat2])
         return shift, shift
 
 

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from undula import errors
 from undula._core import adopt, array_view, check, ffi, lib, native_array
 from undula._options import Options, keep_exception
+from undula._wave_environment import name_origin
 from undula._wave_parameters import Extent, Setting, detached, unmasked
 
 if TYPE_CHECKING:
@@ -112,8 +113,10 @@ class Run:
             self._offer_potential()
             arrays = array_view(start), array_view(self.field)
             self.options.call(function, wave, self.options.handle, *arrays)
-        except errors.Error:
+        except errors.Error as error:
             if self.interruption is None:
+                if self._simu._values["backend"] is None:
+                    name_origin(error)
                 raise
         finally:
             thread.run, self._context = outer, None

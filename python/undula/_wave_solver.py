@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
@@ -29,7 +30,13 @@ from undula._wave_parameters import (
 )
 from undula._wave_record import WaveRecord, read_record
 from undula._wave_run import Callback, Hook, Run, checked_step, hooks_of, new_wave, run_of
-from undula._wave_stand_in import over_batch, refuse_part_of_batch, step_without_input
+from undula._wave_stand_in import (
+    PROFILES,
+    check_offered_step,
+    over_batch,
+    refuse_part_of_batch,
+    step_without_input,
+)
 
 _FORMAT_VERSION = 1
 _WAISTS = 8  # of the Gaussian that stands in for an input, in the width of the box
@@ -39,7 +46,7 @@ _Kind = TypeVar("_Kind", bound="Solver")
 
 class Solver(Line):
     # A misspelt parameter raises, instead of being kept and ignored.
-    __slots__ = ("__weakref__", "_idle", "_latest", "_ran_on", "_thread", "_values")
+    __slots__ = ("__weakref__", "_chosen_step", "_idle", "_latest", "_ran_on", "_thread", "_values")
 
     _equation: ClassVar[str]  # the library's name for it
     _components: ClassVar[tuple[int, ...]] = ()  # the shape of that axis, if there is one
@@ -77,6 +84,7 @@ class Solver(Line):
     def _start(self, values: dict[str, Any]) -> None:
         self._values = values
         self._idle: list[Any] = []  # each holds a plan; threads take one apiece
+        self._chosen_step: float | None = None
         self._latest: WaveRecord | None = None
         self._ran_on: str | None = None
         self._thread = threading.local()
@@ -195,21 +203,24 @@ class Solver(Line):
     def delta_z(self) -> float:
         """The step of runs that name none, and in a callback that of the steps to come.
 
-        Until it is assigned or read, each run chooses its own from its input. Reading it fixes the
-        step that suits a Gaussian an eighth as wide as the box, so that arrays sized by it fit the
-        run. Assign None to let the runs choose again.
+        While it is None, each run chooses its own from its input. It then reads as the step that the
+        last run chose, or as one that suits a Gaussian. So that arrays sized by that number fit, it
+        stays the same, and runs with a callback or a drive's profile take it. Others do not.
         """
         if run := run_of(self):
             return float(run.step.delta_z)
-        if self._values.get("delta_z") is None:
+        if (step := self._values.get("delta_z")) is not None:
+            return float(step)
+        if self._values.get("offered_step") is None:
             if getattr(self._thread, "run", None):
                 raise errors.InputError("V reads delta_z, which depends on V; assign it first")
-            self._values["delta_z"] = step_without_input(self)
-        return float(self._values["delta_z"])
+            self._values["offered_step"] = self._chosen_step or step_without_input(self)
+        return float(self._values["offered_step"])
 
     @delta_z.setter
     def delta_z(self, step: float | None) -> None:
         self._values["delta_z"] = None if step is None else checked_step(step)
+        self._values["offered_step"] = None
         if step is not None and (run := run_of(self)):
             run.change_step(step)
 
@@ -258,10 +269,20 @@ class Solver(Line):
         keywords["delta_z"] = None if step is None else checked_step(step)
         if precision is not None:
             keywords["splitting"] = splitting_of(precision, keywords["splitting"])
-        run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), hooks, verbose)
+        keywords = self._keywords(normalize) | keywords
+        is_free = step is None and keywords["tolerance"] is None
+        offered = self._values.get("offered_step") if is_free else None
+        if offered and (hooks or any(keywords.get(name) is not None for name in PROFILES)):
+            keywords["delta_z"] = offered
+        run = Run(self, keywords, np.empty_like(start), hooks, verbose)
         if precision is not None:
             run.options.notify(precision_notice(precision))
-        return self._finish(run, lib.undula_wave_propagate, start, plot)
+        if is_free and keywords["delta_z"]:
+            check_offered_step(self, run, start)
+        field = self._finish(run, lib.undula_wave_propagate, start, plot)
+        if keywords["delta_z"] is None and is_free and self._thread.record.steps > 1:
+            self._chosen_step = self._thread.record.delta_z
+        return field
 
     def _finish(
         self, run: Run, function: Callable[..., int], start: NDArray[Any], plot: bool
@@ -316,6 +337,10 @@ class Solver(Line):
         for axis, width in enumerate(self.window):
             field *= self._along(np.exp(-((self._positions(axis) / width * _WAISTS) ** 2)), axis)
         return field
+
+    @property
+    def _medium_length(self) -> float:
+        return math.inf
 
     def _length(self) -> float:
         """That of the medium or, if it is endless, that over which the Gaussian diffracts."""

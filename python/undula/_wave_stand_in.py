@@ -15,6 +15,10 @@ from undula._wave_run import Run, new_wave
 if TYPE_CHECKING:
     from undula._wave_solver import Solver
 
+PROFILES = {"pump_profile": "pump", "probe_profile": "probe"}
+_NOT_TRIED = ("delta_z", "snapshots", "measure_every", "checkpoint", "checkpoint_seconds")
+_TOO_LONG = 3  # times the default step
+
 
 class _Stopped(Exception):
     """Ends a run that was started only to learn its step."""
@@ -51,12 +55,33 @@ def refuse_part_of_batch(simu: Solver, shape: tuple[int, ...]) -> None:
 
 def step_without_input(simu: Solver) -> float:
     """What the library chooses for a Gaussian, over the solver's own length."""
-    start, length = over_batch(simu, simu._gaussian(np.complex128)), simu._length()
-    keywords = simu._keywords(True) | {"z": length, "splitting": "strang", "backend": "cpu"}
-    run = Run(simu, keywords | {"quiet": True}, start, [(_stop, ())])
+    start = over_batch(simu, simu._gaussian(np.complex128))
+    keywords = simu._keywords(True) | {"z": simu._length(), "splitting": "strang"}
+    return _default_step(simu, keywords, start)
+
+
+def check_offered_step(simu: Solver, run: Run, start: NDArray[Any]) -> None:
+    """Gives a notice if the step that was read is much longer than this input needs."""
+    offered, z = run.keywords["delta_z"], float(run.keywords["z"])
+    keywords = {name: value for name, value in run.keywords.items() if name not in _NOT_TRIED}
+    for profile, drive in PROFILES.items():
+        if profile in keywords and drive in keywords:
+            keywords[drive] = np.multiply(keywords[drive], np.abs(keywords.pop(profile)).max())
+    needed = _default_step(simu, keywords, start)
+    share = z / (100 if callable(simu.V) else 10)  # the longest default, whatever the input
+    if needed < share and min(offered, z) > _TOO_LONG * needed:
+        run.options.notify(
+            f"delta_z was read as {offered:.3g}, so this run takes that step, but its input needs "
+            f"{needed:.3g}; assign delta_z before sizing arrays by it"
+        )
+
+
+def _default_step(simu: Solver, keywords: dict[str, Any], start: NDArray[Any]) -> float:
+    trial = keywords | {"backend": "cpu", "quiet": True}
+    run = Run(simu, trial, np.empty_like(start), [(_stop, ())])
     with contextlib.suppress(_Stopped):
         run.execute(lib.undula_wave_propagate, new_wave(), start)
-    return min(run.first_step, length / 10)
+    return float(min(run.first_step, keywords["z"] / 10))
 
 
 def _stop(*_: object) -> None:

@@ -65,10 +65,10 @@ def norm(simu: Any, A: NDArray[Any], z: float, i: int, every: int, out: Any) -> 
 
 @_built_in
 def evaluate_delta_n(simu: Any, A: NDArray[Any], z: float, i: int, every: int, out: Any) -> None:
-    """As `sample`, for the nonlinear index n2 I s of the local intensity, or for g n s. Each of two
-    components also gets what the other gives it."""
+    """As `sample`, for the nonlinear index n2 I s, or for g n s, as the solver applies it:
+    filtered in a non-local medium, with the other component's part, and zero beyond the medium."""
     if _looks(simu, A, i, every):
-        out[_row(i, every, out)] = simu._interaction(A)[0]
+        out[_row(i, every, out)] = simu._interaction(A)[0] * (z <= simu._medium_length)
 
 
 @_built_in
@@ -82,7 +82,7 @@ def adapt_delta_z(
         log.append(run.step.taken if run else simu.delta_z)
     if not _looks(simu, A, i, every):
         return None
-    rate = float(np.abs(simu._interaction(A)[1]).max())
+    rate = float(np.abs(simu._interaction(A)[1]).max()) if z < simu._medium_length else 0
     step = min(_PHASE_PER_STEP / rate if rate else math.inf, _limit(simu))
     return step if step < math.inf else None
 
@@ -120,8 +120,8 @@ def adapt_delta_z_to_error(
     if not _is_due(i, update_every):
         return None
     if min_step is None:
-        medium = run.keywords.get("medium_length", 0)
-        min_step = _LEAST_STEP * (medium if 0 < medium < math.inf else run.keywords["z"])
+        medium = simu._medium_length
+        min_step = _LEAST_STEP * (medium if medium < math.inf else run.keywords["z"])
     gap = run.estimate_error()
     factor = (
         min(max(safety * (tolerance / gap) ** (1 / 3), bounds[0]), bounds[1]) if gap else bounds[1]

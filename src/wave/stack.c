@@ -1,5 +1,6 @@
 #include "wave/stack.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -45,6 +46,20 @@ void ud_wave_read_span(const ud_wave_stack *stack, size_t plane, const ud_wave_g
     for (size_t i = 0; source->reciprocal && i < span->count; i++)
         span->re[i] = source->scale / span->re[i];
     add_edge(stack, index, span);
+}
+
+double ud_wave_plane_peak(const ud_wave_plane *plane, const ud_wave_grid *grid)
+{
+    const undula_array values = {.data = (void *)plane->data, .dtype = plane->dtype};
+    size_t last = 0;
+    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
+        last += plane->stride[axis] * (grid->size[axis] - 1);
+    double largest = 0;
+    for (size_t i = 0; i <= last; i++) {
+        double re = ud_array_real(&values, i), im = ud_array_imag(&values, i);
+        largest = UD_MAX(largest, re * re + im * im);
+    }
+    return fabs(plane->scale) * sqrt(largest);
 }
 
 undula_status ud_wave_stack_add(ud_wave_stack *stack, const undula_array *array,

@@ -30,6 +30,9 @@ typedef struct ud_wave_span {
 void ud_wave_read_span(const ud_wave_stack *stack, size_t plane, const ud_wave_grid *grid,
                        size_t point, ud_wave_span *span);
 
+/* The largest modulus in a plane that is no reciprocal. */
+double ud_wave_plane_peak(const ud_wave_plane *plane, const ud_wave_grid *grid);
+
 /* Adds every plane of an array whose last axes broadcast to the grid, in the array's own order. */
 undula_status ud_wave_stack_add(ud_wave_stack *stack, const undula_array *array,
                                 const ud_wave_grid *grid);

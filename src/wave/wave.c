@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "wave/run/run.h"
+#include "wave/run/growth.h"
 
 struct undula_wave {
     ud_wave_plan plan;
@@ -46,10 +46,17 @@ static undula_status run_solver(undula_wave *wave, const undula_options *options
     return status;
 }
 
+static undula_status propagate(ud_wave_run *run)
+{
+    UD_TRY(ud_wave_foresee_growth(run));
+    UD_TRY(ud_wave_propagate(run));
+    return ud_wave_warn_if_outgrown(run);
+}
+
 undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
                                     const undula_array *in, undula_array *out)
 {
-    return run_solver(wave, options, in, out, ud_wave_propagate);
+    return run_solver(wave, options, in, out, propagate);
 }
 
 undula_status undula_wave_ground_state(undula_wave *wave, const undula_options *options,

@@ -194,6 +194,33 @@ def test_the_index_of_coupled_beams_includes_the_other():
     assert out[0, :, 0] == pytest.approx([(2 + 10) / 2.5, (6 + 5) / 2.5])
 
 
+@pytest.mark.parametrize(
+    ("kind", "shape", "response"),
+    [
+        (undula.NLSE, (6, 8), {"nl_length": 2e8}),
+        (undula.NLSE, (6, 8), {"nl_kernel": abs(speckle((3, 4)))}),
+        (undula.NLSE_3d, (6, 8, 5), {"nl_length": 2e8}),
+        (undula.NLSE_3d, (6, 8, 5), {"nl_kernel": abs(speckle((6, 3)))}),
+        (undula.CNLSE_1d, (8,), {"nl_length": 2e8, "n12": 3e-9}),
+    ],
+)
+def test_the_index_is_the_one_that_a_non_local_medium_applies(kind, shape, response):
+    """In a box so wide that nothing diffracts."""
+    window = (1e9, 1) if kind is undula.NLSE_3d else 1e9
+    simu = make(kind, "cpu", window, shape, n2=1e-9, Isat=3, L=1, **response)
+    start = 30 * speckle((2, *simu._components, *shape))
+    index = np.zeros((2, *start.shape))
+    field = run(simu, start, 2, 2, callback=undula.evaluate_delta_n(1, index))
+    assert distance(K * index[0], np.angle(field / start)) < 1e-12
+    assert not index[1].any()
+
+
+def test_the_nonlinear_phase_holds_back_no_step_beyond_the_medium():
+    log = []
+    flat_beam(L=2e-3).out_field(FLAT, 0.02, 1e-3, callback=undula.adapt_delta_z(1, log))
+    assert log == pytest.approx([1e-3, 1e-3, 0.018])
+
+
 @pytest.mark.parametrize(("alpha", "step"), [(0, 1 / (12 * K * 1e-5)), (100, 0.025 / 100)])
 def test_the_step_follows_the_nonlinear_phase_up_to_the_limit(alpha, step):
     log = []

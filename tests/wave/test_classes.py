@@ -197,15 +197,44 @@ def test_precision_in_a_run_is_the_splitting(precision, splitting):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_the_step_that_was_read_is_the_one_taken(name):
-    simu, start, _ = case(name)
-    step = simu.delta_z
+def test_the_step_that_was_read_sizes_a_callbacks_array_and_changes_no_other_run(name):
+    simu, start, z = case(name)
+    step, norms = simu.delta_z, np.zeros(7)
     assert simu.last_run is None
-    simu.out_field(start, 7 * step)
-    assert (simu.last_run.steps, simu.last_run.delta_z, simu.delta_z) == (7, step, step)
+    assert np.array_equal(simu.out_field(start, z), case(name)[0].out_field(start, z))
+    assert simu.to_dict()["delta_z"] is None
+    for twin in (simu, pickle.loads(pickle.dumps(simu))):
+        twin.out_field(start, 7 * step, callback=undula.norm(1, norms))
+        assert (twin.last_run.steps, twin.last_run.delta_z, twin.delta_z) == (7, step, step)
     simu.delta_z = None
-    simu.out_field(start, 7 * step)
+    simu.out_field(start, 7 * step, callback=lambda *_: None)
     assert simu.last_run.steps >= 10
+
+
+def test_the_step_that_is_first_read_after_a_run_is_that_runs():
+    simu, start, z = case("NLSE")
+    simu.out_field(start, z / 3)
+    assert simu.delta_z == simu.last_run.delta_z != case("NLSE")[0].delta_z
+
+
+@pytest.mark.filterwarnings("error::undula.Notice")
+def test_a_step_that_was_read_is_not_taken_silently_if_the_input_needs_a_shorter_one():
+    simu = solver("cpu", 8e-3, (64, 64), n2=-1.6e-9, L=1e-4)
+    step, norms = simu.delta_z, np.zeros(10)
+    for steps in (1, 10):
+        simu.out_field(gaussian(simu, 1e-3), steps * step, callback=undula.norm(1, norms))
+    simu.power = 4
+    with pytest.warns(undula.Notice, match=r"was read as 1e-05, .* needs 1.52e-06"):
+        simu.out_field(gaussian(simu, 5e-4), 10 * step, callback=undula.norm(1, norms))
+
+
+def test_the_step_that_was_read_sizes_a_drives_profile():
+    simu, start, z = case("DDGPE")
+    times = np.arange(0, z, simu.delta_z)
+    simu.out_field(0 * start, z, None, callback_args=[(1, np.ones(times.size), 0, times)])
+    assert simu.last_run.steps == times.size
+    with pytest.warns(undula.Notice, match="delta_z was read as"):
+        simu.out_field(0 * start, z, pump=1, pump_profile=np.full(times.size, 1e3))
 
 
 def test_the_step_that_is_read_suits_the_strongest_member():
@@ -324,6 +353,14 @@ def test_the_environment_ranks_below_arguments(monkeypatch):
     assert ran() == "cpu"
     assert dict(os.environ) == before
     assert _wave_environment.inherited_options() == {"fuse_propagator": False}
+
+
+def test_a_bad_backend_is_laid_to_the_variable_that_named_it(monkeypatch):
+    monkeypatch.setenv("NLSE_BACKEND", "abacus")
+    simu, start, z = case("NLSE")
+    for simu.backend, message in ((None, "NLSE_BACKEND is set to 'abacus'"), ("x", "^backend is")):
+        with pytest.raises(undula.InputError, match=message):
+            simu.out_field(start, z)
 
 
 def test_forcing_a_benchmark_plans_afresh(monkeypatch):

@@ -190,6 +190,7 @@ def test_bad_run_is_refused(arguments, error, message):
     [
         ({"V": np.zeros((32, 16))}, undula.InputError, r"potential has shape \(32, 16\)"),
         ({"V": with_value(complex(0, math.inf), 2, 5)}, undula.InputError, r"inf at \[2, 5\]"),
+        ({"V": math.nan}, undula.InputError, "the potential is nan;"),
         ({"n2": np.zeros((4, 1, 1))}, undula.InputError, "n2"),
         ({"V": np.ma.masked_equal(with_value(0, 1, 1), 0)}, undula.InputError, "V has masked"),
         ({"n2": None}, TypeError, "n2 is None"),

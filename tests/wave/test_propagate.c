@@ -4,6 +4,7 @@
 #include "base/cpu.h"
 #include "base/random.h"
 #include "undula/wave.h"
+#include "wave/grid.h"
 
 enum { MOST_POINTS = 1 << 14 };
 
@@ -152,6 +153,136 @@ static void a_long_run_can_be_cancelled(void **state)
     assert_true(done > 0 && done < 1);
 }
 
+/* A flat beam in a medium that only turns its phase, by n2 times TURNING in each step. */
+#define TURNING (UD_WAVE_TURN / 780e-9 * 1e3 * 1e-3)
+
+static undula_array flat_beam(fixture *given)
+{
+    assert_ok(undula_options_set(given->options, "alpha", NULL));
+    assert_ok(undula_options_set(given->options, "isat", NULL));
+    assert_ok(undula_options_set(given->options, "z", "4e-3"));
+    for (size_t i = 0; i < 32; i++) given->start[i] = i % 2 == 0;
+    return view(given->start, 4, 4);
+}
+
+static double phase_of(const double *pair)
+{
+    return atan2(pair[1], pair[0]);
+}
+
+static void one_input_serves_a_batch_whose_records_are_taken_once(void **state)
+{
+    fixture *given = *state;
+    undula_array in = flat_beam(given), taken;
+    undula_array out = {given->wanted, UNDULA_COMPLEX128, 3, {3, 4, 4}};
+    double n2[] = {0, 1e-9, -2e-9};
+    assert_ok(undula_options_set_array(given->options, "n2",
+                                       &(undula_array){n2, UNDULA_FLOAT64, 3, {3, 1, 1}}));
+    assert_ok(undula_options_set(given->options, "snapshots", "1.5e-3"));
+    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_ok(undula_wave_take(given->wave, "snapshots", &taken));
+    assert_int_equal(taken.rank, 4);
+    for (size_t i = 0; i < UD_COUNT(n2); i++) {
+        assert_close(phase_of(given->wanted + 32 * i), 4 * n2[i] * TURNING, 1e-14);
+        assert_close(phase_of((double *)taken.data + 32 * i), 1.5 * n2[i] * TURNING, 1e-14);
+    }
+    undula_array_free(&taken);
+    assert_ok(undula_wave_take(given->wave, "snapshots", &taken));
+    assert_int_equal(taken.dtype, 0);
+    assert_fails(undula_wave_take(given->wave, "snapshot", &taken), UNDULA_EINVAL, "'snapshot'");
+    assert_fails(undula_wave_take(given->wave, NULL, &taken), UNDULA_EINVAL, "NULL");
+}
+
+/* After the first step it negates the field, and after the second it changes n2 and the step. */
+static int steer(void *context, undula_wave_step *step)
+{
+    fixture *given = context;
+    double gap = 1;
+    assert_ok(undula_wave_estimate_error(given->wave, &gap));
+    assert_close(gap, 0, 1e-14);
+    if (step->index > 1) return 0;
+    assert_ok(undula_wave_fetch_field(given->wave));
+    assert_close(step->z, 1e-3 * (double)(step->index + 1), 1e-18);
+    if (step->index == 0) {
+        assert_close(phase_of(given->wanted), -1e-9 * TURNING, 1e-14);
+        for (size_t i = 0; i < 32; i++) given->wanted[i] *= -1;
+        step->field_changed = true;
+    } else {
+        assert_ok(undula_options_set(given->options, "n2", "3e-9"));
+        step->options_changed = true;
+        step->delta_z = 5e-4;
+    }
+    return 0;
+}
+
+static void a_callback_changes_the_field_the_options_and_the_step(void **state)
+{
+    fixture *given = *state;
+    undula_array in = flat_beam(given), out = view(given->wanted, 4, 4);
+    undula_wave_on_step(given->wave, steer, given);
+    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_close(phase_of(given->wanted), 4e-9 * TURNING - UD_WAVE_TURN / 2, 1e-14);
+    assert_int_equal(undula_wave_summarize(given->wave)->steps, 6);
+}
+
+static int ramp(void *context, double z, undula_array *potential)
+{
+    *(double *)context = 1e-3 * z;
+    *potential = (undula_array){.data = context, .dtype = UNDULA_FLOAT64};
+    return z > 5e-3;
+}
+
+static void a_callback_gives_the_potential(void **state)
+{
+    fixture *given = *state;
+    undula_array in = flat_beam(given), out = view(given->wanted, 4, 4);
+    assert_ok(undula_options_set(given->options, "n2", NULL));
+    undula_wave_on_potential(given->wave, ramp, given->potential);
+    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_close(phase_of(given->wanted), TURNING * 1e-3 * 4e-3 * 4e-3 / 4, 1e-14);
+    assert_ok(undula_options_set(given->options, "z", "1"));
+    assert_int_equal(undula_wave_propagate(given->wave, given->options, &in, &out),
+                     UNDULA_ECANCELLED);
+    assert_ok(undula_options_set(given->options, "V", "1e-6"));
+    assert_fails(undula_wave_propagate(given->wave, given->options, &in, &out), UNDULA_EINVAL,
+                 "more than one of");
+}
+
+static int edit_unseen(void *context, undula_wave_step *step)
+{
+    fixture *given = context;
+    undula_array field = view(given->start, 4, 4);
+    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+                 "is running");
+    assert_fails(undula_wave_estimate_error(given->wave, NULL), UNDULA_EINVAL, "NULL");
+    step->field_changed = true;
+    return 0;
+}
+
+static int turn_back(void *context, undula_wave_step *step)
+{
+    (void)context;
+    step->delta_z *= -1;
+    return 0;
+}
+
+static void misuse_of_callbacks_is_refused(void **state)
+{
+    fixture *given = *state;
+    undula_array field = flat_beam(given);
+    double gap = 0;
+    assert_fails(undula_wave_fetch_field(given->wave), UNDULA_EINVAL, "only from");
+    assert_fails(undula_wave_estimate_error(NULL, &gap), UNDULA_EINVAL, "only from");
+    undula_wave_on_step(given->wave, edit_unseen, given);
+    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+                 "undula_wave_fetch_field first");
+    undula_wave_on_step(given->wave, turn_back, NULL);
+    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+                 "same sign");
+    undula_wave_on_step(given->wave, NULL, NULL);
+    assert_ok(undula_wave_propagate(given->wave, given->options, &field, &field));
+}
+
 #define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
 int main(void)
@@ -162,6 +293,10 @@ int main(void)
         WITH_FIXTURE(unfit_arguments_are_refused),
         WITH_FIXTURE(a_kept_plan_is_held_to_a_new_memory_limit),
         WITH_FIXTURE(a_long_run_can_be_cancelled),
+        WITH_FIXTURE(one_input_serves_a_batch_whose_records_are_taken_once),
+        WITH_FIXTURE(a_callback_changes_the_field_the_options_and_the_step),
+        WITH_FIXTURE(a_callback_gives_the_potential),
+        WITH_FIXTURE(misuse_of_callbacks_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

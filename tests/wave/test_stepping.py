@@ -91,6 +91,75 @@ def test_default_step_of_rk4():
     assert simu.last_run.delta_z == pytest.approx(0.02 / rate, rel=0.01)
 
 
+@pytest.mark.parametrize("isat", [math.inf, 1e6])
+def test_default_step_allows_for_gain(isat):
+    simu = solver("cpu", 0.01, (8, 8), n2=1e-9, alpha=-100, Isat=isat)
+    simu.out_field(FLAT, 0.05)
+    assert simu.last_run.delta_z == pytest.approx(
+        0.1 / (K * 1e-9) * (math.exp(-5) / 1e4 + 1 / isat)
+    )
+
+
+def test_gain_that_an_absorber_takes_back_shortens_no_step():
+    simu = solver("cpu", 0.01, (8, 8), n2=1e-9, alpha=-100, V=100j / K)
+    assert intensity(simu.out_field(FLAT, 1)) == pytest.approx(1e4)
+    assert simu.last_run.delta_z == pytest.approx(0.9 * 0.025 / 100)
+
+
+@pytest.mark.parametrize("scheme", [{"splitting": "strang"}, {"method": "RK4"}])
+@pytest.mark.parametrize("in_frames", [False, True])
+def test_default_step_allows_for_a_trap_that_is_off_at_both_ends(scheme, in_frames):
+    simu = make(undula.NLSE_1d, "cpu", 2e-3, (64,), quiet=True)
+    trap, start = -((simu.X / 0.02) ** 2), np.exp(-((simu.X / 2e-4) ** 2) + 0j)
+    simu.V = undula.PotentialFrames([0 * trap, trap, 0 * trap])
+    if not in_frames:
+        simu.V = lambda z: trap * math.sin(math.pi * z / 0.01)
+    wanted = run(simu, start, 0.01, 200, "yoshida")
+    assert distance(simu.out_field(start, 0.01, normalize=False, **scheme), wanted) < 1e-3
+
+
+@pytest.mark.parametrize(("force", "potential"), [(1, 0), (3000, 0), (1, 300)])
+def test_default_step_allows_for_a_drive_that_fills_an_empty_cavity(force, potential):
+    medium = {"gamma": 0.1, "g": 0.1, "omega": 7.75, "omega_exc": 2270, "omega_cav": 2267.4}
+    simu = make(undula.DDGPE, "cpu", 200, (2, 2), k_z=27, V=potential, **medium)
+    empty = np.zeros((2, 2, 2), complex)
+    field = simu.out_field(empty, 2, splitting="strang", pump=force)
+    assert simu.last_run.steps < (200 if (force, potential) == (1, 0) else 1e4)
+    assert distance(field, run(simu, empty, 2, 2e4, "yoshida", pump=force)) < 5e-3
+
+
+@pytest.mark.parametrize(
+    ("medium", "step"), [({"V": -600j / K, "n2": 1e-9}, None), ({"V": lambda z: z / 5}, 1e-3)]
+)
+def test_a_step_that_the_run_outgrows_is_told_of(medium, step):
+    simu = solver("cpu", 0.01, (8, 8), **medium)
+    with pytest.warns(
+        undula.Notice, match=r"by the run's end .* by (32|8.1) rad in a step of 0.001"
+    ):
+        simu.out_field(FLAT, 0.01, step)
+    simu.out_field(FLAT, 0.01, 2e-5)
+
+
+def test_tolerance_holds_for_a_field_of_any_size_in_single_precision(fast_backend):
+    simu = make(undula.NLSE_1d, fast_backend, 4e-3, (256,), quiet=True)
+    simu.V, start = -((simu.X / 0.02) ** 2), np.exp(-((simu.X / 4e-4) ** 2))
+    wanted = run(simu, start, 0.01, 200, "yoshida")
+    for scale in (1e-26, 1e-12, 1, 1e19):
+        field = run(simu, scale * start, 0.01, 10, dtype=np.complex64, tolerance=1e-5)
+        assert distance(field.astype(complex) / scale, wanted) < 1e-4
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_tolerance_holds_for_snapshots_across_the_mediums_end(fast_backend, sign):
+    medium = {"n2": -1e-9, "alpha": 100, "Isat": 1e4, "L": 0.013}
+    simu = make(undula.NLSE_1d, fast_backend, 4e-3, (256,), **medium)
+    start, places = 4e3 * np.exp(-((simu.X / 4e-4) ** 2)), [1e-3, 0.013, 0.0171, 0.02]
+    run(simu, start, 0.02, sign, tolerance=1e-7, snapshots=places)
+    record = simu.last_run
+    for z, field in zip(places, record.snapshots, strict=True):
+        assert distance(field, run(simu, start, z, 50 * sign, "yoshida")) < 1e-7 * record.steps
+
+
 def test_tolerance_follows_a_breather(fast_backend):
     width = 1 / (K * 1e-2)
     simu = make(undula.NLSE_1d, fast_backend, 40 * width, (256,), n2=1e-9, quiet=True)

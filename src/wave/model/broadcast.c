@@ -71,6 +71,9 @@ undula_status ud_wave_check_finite(const undula_array *array, const char *name)
     for (size_t i = 0; i < count; i++) {
         double value = ud_real_get(array->data, precision, i);
         if (isfinite(value)) continue;
+        if (array->rank == 0)
+            return ud_fail_because(UNDULA_EINVAL, name, "the %s is %s; give a finite value", name,
+                                   ud_real_label(value).text);
         return ud_fail_because(UNDULA_EINVAL, name, "the %s has %s at %s; give finite values", name,
                                ud_real_label(value).text,
                                ud_wave_index_label(array, array->rank, i / parts).text);

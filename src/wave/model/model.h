@@ -24,6 +24,7 @@ typedef struct ud_wave_potential {
     undula_array frames, positions;
     ud_wave_potential_callback callback;
     double peak_turning, peak_absorption; /* the largest |coupling Re V| and |2 coupling Im V| */
+    double edge_absorption;               /* the absorber's part of the latter */
 } ud_wave_potential;
 
 typedef struct ud_wave_model {
@@ -70,6 +71,7 @@ undula_status ud_wave_absorber_read(const undula_options *options, ud_wave_model
 void ud_wave_potential_choose_frame(ud_wave_potential *potential, size_t frame);
 undula_status ud_wave_potential_call(ud_wave_model *model, double z);
 double ud_wave_frame_position(const ud_wave_model *model, size_t frame);
+void ud_wave_potential_raise_peaks(ud_wave_model *model, const undula_array *values);
 
 static inline bool ud_wave_potential_varies(const ud_wave_potential *potential)
 {

@@ -99,7 +99,7 @@ static undula_status read_values(const ud_wave_box_settings *box, ud_wave_model 
     return UNDULA_OK;
 }
 
-static void find_peaks(ud_wave_model *model, const undula_array *values)
+void ud_wave_potential_raise_peaks(ud_wave_model *model, const undula_array *values)
 {
     double real = 0, imaginary = 0;
     for (size_t i = 0, count = ud_array_count(values); i < count; i++) {
@@ -107,8 +107,10 @@ static void find_peaks(ud_wave_model *model, const undula_array *values)
         imaginary = UD_MAX(imaginary, fabs(ud_array_imag(values, i)));
     }
     double coupling = fmax(fabs(model->equation.coupling[0]), fabs(model->equation.coupling[1]));
-    model->potential.peak_turning = coupling * real;
-    model->potential.peak_absorption = 2 * coupling * imaginary;
+    ud_wave_potential *potential = &model->potential;
+    potential->peak_turning = fmax(potential->peak_turning, coupling * real);
+    potential->peak_absorption =
+        fmax(potential->peak_absorption, 2 * coupling * imaginary + potential->edge_absorption);
 }
 
 undula_status ud_wave_potential_read(const undula_options *options, ud_wave_model *model)
@@ -123,8 +125,10 @@ undula_status ud_wave_potential_read(const undula_options *options, ud_wave_mode
     const undula_array *all = potential->frames.dtype ? &potential->frames : values;
     UD_TRY(ud_wave_check_broadcast(values, &model->whole, "potential"));
     UD_TRY(ud_wave_check_finite(all, "potential"));
-    find_peaks(model, all);
+    ud_wave_potential_raise_peaks(model, all);
+    double own_absorption = potential->peak_absorption;
     UD_TRY(ud_wave_absorber_read(options, model));
+    potential->edge_absorption = potential->peak_absorption - own_absorption;
 
     bool is_called = potential->callback.function;
     bool absorbs =

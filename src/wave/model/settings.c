@@ -77,7 +77,7 @@ static const ud_option pair_table[] = {
 #define MATTER(...) UD_OPTION(ud_wave_matter_settings, __VA_ARGS__)
 static const ud_option matter_table[] = {
     MATTER(mass, REAL, .initial = "1.4446689899604e-25", .range = "(0, inf)", .aliases = "m",
-           .help = "Of an atom in kg; the default is 87 u."),
+           .help = "Of an atom, in kg; 87 u is that of rubidium."),
     MATTER(atoms, ARRAY, .range = "[0, inf)", .aliases = "N",
            .help = "Scale the input to this many atoms. Default: use it as it is."),
     MATTER(g, ARRAY, .range = FINITE,

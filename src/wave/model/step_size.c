@@ -88,6 +88,8 @@ double ud_wave_stable_step(const ud_wave_model *model, const ud_wave_survey *sur
 ud_wave_bound ud_wave_default_step(const ud_wave_model *model, const ud_wave_survey *survey)
 {
     ud_wave_bound step = {model->z / 10, "it is a tenth of the run"};
+    if (model->potential.callback.function)
+        step = (ud_wave_bound){model->z / 100, "it is a hundredth of a run whose potential varies"};
     double rate = survey->phase_rate + survey->peak_mixing;
     if (model->scheme == UD_WAVE_RK4)
         step = tighter(step, 0.02 / (rate + survey->peak_loss + survey->diffraction_rate),

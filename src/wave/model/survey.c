@@ -200,18 +200,6 @@ static undula_status find_rate(summation job, const ud_wave_crew *crew, const to
     return status;
 }
 
-static double largest_in_map(const ud_wave_equation *equation, size_t map)
-{
-    const ud_wave_plane *plane = &equation->maps.planes[map];
-    const undula_array values = {.data = (void *)plane->data, .dtype = plane->dtype};
-    size_t last = 0;
-    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
-        last += plane->stride[axis] * (equation->shape.grid.size[axis] - 1);
-    double largest = 0;
-    for (size_t i = 0; i <= last; i++) largest = fmax(largest, fabs(ud_array_real(&values, i)));
-    return largest;
-}
-
 static void find_member_peaks(const ud_wave_equation *equation, ud_wave_survey *survey)
 {
     for (size_t j = 0; j < equation->shape.components; j++) {
@@ -219,14 +207,42 @@ static void find_member_peaks(const ud_wave_equation *equation, ud_wave_survey *
         for (size_t i = 0; i < equation->shape.members; i++) {
             const double *value = equation->members[i].value;
             uint32_t map = equation->members[i].map[UD_WAVE_LOSS + j];
-            double loss =
-                map == scanned ? fabs(value[UD_WAVE_LOSS + j]) : largest_in_map(equation, map);
+            double loss = fabs(value[UD_WAVE_LOSS + j]);
+            if (map != scanned)
+                loss = ud_wave_plane_peak(&equation->maps.planes[map], &equation->shape.grid);
             scanned = map;
             survey->peak_loss = fmax(survey->peak_loss, loss);
             survey->peak_mixing = fmax(survey->peak_mixing, fabs(value[UD_WAVE_OFFSET + j]) +
                                                                 fabs(value[UD_WAVE_RABI]) / 2);
         }
     }
+}
+
+static bool turns_phase(const ud_wave_equation *equation)
+{
+    return equation->has_kerr || equation->shape.potential_planes > 0;
+}
+
+static undula_status raise_phase_rates(summation job, const ud_wave_crew *crew,
+                                       ud_wave_survey *survey)
+{
+    total phase = {survey->phase_rate, survey->peak_kerr};
+    job.add_span = add_phase_rate;
+    UD_TRY(find_rate(job, crew, job.totals, &phase));
+    survey->phase_rate = phase.sum;
+    survey->peak_kerr = phase.peak;
+    return UNDULA_OK;
+}
+
+undula_status ud_wave_survey_field(const ud_wave_model *model, const ud_wave_crew *crew,
+                                   const ud_wave_stack *field, ud_wave_survey *survey)
+{
+    if (!turns_phase(&model->equation)) return UNDULA_OK;
+    summation job = {.model = model, .field = field, .add_span = add_density};
+    undula_status status = sum_planes(&job, crew);
+    if (!status) status = raise_phase_rates(job, crew, survey);
+    ud_free(job.totals);
+    return status;
 }
 
 undula_status ud_wave_survey_input(ud_wave_model *model, const ud_wave_crew *crew,
@@ -238,15 +254,11 @@ undula_status ud_wave_survey_input(ud_wave_model *model, const ud_wave_crew *cre
     undula_status status = sum_planes(&job, crew);
     if (!status) status = normalise(model, crew, job.totals, survey);
 
-    total phase = {0}, diffraction = {0};
-    job.add_span = add_phase_rate;
-    if (!status && (model->equation.has_kerr || model->equation.shape.potential_planes > 0))
-        status = find_rate(job, crew, job.totals, &phase);
+    if (!status && turns_phase(&model->equation)) status = raise_phase_rates(job, crew, survey);
+    total diffraction = {0};
     job.add_span = add_diffraction_rate;
     if (!status && model->scheme == UD_WAVE_RK4)
         status = find_rate(job, crew, job.totals, &diffraction);
-    survey->phase_rate = phase.sum;
-    survey->peak_kerr = phase.peak;
     survey->diffraction_rate = diffraction.sum;
     ud_free(job.totals);
     return status;

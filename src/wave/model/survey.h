@@ -20,6 +20,11 @@ typedef struct ud_wave_survey {
 undula_status ud_wave_survey_input(ud_wave_model *model, const ud_wave_crew *crew,
                                    ud_wave_survey *survey);
 
+/* Raises phase_rate and peak_kerr to those of another field, with a plane for each of the batch's.
+ */
+undula_status ud_wave_survey_field(const ud_wave_model *model, const ud_wave_crew *crew,
+                                   const ud_wave_stack *field, ud_wave_survey *survey);
+
 /* The power in the model's output. `faulty` is a plane where it is not finite, if it is not. */
 undula_status ud_wave_survey_output(const ud_wave_model *model, const ud_wave_crew *crew,
                                     double *power, size_t *faulty);

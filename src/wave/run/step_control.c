@@ -11,25 +11,61 @@
 #define WORTHWHILE_FACTOR 1.2 /* a new step means new tables */
 #define ROUNDINGS 16          /* the gap that rounding alone can make */
 #define SHORTEST_SHARE 1e-12  /* of the run */
+#define FAINT 1e-16           /* a mean of |E|^2 */
+#define RESCALE 0x1p66
 
-static undula_status worst_gap(const ud_wave_run *run, int difference, int field, double *gap)
+/* Of one member, from what `dot` gives. */
+static double member_sum(const ud_wave_shape *shape, const double *pairs, size_t member)
+{
+    double sum = 0;
+    for (size_t j = 0; j < shape->components; j++)
+        sum += pairs[2 * (member * shape->components + j)];
+    return sum;
+}
+
+/* A device sums squares in floats, which a faint or a bright member leaves the range of. Sets the
+ * factors that bring each plane back, and tells whether any needs one. */
+static bool find_scales(const ud_wave_shape *shape, const double *sizes, double *factors)
+{
+    bool any = false;
+    for (size_t plane = 0; plane < ud_wave_plane_count(shape); plane++) {
+        double size = member_sum(shape, sizes, plane / shape->components);
+        bool is_faint = size < FAINT * (double)ud_wave_point_count(&shape->grid);
+        factors[4 * plane] = is_faint ? RESCALE : isfinite(size) ? 1 : 1 / RESCALE;
+        any |= factors[4 * plane] != 1;
+    }
+    return any;
+}
+
+static undula_status scaled_sums(const ud_wave_plan *plan, int scratch, int field,
+                                 const double *factors, double *pairs)
+{
+    UD_TRY(plan->engine->combine(plan->state, scratch, field, field, factors, true));
+    return plan->engine->dot(plan->state, scratch, scratch, pairs);
+}
+
+/* `work` has eight zeros for each plane. The field `difference` is spoilt. */
+static undula_status worst_gap(const ud_wave_run *run, int difference, int field, double *work,
+                               double *gap)
 {
     const ud_wave_plan *plan = run->plan;
     const ud_wave_shape *shape = &plan->setting.shape;
-    size_t reals = 2 * shape->components, count = shape->members * reals;
-    double *errors = ud_alloc(2 * count, sizeof *errors), *sizes = errors + count;
-    if (!errors) return UNDULA_ENOMEM;
-    undula_status status = plan->engine->dot(plan->state, difference, difference, errors);
-    if (!status) status = plan->engine->dot(plan->state, field, field, sizes);
+    size_t planes = ud_wave_plane_count(shape);
+    double *errors = work, *sizes = work + 2 * planes, *factors = work + 4 * planes;
+    UD_TRY(plan->engine->dot(plan->state, field, field, sizes));
+    if (ud_wave_arithmetic(run) == UD_SINGLE && find_scales(shape, sizes, factors)) {
+        UD_TRY(scaled_sums(plan, difference, difference, factors, errors));
+        UD_TRY(scaled_sums(plan, difference, field, factors, sizes));
+    } else {
+        UD_TRY(plan->engine->dot(plan->state, difference, difference, errors));
+    }
     *gap = 0;
-    for (size_t first = 0; !status && first < count; first += reals) {
-        double error = 0, size = 0;
-        for (size_t i = first; i < first + reals; i += 2) error += errors[i], size += sizes[i];
-        double share = error == 0 ? 0 : sqrt(error / size);
+    for (size_t member = 0; member < shape->members; member++) {
+        double error = member_sum(shape, errors, member);
+        double share = error == 0 ? 0 : sqrt(error / member_sum(shape, sizes, member));
         *gap = isnan(share) ? INFINITY : fmax(*gap, share);
     }
-    ud_free(errors);
-    return status;
+    return UNDULA_OK;
 }
 
 /* Leaves field 0 as it is, and the result of the two half steps in the field `fine`. */
@@ -52,7 +88,10 @@ static undula_status compare_steps(ud_wave_run *run, ud_wave_step step, int *fin
     UD_TRY(ud_wave_take_step(stepper, &step));
     UD_TRY(ud_wave_settle(stepper));
     UD_TRY(ud_wave_add_fields(run->plan, coarse, 1, coarse, -1, *fine));
-    return worst_gap(run, coarse, *fine, gap);
+    double *work = ud_alloc_zeroed(run->model.input.count, 8 * sizeof *work);
+    undula_status status = work ? worst_gap(run, coarse, *fine, work, gap) : UNDULA_ENOMEM;
+    ud_free(work);
+    return status;
 }
 
 undula_status ud_wave_estimate_error(ud_wave_run *run, double *gap)
