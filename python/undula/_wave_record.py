@@ -52,14 +52,16 @@ def read_record(wave: Any, own_seed: int | None) -> WaveRecord:
         power_out=summary.power_out,
         resumed_at=summary.resumed_at,
         seed=summary.seed if summary.seed >= 0 else own_seed,
-        **{name: _take(wave, name) for name in _ARRAYS},
+        **_take_arrays(wave),
     )
 
 
-def _take(wave: Any, name: str) -> Any:
+def _take_arrays(wave: Any) -> dict[str, Any]:
+    arrays: dict[str, Any] = dict.fromkeys(_ARRAYS)
     array = ffi.new("undula_array *")
-    check(lib.undula_wave_take(wave, name.encode(), array))
-    if not array.dtype:
-        return None
-    values = adopt_array(array)
-    return values if values.ndim else values.item()
+    for name in _ARRAYS:
+        check(lib.undula_wave_take(wave, name.encode(), array))
+        if array.dtype:
+            values = adopt_array(ffi.new("undula_array *", array[0]))
+            arrays[name] = values if values.ndim else values.item()
+    return arrays

@@ -203,9 +203,9 @@ class Solver(Line):
     def delta_z(self) -> float:
         """The step of runs that name none, and in a callback that of the steps to come.
 
-        While it is None, each run chooses its own from its input. It then reads as the step that the
-        last run chose, or as one that suits a Gaussian. So that arrays sized by that number fit, it
-        stays the same, and runs with a callback or a drive's profile take it. Others do not.
+        While it is None, each run chooses its own from its input. It then reads as the step that
+        the last run chose, or as one that suits a Gaussian. So that arrays sized by that number
+        fit, it stays the same, and those runs that have a callback or a drive's profile take it.
         """
         if run := run_of(self):
             return float(run.step.delta_z)
@@ -306,9 +306,10 @@ class Solver(Line):
 
     def _keywords(self, normalize: bool) -> dict[str, Any]:
         options: dict[str, Any] = {"backend": self._values["backend"]}
-        for name, parameter in self._parameters.items():
-            if name in self._values and (normalize or not isinstance(parameter, Norm)):
-                options |= parameter.options(self._values[name])
+        for name, value in self._values.items():
+            parameter = None if value is None else self._parameters.get(name)
+            if parameter and parameter.option and (normalize or not isinstance(parameter, Norm)):
+                options |= parameter.options(value)
         given = {name: value for name, value in options.items() if value is not None}
         return {"solver": self._equation} | environment.inherited_options() | given
 
