@@ -314,6 +314,15 @@ def test_a_search_that_cannot_end_says_why():
         simu.ground_state()
 
 
+def test_a_guess_on_top_of_a_wall_comes_down_or_is_refused():
+    simu = condensate("cpu", 20, LINE, TRAPS["walls"])
+    wanted = simu.ground_state()
+    assert distance(abs(simu.ground_state(1.0 * (simu.X > 9))), abs(wanted)) < 1e-10
+    simu.V = 1e16 * simu.V
+    with pytest.raises(undula.InputError, match="so high up the potential"):
+        simu.ground_state(1.0 * (simu.X > 9))
+
+
 def test_a_trap_too_tight_for_the_grid_gives_a_notice():
     with pytest.warns(undula.Notice, match="only a point or two wide"):
         condensate("cpu", 20, (16,)).ground_state()

@@ -219,6 +219,7 @@ static undula_status run_search(ud_wave_search *search)
     UD_TRY(ud_wave_record_here(run)); /* the guess as it was given */
     UD_TRY(start(search));
     UD_TRY(relax(search));
+    UD_TRY(ud_wave_search_check_height(search));
     UD_TRY(ud_wave_search_check_width(search));
     UD_TRY(find_residuals(search));
     explain(search);

@@ -97,6 +97,8 @@ undula_status ud_wave_search_damp(ud_wave_search *search);
 undula_status ud_wave_search_check_options(const ud_wave_run *run);
 /* Refuses a plane that is not empty, but whose squares would underflow. */
 undula_status ud_wave_search_check_norms(const ud_wave_search *search);
+/* Fails if the state has come to rest on top of a wall. */
+undula_status ud_wave_search_check_height(ud_wave_search *search);
 /* Fails if the state has collapsed to the grid's scale, and warns if it is only narrow. */
 undula_status ud_wave_search_check_width(ud_wave_search *search);
 

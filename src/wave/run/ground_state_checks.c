@@ -8,6 +8,7 @@
 /* How far the field's size falls from its peak to the next points, as a share of the peak. */
 #define COLLAPSED_FALL 0.2
 #define COARSE_FALL 0.35
+#define LOST_ROUNDINGS 1000 /* a term this near the rounding of mu cannot move the state */
 
 static undula_status refuse_options(const ud_wave_run *run)
 {
@@ -88,6 +89,27 @@ undula_status ud_wave_search_check_norms(const ud_wave_search *search)
                                    "ground state; make it stronger%s",
                                    sqrt(faintest), ud_wave_plane_label(model, i).text,
                                    in_floats ? ", or use double precision" : "");
+    return UNDULA_OK;
+}
+
+undula_status ud_wave_search_check_height(ud_wave_search *search)
+{
+    if (!search->potential) return UNDULA_OK;
+    UD_TRY(ud_wave_derive(&search->run->stepper, UD_WAVE_DAMPED, UD_WAVE_STATE,
+                          &(ud_wave_terms){.in_medium = false}));
+    UD_TRY(ud_wave_search_dot(search, UD_WAVE_STATE, UD_WAVE_DAMPED));
+    for (size_t i = 0; i < search->plane_count; i++) {
+        const ud_wave_search_plane *plane = &search->planes[i];
+        if (plane->norm == 0) continue;
+        double interaction = fabs(plane->mu + search->sums[i][1] / plane->norm);
+        double lost =
+            LOST_ROUNDINGS * search->rounding * fmin(plane->mu - plane->floor, plane->wall);
+        if (search->highest_rate + interaction < lost)
+            return ud_fail_because(UNDULA_EINVAL, "input",
+                                   "the guess lies so high up the potential%s that rounding keeps "
+                                   "it there; give one that reaches where the potential is low",
+                                   ud_wave_plane_label(&search->model, i).text);
+    }
     return UNDULA_OK;
 }
 
