@@ -172,6 +172,8 @@ class Run:
         if answer is None:
             raise errors.InputTypeError(f"{name} is None; return an array or a number")
         values, earlier = native_array(unmasked(answer, name), name), self._potential_values
+        if earlier is None and values.ndim == 0 and not values:  # off, until an array follows
+            values = np.zeros(self._simu._grid_shape, np.result_type(values, float))
         if earlier is not None and (values.shape, values.dtype) != (earlier.shape, earlier.dtype):
             values = _in_form_of(earlier, values, name)
         self._potential_values = values

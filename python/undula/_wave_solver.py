@@ -36,6 +36,7 @@ from undula._wave_stand_in import (
     over_batch,
     refuse_part_of_batch,
     step_without_input,
+    warn_of_doubtful_axes,
 )
 
 _FORMAT_VERSION = 1
@@ -277,6 +278,7 @@ class Solver(Line):
         run = Run(self, keywords, np.empty_like(start), hooks, verbose)
         if precision is not None:
             run.options.notify(precision_notice(precision))
+        warn_of_doubtful_axes(self, run)
         if is_free and keywords["delta_z"]:
             check_offered_step(self, run, start)
         field = self._finish(run, lib.undula_wave_propagate, start, plot)

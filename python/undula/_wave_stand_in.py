@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -39,18 +40,43 @@ def over_batch(simu: Solver, field: NDArray[Any]) -> NDArray[Any]:
 
 def refuse_part_of_batch(simu: Solver, shape: tuple[int, ...]) -> None:
     """The library would refuse it too, but would lay the fault on the parameter."""
-    for name, value in simu._values.items():
-        if not isinstance(value, np.ndarray) or name not in simu._parameters:
-            continue
+    for name, own in _array_shapes(simu):
         try:
-            whole = np.broadcast_shapes(simu._parameters[name].shape(value), shape)
+            whole = np.broadcast_shapes(own, shape)
         except ValueError:
             return
         if whole != shape:
             raise errors.InputError(
-                f"{name} has shape {value.shape}, and E_in {shape}, which is not the whole batch; "
+                f"{name} has shape {own}, and E_in {shape}, which is not the whole batch; "
                 f"give numpy.broadcast_to(E_in, {whole})"
             )
+
+
+def warn_of_doubtful_axes(simu: Solver, run: Run) -> None:
+    """Broadcasting counts axes from the last, so equal sizes can hide a missing one."""
+    shape, grid = run.field.shape, simu._grid_shape
+    is_batch = len(shape) > len(simu._components + grid)
+    meant: tuple[int, ...]
+    for name, own in _array_shapes(simu):
+        if len(grid) == 3 and own == grid[:2] == grid[1:] and own[0] > 1:
+            meant = (*own, 1)
+        elif is_batch and name != "V" and 1 < math.prod(own) == own[0] == shape[0]:
+            meant = (own[0], *[1] * (len(shape) - 1))
+        else:
+            continue
+        if meant != own and own[0] == shape[-len(own)]:
+            run.options.notify(
+                f"{name} has shape {own}, so it lies along the last axes of the field's {shape}; "
+                f"give it the shape {meant} for the first ones, or {(1, *own)} to keep it so"
+            )
+
+
+def _array_shapes(simu: Solver) -> list[tuple[str, tuple[int, ...]]]:
+    return [
+        (name, simu._parameters[name].shape(value))
+        for name, value in simu._values.items()
+        if isinstance(value, (np.ndarray, list)) and name in simu._parameters
+    ]
 
 
 def step_without_input(simu: Solver) -> float:

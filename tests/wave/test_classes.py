@@ -7,6 +7,7 @@ import json
 import math
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -175,13 +176,31 @@ def test_none_is_no_default(name):
 
 def test_a_field_must_have_the_whole_batch():
     strengths = np.array([0, 1e-9, -2e-9]).reshape(3, 1, 1, 1)
-    simu, start, z = case("CNLSE", n2=strengths)
+    simu, start, z = case("CNLSE", n2=strengths.tolist())
     with pytest.raises(ValueError, match=r"n2 has shape .*broadcast_to\(E_in, \(3, 2, 4, 6\)\)"):
         advance(simu, start, z)
     with pytest.raises(ValueError, match=r"\(2, NY, NX\) is \(2, 4, 6\)"):
         advance(simu, start[0], z)
     batch = advance(simu, np.broadcast_to(start, (3, *start.shape)), z)
     assert distance(batch[2], advance(case("CNLSE", n2=-2e-9)[0], start, z)) < 1e-14
+
+
+@pytest.mark.filterwarnings("error:.*lies along the last axes")
+@pytest.mark.parametrize(
+    ("kind", "grid", "field", "name", "doubtful", "meant"),
+    [
+        (undula.NLSE_3d, (4, 4, 4), (4, 4, 4), "V", (4, 4), (4, 4, 1)),
+        (undula.NLSE, (6, 4), (4, 6, 4), "n2", (4,), (4, 1, 1)),
+        (undula.CNLSE, (6, 4), (2, 2, 6, 4), "alpha", (2, 1, 1), (2, 1, 1, 1)),
+    ],
+)
+def test_an_array_that_fits_the_first_axes_too_is_told_of(kind, grid, field, name, doubtful, meant):
+    simu = make(kind, "cpu", (1, 1), grid, **{name: np.zeros(doubtful)})
+    with pytest.warns(undula.Notice, match=re.escape(f"the shape {meant} for the first")):
+        simu.out_field(np.ones(field, complex), 0)
+    for shape in (meant, (1, *doubtful)):
+        setattr(simu, name, np.zeros(shape))
+        simu.out_field(np.ones(field, complex), 0)
 
 
 @pytest.mark.parametrize(("precision", "splitting"), [("single", "lie"), ("double", "strang")])
@@ -287,6 +306,7 @@ def test_a_potential_may_be_a_function_or_frames():
     simu, flat = solver("cpu", 0.01, (4, 4)), np.ones((4, 4), complex)
     ramps = (
         lambda z: np.full((4, 4), 2e-3 * z) if z < 0.005 else 2e-3 * z,
+        lambda z: np.full((4, 4), 2e-3 * z) if z else 0,
         undula.PotentialFrames([0, 2e-5]),
         undula.PotentialFrames(np.array([0, 1e-5, 4e-5]).reshape(3, 1, 1), [0, 0.005, 0.02]),
     )

@@ -182,7 +182,9 @@ def test_ripple_on_a_bright_background(fast_backend, n2, nl_length, gain):
     ripple = np.cos(simu.X / WIDTH)
     start = math.sqrt(PEAK / INTENSITY) * (1 + 1e-6 * ripple)
     field = run(simu, start, 2 * PERIOD, 200, "yoshida")
-    assert (intensity(field) * ripple).mean() / (1e-6 * PEAK) == pytest.approx(gain, abs=1e-8)
+    assert (intensity(field) * ripple).mean() / (1e-6 * PEAK) == pytest.approx(
+        gain, abs=2e-9 if nl_length else 1e-8
+    )
 
 
 def test_self_focusing_follows_the_variance_law(fast_backend):

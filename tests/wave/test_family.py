@@ -67,8 +67,8 @@ def test_pulse_box_excludes_its_right_edge(backend, axis):
         (undula.GPE_3d, CUBE, (0.5, 2, 3), {"N": 3}, 1),
     ],
 )
-def test_each_norm_is_an_integral_over_the_box(kind, shape, window, norm, density):
-    field = make(kind, "cpu", window, shape, **norm).out_field(np.ones(shape, complex), 0)
+def test_each_norm_is_an_integral_over_the_box(fast_backend, kind, shape, window, norm, density):
+    field = make(kind, fast_backend, window, shape, **norm).out_field(np.ones(shape, complex), 0)
     assert abs(field) ** 2 == pytest.approx(density, rel=1e-14)
 
 

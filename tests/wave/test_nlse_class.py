@@ -92,8 +92,8 @@ def test_thread_count_changes_nothing():
     assert np.array_equal(one, three)
 
 
-def test_input_of_any_layout_is_read_and_left_alone():
-    simu, start = kerr_solver(), speckle(SHAPE)
+def test_input_of_any_layout_is_read_and_left_alone(fast_backend):
+    simu, start = kerr_solver(fast_backend), speckle(SHAPE)
     wanted = simu.out_field(start, 0.01)
     start.flags.writeable = False
     for variant in (start, np.asfortranarray(start), start.astype(">c16")):

@@ -31,8 +31,8 @@ def chosen_step(simu):
 @pytest.mark.parametrize(
     ("z", "step", "count"), [(1, 0.1, 10), (0.3, 0.1, 3), (0.35, 0.1, 4), (1e-12, 0.1, 1)]
 )
-def test_steps_land_on_z(z, step, count):
-    simu = solver("cpu", 1, (8, 8), n2=1e-7)
+def test_steps_land_on_z(fast_backend, z, step, count):
+    simu = solver(fast_backend, 1, (8, 8), n2=1e-7)
     field = simu.out_field(FLAT, z, step)
     assert (simu.last_run.steps, simu.last_run.delta_z) == (count, step)
     assert np.angle(field) == pytest.approx(K * 1e-7 * z, rel=1e-12, abs=1e-15)
