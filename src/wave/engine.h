@@ -43,7 +43,7 @@ typedef struct ud_wave_local {
      * With x = ((word >> 9) + 1/2) / 2^23, component j gains
      * noise noise_j sqrt(-2 ln x[2j]) exp(2 pi i x[2j + 1]). */
     double noise;
-    uint64_t step;
+    uint64_t step; /* set without noise too, for an engine that varies its rounding */
 } ud_wave_local;
 
 /* Every splitting is a chain of local steps with a diffraction between each two, and a pass is one

@@ -1,5 +1,6 @@
-"""The CPU engine's memory, and its grids that are larger than a cache."""
+"""The CPU engine's memory, its rounding, and its grids that are larger than a cache."""
 
+import math
 import subprocess
 import sys
 
@@ -7,7 +8,7 @@ import numpy as np
 import pytest
 
 import undula
-from wave_helpers import distance, make, run, speckle
+from wave_helpers import distance, intensity, make, run, speckle
 
 # Prints the growth of the peak resident memory during a run, in fields.
 MEASURE_PEAK = """
@@ -24,6 +25,10 @@ print((peak() - before) / field.nbytes)
 LIGHT = "1, 1, 0.01, 1e-9"
 RUNS = {
     "plane": (f"NLSE({LIGHT}, numpy.full((2048, 2048), 1e-6), 0, 2048, 2048)", (2048, 2048)),
+    "non-local": (
+        f"NLSE({LIGHT}, numpy.full((2048, 2048), 1e-6), 0, 2048, 2048, nl_length=1e-4)",
+        (2048, 2048),
+    ),
     "line": (f"NLSE_1d({LIGHT}, None, 0, 1 << 22)", (1 << 22,)),
     "volume": ("GPE_3d(0, 1, 1e-4, 1e-15, None, NX=128, NY=256, NZ=128)", (256, 128, 128)),
     "pair": (f"CNLSE({LIGHT}, 1e-9, None, 0, 2048, 1024)", (2, 1024, 2048)),
@@ -52,3 +57,14 @@ def test_slabs_that_threads_share_diffract_as_numpy_does():
         results.append(run(simu, field, z, 3))
     assert distance(results[0], wanted) < 1e-13
     assert np.array_equal(*results)
+
+
+@pytest.mark.parametrize("splitting", ["strang", "yoshida"])
+@pytest.mark.parametrize("isat", [math.inf, 1e12])
+@pytest.mark.parametrize("loss", [2e-8, 2e-7, -5e-8])
+def test_a_loss_of_about_one_rounding_a_step_adds_up(loss, isat, splitting):
+    """A flat field passes through the transforms unchanged, so only the loss is rounded."""
+    steps, field = 10_000, np.full((8, 8), 1.1 + 0.7j, np.complex64)
+    simu = make(undula.NLSE, "cpu", 1e-2, (8, 8), alpha=loss * steps, Isat=isat, quiet=True)
+    left = intensity(run(simu, field, 1, steps, splitting, np.complex64)) / intensity(field)
+    assert -np.log(left) == pytest.approx(loss * steps, rel=0.02)

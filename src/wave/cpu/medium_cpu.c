@@ -73,7 +73,7 @@ UD_INLINE void step_line(const ud_wave_line *line, const ud_wave_local *local, s
     const double lengths[] = {local->medium[0] + (between ? 0 : local->medium[1]),
                               between ? local->medium[1] : 0};
     for (size_t side = 0; side < 2; side++)
-        prepare_medium(&sides[side], line, lengths[side], local->in_medium, components);
+        prepare_medium(&sides[side], line, lengths[side], local, components);
 
     for (size_t at = 0; at < line->count; at += BATCH) {
         const batch work = batch_at(line, at, components);

@@ -6,6 +6,8 @@
 #include "wave/cpu/medium_turn.h"
 
 #define STRONG_LOSS 0.7 /* from here, rounding the gain costs no more than rounding its excess */
+#define FAINT_LOSS (32 * ROUNDING) /* from here, the points' roundings average out by themselves \
+                                    */
 
 typedef struct coefficients {
     real kerr[UD_WAVE_COMPONENTS][UD_WAVE_COMPONENTS];
@@ -21,6 +23,7 @@ typedef struct uniform_loss {
 typedef struct medium {
     bool acts, has_kerr, has_loss, saturates;
     bool lose_alike, absorb_alike; /* of the components */
+    real dither;                   /* for a faint loss */
     coefficients of;
     surroundings around[UD_WAVE_COMPONENTS];
     uniform_loss uniform[UD_WAVE_COMPONENTS]; /* unless it saturates */
@@ -36,12 +39,13 @@ UD_INLINE uniform_loss uniform_loss_of(double loss)
     return (uniform_loss){share, (real)exp(-loss / 2), 0};
 }
 
-UD_INLINE void prepare_medium(medium *step, const ud_wave_line *line, double length, bool in_medium,
-                              size_t components)
+UD_INLINE void prepare_medium(medium *step, const ud_wave_line *line, double length,
+                              const ud_wave_local *local, size_t components)
 {
     step->acts = step->has_kerr = step->has_loss = step->saturates = false;
     if (length == 0) return;
-    const double *value = values_of(line), inside = in_medium ? length : 0;
+    const double *value = values_of(line), inside = local->in_medium ? length : 0;
+    step->dither = dither_of(local->step);
     EACH_COMPONENT (j, components) {
         EACH_COMPONENT (m, components) {
             step->of.kerr[j][m] =
@@ -226,8 +230,12 @@ UD_INLINE void step_medium(const medium *step, batch work, size_t components)
         solve_slight_loss(step, work, by, components);
     else
         solve_alike(step, work, by, absorbing, components);
-    EACH_COMPONENT (j, components)
-        turn(work.field[j], work.at, work.count, &step->around[j], &by[j], gains);
+    EACH_COMPONENT (j, components) {
+        real loss = step->of.loss[j];
+        bool is_faint = loss != 0 && loss > -FAINT_LOSS && loss < FAINT_LOSS && !absorbing;
+        if (is_faint) gain_faintly(work.field[j], by[j].excess, work.count, step->dither);
+        turn(work.field[j], work.at, work.count, &step->around[j], &by[j], gains && !is_faint);
+    }
 }
 
 #endif

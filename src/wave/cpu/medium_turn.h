@@ -48,6 +48,26 @@ static void start_gains(cvec *points, vec *excess, size_t count)
         excess[i] *= vec_polynomial(excess[i], series, UD_BY_PRECISION(4, 7));
 }
 
+/* A gain within a few roundings of 1 would be rounded alike at every step, most often to nothing.
+ * So each part is first moved by `dither` times its last place, which makes the rounding fair. */
+static void gain_faintly(cvec *points, const vec *excess, size_t count, real dither)
+{
+    const ivec exponent = (ivec)vec_fill(INFINITY);
+    const real shift = dither * ROUNDING;
+    for (size_t i = 0; i < count; i++) {
+        cvec point = cvec_load(points + i);
+        vec re = point.re * excess[i] + shift * (vec)((ivec)point.re & exponent);
+        vec im = point.im * excess[i] + shift * (vec)((ivec)point.im & exponent);
+        cvec_store(points + i, (cvec){point.re + re, point.im + im});
+    }
+}
+
+/* From -1/2 to 1/2, and spread evenly over any run of steps, since it goes by the golden ratio. */
+UD_INLINE real dither_of(uint64_t step)
+{
+    return (real)((double)((step + 1) * 0x9E3779B97F4A7C15 >> 11) * 0x1p-53 - 0.5);
+}
+
 static void take_quarter_turns(cvec *points, vec *angles, size_t count)
 {
     const vec_bits sign = (vec_bits)vec_fill(R(-0.0));

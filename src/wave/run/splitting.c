@@ -116,7 +116,8 @@ static void owe(ud_wave_stepper *stepper, const ud_wave_step *step, int slot, do
 {
     stepper->owes = true;
     stepper->field = step->field;
-    stepper->owed = (ud_wave_pass){slot, UD_WAVE_NO_SLOT, {.in_medium = step->in_medium}};
+    stepper->owed =
+        (ud_wave_pass){slot, UD_WAVE_NO_SLOT, {.in_medium = step->in_medium, .step = step->index}};
     stepper->owed_at = at;
     stepper->owed_scheme = step->scheme;
 }
