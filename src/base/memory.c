@@ -54,6 +54,11 @@ void ud_free(const void *block)
     free((void *)block);
 }
 
+void ud_return_pages(void *block, size_t bytes)
+{
+    if (bytes >= 8 * (size_t)HUGE_PAGE) madvise(block, bytes - bytes % HUGE_PAGE, MADV_DONTNEED);
+}
+
 undula_status ud_grow(void *list, size_t *capacity, size_t needed, size_t size)
 {
     if (needed <= *capacity) return UNDULA_OK;

@@ -10,6 +10,8 @@ void *ud_alloc(size_t count, size_t size);
 void *ud_alloc_zeroed(size_t count, size_t size);
 char *ud_copy_string(const char *bytes, size_t length);
 void ud_free(const void *block); /* accepts NULL */
+/* Gives a large block's pages back until they are next used. Any of its bytes may become zero. */
+void ud_return_pages(void *block, size_t bytes);
 
 /* Makes room for `needed` items in a list that starts NULL, by doubling. `list` is the address of
  * its pointer. Lists have malloc's alignment only. */

@@ -106,7 +106,7 @@ typedef struct ud_wave_engine {
     undula_status (*set_slot)(void *state, int slot, ud_wave_response response);
 
     undula_status (*load)(void *state, const ud_wave_stack *from); /* both are of field 0 */
-    undula_status (*store)(void *state, undula_array *to);
+    undula_status (*store)(void *state, undula_array *to);         /* may forget the density */
 
     undula_status (*pass)(void *state, int field, const ud_wave_pass *pass);
 

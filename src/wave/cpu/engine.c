@@ -189,6 +189,7 @@ static undula_status begin(void *state, const ud_wave_equation *equation)
 {
     ud_wave_cpu *cpu = state;
     cpu->equation = equation;
+    cpu->has_stored = false;
     /* An earlier run may have left NaN there. */
     for (size_t i = 0; i < UD_WAVE_FIELDS; i++) UD_TRY(clear_margins(cpu, &cpu->fields[i]));
     const ud_wave_planes *others[] = OTHER_ARRAYS(cpu);
@@ -223,7 +224,11 @@ static undula_status load(void *state, const ud_wave_stack *from)
 
 static undula_status store(void *state, undula_array *to)
 {
-    const ud_wave_cpu *cpu = state;
+    ud_wave_cpu *cpu = state;
+    /* As a rule the output's pages come into use only now, so the density makes way for them. */
+    if (!cpu->has_stored)
+        ud_return_pages(cpu->density.data, cpu->density.count * plane_bytes(cpu, &cpu->density));
+    cpu->has_stored = true;
     ud_wave_layout layout = ud_wave_sheets_layout(&cpu->sheets, 2);
     return ud_wave_unpack(cpu->fields[0].data, &cpu->setting->shape.grid, &layout, to, cpu->crew);
 }

@@ -29,6 +29,7 @@ typedef struct ud_wave_cpu {
     ud_wave_filters filters;    /* only if so */
     ud_wave_spectral *spectral; /* for every other response; NULL if there is none */
     bool opened_first_half;     /* which half of the axes the last pass took as its `after` */
+    bool has_stored;            /* in this run */
 
     char *scratch;
     size_t line_bytes, scratch_bytes; /* the latter for each thread */
