@@ -16,6 +16,22 @@ set(undula_flags_avx512 -DUD_VECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mf
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # The generic tuning of older GCCs splits unaligned loads and stores in two.
   list(APPEND undula_flags_avx2 -mno-avx256-split-unaligned-load -mno-avx256-split-unaligned-store)
+endif()
+
+if(UNDULA_SANITIZE)
+  # Instrumented loops are slow to compile, so this build leaves out what cannot run here.
+  include(CheckCSourceRuns)
+  check_c_source_runs("int main(void) { return !__builtin_cpu_supports(\"avx512vl\"); }"
+                      UNDULA_RUNS_AVX512)
+  if(NOT UNDULA_RUNS_AVX512)
+    list(REMOVE_ITEM undula_isas avx512)
+    add_compile_definitions(UD_WITHOUT_AVX512)
+  endif()
+  # In the two longest, these checks would treble the time. ASan still checks every access.
+  set_source_files_properties(src/runtime/lane_fft_cpu.c src/wave/cpu/medium_cpu.c PROPERTIES
+    COMPILE_OPTIONS
+    "-fno-sanitize=null,pointer-overflow,object-size;-fno-sanitize-address-use-after-scope")
+elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Ordering instructions before registers are given out saves the butterflies a tenth, in spills.
   set_source_files_properties(src/runtime/lane_fft_cpu.c PROPERTIES
     COMPILE_OPTIONS "-fschedule-insns;-fsched-pressure")

@@ -21,7 +21,7 @@ bool ud_isa_present(ud_isa isa)
 #ifdef __x86_64__
     bool avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
     if (isa == UD_ISA_avx2) return avx2;
-    if (isa == UD_ISA_avx512)
+    if (isa > UD_ISA_avx2)
         return avx2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512vl");
 #endif

@@ -5,7 +5,9 @@
 #include "base/array.h"
 
 /* From the oldest to the widest. `generic` is whatever the compiler makes of 16-byte vectors. */
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(UD_WITHOUT_AVX512)
+#define UD_EACH_ISA(X, a, b) X(sse2, a, b) X(avx2, a, b)
+#elif defined(__x86_64__)
 #define UD_EACH_ISA(X, a, b) X(sse2, a, b) X(avx2, a, b) X(avx512, a, b)
 #elif defined(__aarch64__)
 #define UD_EACH_ISA(X, a, b) X(neon, a, b)
