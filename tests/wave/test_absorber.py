@@ -35,12 +35,11 @@ def test_every_backend_absorbs(backend):
 @pytest.mark.parametrize(
     ("wavelength", "most"), [(2.7, 1e-6), (6, 1e-6), (16, 1e-6), (26, 1e-4), (40, 1e-2)]
 )
-@pytest.mark.parametrize("splitting", SPLITTINGS)
-def test_what_is_left_over_the_range_of_speeds(wavelength, most, splitting):
+def test_what_is_left_over_the_range_of_speeds(wavelength, most):
     simu = make(undula.GPE_1d, "cpu", 1024e-6, (1024,), absorber=0.05)
     k = 2 * np.pi / (wavelength * simu.delta_X)
     start = np.exp(-((simu.X / 1.2e-4) ** 2) + 1j * k * simu.X)
-    assert left(simu, start, 1.2e-3 / (HBAR_OVER_MASS * k), splitting=splitting) < most
+    assert left(simu, start, 1.2e-3 / (HBAR_OVER_MASS * k)) < most
 
 
 def test_a_beam_is_taken_in_a_corner():

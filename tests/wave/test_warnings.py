@@ -202,6 +202,7 @@ SOUND_FIELDS = {
     "grating with dark sides": lambda x, y: np.sin(2 * np.pi * x / 48),
     "comb": lambda x, y: np.exp(-((x % 12 - 6) ** 2) / 4),
     "dark solitons": lambda x, y: np.tanh(x - 12) * np.tanh(x + 12),
+    "one dark soliton": lambda x, y: np.tanh(x),
     "vortex pair": lambda x, y: vortex(x - 3, y) * vortex(x + 3, y).conj(),
     "seeded with noise": lambda x, y: 1 + 0.02 * speckle(x.shape),
     "bump on a faint background": lambda x, y: 0.1 + np.exp(-(x**2 + y**2) / 16),

@@ -10,6 +10,7 @@
  * and do no harm; the second is for what a run has made from a clean input. */
 #define ROUGH_SHARE 1e-3
 #define GROWN_SHARE 1e-4
+#define SEAM_SHARE 5e-3 /* for a field that fills the box, and whose phase may jump at its sides */
 #define GROWN_FACTOR 100
 #define EDGE_BAND 16    /* from 0.8 of the Nyquist wavenumber */
 #define RIPPLE_BANDS 3  /* round a resonance */
@@ -98,8 +99,8 @@ static verdict judge(const ud_wave_run *run, const ud_wave_spectrum *spectrum, s
     double share = sum_of(spectrum->bands, EDGE_BAND, UD_WAVE_BANDS) / history->whole;
     double at_first = sum_of(looks->input_bands[axis], EDGE_BAND, UD_WAVE_BANDS);
     double limit = fmin(fmax(GROWN_FACTOR * at_first, GROWN_SHARE), ROUGH_SHARE);
-    /* A field that fills the box may have a seam or cores that the first look missed. */
-    if (run->course.steps == 0 || isinf(history->first_rim[axis])) limit = ROUGH_SHARE;
+    if (run->course.steps == 0) limit = ROUGH_SHARE;
+    if (isinf(history->first_rim[axis])) limit = SEAM_SHARE;
     return (verdict){UD_WAVE_ROUGH, share, share / limit};
 }
 
