@@ -103,6 +103,19 @@ undula_status ud_wave_plan_add_fields(ud_wave_plan *plan, const ud_job *job, int
     return keep_fields(plan, fields);
 }
 
+undula_status ud_wave_keep_pace(const ud_wave_plan *plan)
+{
+    const ud_wave_setting *setting = &plan->setting;
+    if (setting->kind != UD_DEVICE) return UNDULA_OK;
+    size_t points =
+        ud_wave_plane_count(&setting->shape) * ud_wave_point_count(&setting->shape.grid);
+    size_t brief = ud_device_traits_of(setting->device)->is_gpu ? 1 << 26 : 1 << 20;
+    if (points <= brief) return UNDULA_OK;
+    double pair[2];
+    UD_TRY(plan->engine->fetch(plan->state, &(ud_wave_lines){&(size_t){0}, 1, 1, 1}, pair));
+    return ud_progress(plan->crew.monitor, plan->crew.done);
+}
+
 undula_status ud_wave_add_fields(const ud_wave_plan *plan, int to, double a, int x, double b, int y)
 {
     return plan->engine->combine(plan->state, to, x, y, (double[]){a, 0, b, 0}, false);

@@ -20,6 +20,10 @@ undula_status ud_wave_plan_make(ud_wave_plan *plan, const ud_job *job, const ud_
 undula_status ud_wave_plan_add_fields(ud_wave_plan *plan, const ud_job *job, int fields);
 void ud_wave_plan_drop(ud_wave_plan *plan);
 
+/* Before each sweep of a step. Where one keeps a device busy for long, this waits for the last, so
+ * that the run can be cancelled between the two. */
+undula_status ud_wave_keep_pace(const ud_wave_plan *plan);
+
 /* to = a x + b y, for real a and b. */
 undula_status ud_wave_add_fields(const ud_wave_plan *plan, int to, double a, int x, double b,
                                  int y);

@@ -67,6 +67,9 @@ static undula_status reread_options(ud_wave_run *run)
 {
     ud_wave_model *model = &run->model;
     const ud_wave_model before = *model;
+    if (ud_wave_solver_of(run->job->options) != before.solver)
+        return ud_fail_because(UNDULA_EINVAL, "solver",
+                               "a callback changed solver; change it between runs");
     ud_wave_checkpoint_stop(run);
     ud_wave_model_free(model);
     UD_TRY(ud_wave_model_read(run->job->options, run->out, run->out, run->on_potential, model));

@@ -10,7 +10,8 @@
  * and do no harm; the second is for what a run has made from a clean input. */
 #define ROUGH_SHARE 1e-3
 #define GROWN_SHARE 1e-4
-#define SEAM_SHARE 5e-3 /* for a field that fills the box, and whose phase may jump at its sides */
+#define SEAM_SHARE 5e-3 /* for a field that fills the box, and whose phase may jump at its sides \
+                         */
 #define GROWN_FACTOR 100
 #define EDGE_BAND 16    /* from 0.8 of the Nyquist wavenumber */
 #define RIPPLE_BANDS 3  /* round a resonance */

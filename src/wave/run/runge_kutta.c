@@ -8,6 +8,7 @@ undula_status ud_wave_derive(ud_wave_stepper *stepper, int to, int from, const u
     const ud_wave_plan *plan = stepper->plan;
     int slot = 0;
     UD_TRY(ud_wave_find_slot(stepper, (ud_wave_response){UD_WAVE_DERIVE, 0}, &slot));
+    UD_TRY(ud_wave_keep_pace(plan));
     UD_TRY(plan->engine->filter(plan->state, to, from, slot));
     if (terms->in_medium && ud_wave_is_staged(&plan->setting.shape))
         UD_TRY(plan->engine->average(plan->state, from, 0, true));

@@ -55,6 +55,7 @@ static undula_status run_pass(const ud_wave_stepper *stepper, ud_wave_pass pass)
         local->medium[0] == 0 && local->medium[1] == 0 && local->rabi[0] == 0 &&
         local->rabi[1] == 0)
         return UNDULA_OK;
+    UD_TRY(ud_wave_keep_pace(stepper->plan));
     return stepper->plan->engine->pass(stepper->plan->state, stepper->field, &pass);
 }
 
