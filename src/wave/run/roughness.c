@@ -10,8 +10,7 @@
  * and do no harm; the second is for what a run has made from a clean input. */
 #define ROUGH_SHARE 1e-3
 #define GROWN_SHARE 1e-4
-#define SEAM_SHARE 5e-3 /* for a field that fills the box, and whose phase may jump at its sides \
-                         */
+#define SEAM_SHARE 5e-3 /* a field that fills the box may jump in phase at its sides */
 #define GROWN_FACTOR 100
 #define EDGE_BAND 16    /* from 0.8 of the Nyquist wavenumber */
 #define RIPPLE_BANDS 3  /* round a resonance */
@@ -36,7 +35,7 @@ static double turn_of(const ud_wave_run *run, size_t component, const size_t *po
 {
     const ud_wave_equation *equation = &run->model.equation;
     double sum = 0;
-    for (size_t axis = 0; axis < equation->shape.grid.rank; axis++) {
+    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++) {
         size_t mode = equation->shape.grid.size[axis] / 2 * position[axis] / UD_WAVE_BANDS;
         sum += fabs(ud_wave_axis_rate(equation, component, axis, mode));
     }
