@@ -1,6 +1,7 @@
-"""Run clang-tidy on the given C files of a build: BUILD FILE...
+"""Run clang-tidy on the given C files of a build: BUILD [--brief] FILE...
 
 A hot loop is built six times; it is checked as built for two of them, one in each precision.
+--brief lets the analyser follow fewer paths through each function, which is most of the time taken.
 """
 
 import json
@@ -13,11 +14,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REPEATED = re.compile(r"_(sse2_32|avx2_64|avx512_\d+)\.dir")
+BRIEF = [
+    f"--extra-arg={word}" for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=50000"]
+]
 NOISE = re.compile(r"^\d+ warnings? generated\.\n", re.MULTILINE)
 
 
 def main() -> int:
     build, *names = sys.argv[1:]
+    flags = BRIEF if "--brief" in names else []
     wanted = {Path(name).resolve() for name in names}
     entries = [
         entry
@@ -31,7 +36,7 @@ def main() -> int:
         Path(folder, "compile_commands.json").write_text(json.dumps(entries))
 
         def passes(file: str) -> bool:
-            command = ["clang-tidy", "--quiet", "-p", folder, file]
+            command = ["clang-tidy", "--quiet", *flags, "-p", folder, file]
             done = subprocess.run(command, capture_output=True, text=True, check=False)
             print(NOISE.sub("", done.stdout + done.stderr), end="", flush=True)
             return done.returncode == 0
