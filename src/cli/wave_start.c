@@ -140,29 +140,20 @@ static double waist_along(const cli_wave_run *run, const cli_wave_start *start, 
     return is_time(run, axis) ? start->flags->duration : start->flags->waist;
 }
 
-/* At either bound, about 1% of the peak is left at the edge of the box or of the spectrum. */
-static void warn_if_misfit(const cli_wave_run *run, const cli_wave_start *start)
+/* At the bound, 2% of the peak is left at the box's edge. The library takes such a field to fill
+ * the box on purpose, and itself tells of one that is too narrow for the grid. */
+static void warn_if_cut(const cli_wave_run *run, const cli_wave_start *start)
 {
     const undula_options *options = run->call->options;
-    ud_label cut = {""}, coarse = {""};
-    for (size_t axis = 0; axis < run->solver->rank; axis++) {
-        double points = (double)ud_wave_extent(&start->array, axis);
-        double waist = waist_along(run, start, axis), window = run->window[axis];
-        ud_label size;
-        ud_format(size.text, sizeof size.text, is_time(run, axis) ? "duration %g s" : "waist %g m",
-                  waist);
-        if (points > 1 && waist > window / 4) cut = size;
-        if (points > 1 && waist < 1.4 * window / points) coarse = size;
-    }
     ud_monitor monitor;
     ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
-    if (*cut.text)
-        ud_notice(&monitor, "the box cuts off a Gaussian of %s; widen --window", cut.text);
-    if (*coarse.text)
-        ud_notice(&monitor,
-                  "the grid is too coarse for a Gaussian of %s; give it more points, or narrow "
-                  "--window",
-                  coarse.text);
+    for (size_t axis = 0; axis < run->solver->rank; axis++) {
+        double waist = waist_along(run, start, axis);
+        if (ud_wave_extent(&start->array, axis) == 1 || waist <= run->window[axis] / 4) continue;
+        ud_notice(&monitor, "the box cuts off a Gaussian of %s %g %s; widen --window",
+                  is_time(run, axis) ? "duration" : "waist", waist, is_time(run, axis) ? "s" : "m");
+        return;
+    }
 }
 
 static double profile(const cli_wave_run *run, const cli_wave_start *start, size_t axis,
@@ -200,7 +191,7 @@ undula_status cli_wave_start_fill(const cli_wave_run *run, cli_wave_start *start
     UD_TRY(ud_array_allocate(array));
     memset(array->data, 0, ud_array_count(array) * ud_dtype_bytes(array->dtype));
     if (isnan(start->flags->waist)) return UNDULA_OK;
-    warn_if_misfit(run, start);
+    if (!run->is_ground_state) warn_if_cut(run, start); /* a guess may have any shape */
     fill_gaussian(run, start);
     return UNDULA_OK;
 }

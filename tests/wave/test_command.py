@@ -46,8 +46,8 @@ def test_files_give_what_python_gives(cli, tmp_path, dtype):
     ("beam", "notice"),
     [
         ("--waist 1 --nx 32", "box cuts off"),
-        ("--waist 1e-5 --nx 32", "too coarse"),
-        ("--waist 1e-4 --nx 64 --ny 8", "too coarse"),
+        ("--waist 1e-5 --nx 32", "already in the input"),
+        ("--waist 1e-4 --nx 64 --ny 8", "already in the input"),
         ("--waist 1e-4 --nx 64 --ny 1", None),
         ("--waist 5e-4 --nx 32", None),
         ("--waist 1 --nx 32 --quiet", None),
@@ -55,7 +55,14 @@ def test_files_give_what_python_gives(cli, tmp_path, dtype):
 )
 def test_gaussian_that_misfits_its_grid_is_noticed(cli, beam, notice):
     told = cli("wave", *BOX, "--power", 1, *beam.split()).stderr
-    assert notice in told if notice else not told
+    assert (notice or "") in told
+    assert told.count("box cuts off") + told.count("use more points") == bool(notice)
+    assert notice or not told
+
+
+def test_a_guess_may_be_wider_than_the_box(cli):
+    job = "wave --solver gpe_1d --ground-state --waist 1e-5 --window 2e-5 --nx 32 --atoms 1"
+    assert not cli(*job.split()).stderr
 
 
 def test_step_longer_than_the_run_is_not_told_as_taken(cli):
