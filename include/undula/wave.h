@@ -85,7 +85,8 @@ UNDULA_API undula_status undula_wave_estimate_error(undula_wave *wave, double *g
 
 /* In place of the option `potential`: sets `potential` to a view of its values at `z`, which stay
  * valid until the next call and have the same shape and dtype at each. Yoshida's scheme asks for
- * positions out of order, and up to 0.36 steps beyond the run's ends. */
+ * positions out of order, and up to 0.36 steps beyond the run's ends. A few positions
+ * are also asked for beforehand, to choose the step and to recognise a checkpoint. */
 typedef int (*undula_wave_potential_fn)(void *context, double z, undula_array *potential);
 UNDULA_API void undula_wave_on_potential(undula_wave *wave, undula_wave_potential_fn callback,
                                          void *context);

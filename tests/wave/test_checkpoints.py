@@ -81,7 +81,7 @@ def test_a_run_resumes_from_within_a_step(tmp_path, splitting, medium):
     fuse = [np.inf]
 
     def potential(z):
-        if z > fuse[0]:
+        if fuse[0] < z < 6e-3:
             raise Killed
         return 1e-3 * z
 
@@ -160,6 +160,15 @@ def test_another_run_is_refused_by_name(tmp_path, name, parameters, call):
     assert (tmp_path / "saved").read_bytes() == before
 
 
+def test_a_potential_that_only_starts_alike_is_of_another_run(tmp_path):
+    simu, start = beam()
+    simu.V = lambda z: 1e-3 * z
+    simu.out_field(start, 0.01, checkpoint=tmp_path / "saved")
+    simu.V = lambda z: 2e-3 * z
+    with pytest.raises(undula.InputError, match="with a different potential;"):
+        simu.out_field(start, 0.01, checkpoint=tmp_path / "saved")
+
+
 def stored_run(path, **more):
     """Its input and parameters are exact, and so the same on every machine."""
     simu = make(undula.DDGPE, "cpu", 4, (4, 4), gamma=0.5, g=0.25, omega=2)
@@ -176,12 +185,18 @@ def test_a_file_of_version_1_still_resumes(tmp_path):
     assert_same_run(field, kept, *stored_run(None))
 
 
+def test_a_choice_is_kept_by_its_word():
+    assert struct.pack("<II", *map(zlib.crc32, (b"ddgpe", b"solver"))) in VERSION_1.read_bytes()
+
+
 def resealed(sound, at, word):
-    """With a word of the state replaced, and that part's checksum made right again."""
+    """With a word of the state replaced, and the checksums made right again."""
     state = 40 + 8 * sound[32]
     end = state + 8 * (13 + 15)
     head = sound[: state + 8 * at] + word + sound[state + 8 * at + 8 : end]
-    return head + struct.pack("<Q", zlib.crc32(head)) + sound[end + 8 :]
+    arrays = sound[end + 8 : -8]
+    first, last = (struct.pack("<Q", zlib.crc32(part)) for part in (head, head + arrays))
+    return head + first + arrays + last
 
 
 def test_an_unsound_file_is_refused_and_left_alone(tmp_path):
@@ -192,7 +207,11 @@ def test_an_unsound_file_is_refused_and_left_alone(tmp_path):
     for at in range(32, len(sound), 7):
         cases.append((sound[:at] + bytes([sound[at] ^ 4]) + sound[at + 1 :], "damaged"))
     assert resealed(sound, 1, struct.pack("<Q", 7)) == sound  # the seed
-    cases += [(resealed(sound, at, b"\xff" * 8), "damaged") for at in (0, 4, 5, 7, 9, 13, 14, 15)]
+    cases += [
+        (resealed(sound, at, b"\xff" * 8), "damaged") for at in (0, 2, 3, 4, 5, 7, 9, 13, 14, 15)
+    ]
+    other = resealed(sound, 1, struct.pack("<Q", 8))
+    cases.append((other[:-8] + sound[-8:], "damaged"))  # one file's state before another's arrays
     for content, message in cases:
         path.write_bytes(content)
         with pytest.raises(undula.InputError, match=message):

@@ -10,6 +10,7 @@
 
 #define NAME "undula wave checkpoint\n"
 #define VERSION 1
+#define MOST_STEPS 0x1p53
 #define CAUSE "checkpoint"
 
 static void pass_finding(ud_tape *tape, ud_wave_finding *finding)
@@ -103,6 +104,7 @@ static bool fits_run(const ud_wave_run *run, const ud_wave_state *state, FILE *s
                 (state->measures == 0) == (run->records.measure_every == 0) &&
                 state->snapshots <= run->records.snapshot_count &&
                 (state->real_bytes == sizeof(float) || state->real_bytes == sizeof(double)) &&
+                course->since_anchor <= course->steps && (double)course->steps < MOST_STEPS &&
                 0 <= course->anchor && course->anchor <= course->z && course->z <= run->model.z &&
                 isfinite(course->step) && (course->step > 0 || course->z == run->model.z) &&
                 0 <= state->owed_from && state->owed_from <= course->z && 0 <= state->owed_length &&

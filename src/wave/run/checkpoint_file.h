@@ -2,7 +2,8 @@
  * 8 bytes long.
  *
  *     "undula wave checkpoint\n\0", the version, the identity, the state, a CRC-32 of all that;
- *     the field, the snapshots so far by position, the measures so far, a CRC-32 of the whole.
+ *     the field, the snapshots so far by position, the measures so far, a CRC-32 of all but the
+ *     first CRC.
  *
  * A change to any of it needs a new version, and the older ones must go on being read. */
 #ifndef UD_WAVE_RUN_CHECKPOINT_FILE_H

@@ -1,16 +1,10 @@
 #include <string.h>
 
-#include "wave/model/settings.h"
 #include "wave/run/run.h"
 
 /* What is no option, or is more than its option says. */
 enum { INPUT, PRECISION, STEP_CALLBACK, POTENTIAL_CALLBACK, EXTRAS };
 static const char *const extras[EXTRAS] = {"input", "precision", "callback", "potential"};
-
-static const ud_option_group *const groups[] = {
-    &ud_wave_box_options,    &ud_wave_optics_options,    &ud_wave_pair_options,
-    &ud_wave_matter_options, &ud_wave_polariton_options, &ud_wave_stepping_options,
-    &ud_wave_record_options};
 
 static bool changes_result(const char *name)
 {
@@ -48,6 +42,13 @@ static void sum_array(ud_tape *tape, const undula_array *array)
     ud_tape_array(tape, array, UD_DOUBLE);
 }
 
+/* By its word, as a later release may put another before it. */
+static void sum_choice(ud_tape *tape, const char *words, int choice)
+{
+    for (int i = 0; i < choice; i++) words += strcspn(words, "|") + 1;
+    ud_tape_bytes(tape, (void *)words, strcspn(words, "|"));
+}
+
 static void sum_option(ud_tape *tape, const undula_options *options, const ud_option_group *group,
                        const ud_option *option)
 {
@@ -56,7 +57,7 @@ static void sum_option(ud_tape *tape, const undula_options *options, const ud_op
     if (type == UNDULA_OPTION_ARRAY) sum_array(tape, value);
     if (type == UNDULA_OPTION_REAL) ud_tape_real(tape, &(double){*(const double *)value});
     if (type == UNDULA_OPTION_INTEGER) sum_word(tape, (uint64_t) * (const int64_t *)value);
-    if (type == UNDULA_OPTION_CHOICE) sum_word(tape, (uint64_t) * (const int *)value);
+    if (type == UNDULA_OPTION_CHOICE) sum_choice(tape, option->info.range, *(const int *)value);
     if (type == UNDULA_OPTION_BOOL) sum_word(tape, *(const bool *)value);
 }
 
@@ -83,10 +84,23 @@ static undula_status mark_group(ud_job *job, const undula_options *defaults,
     return UNDULA_OK;
 }
 
-static undula_status mark_extras(const ud_wave_run *run, ud_wave_identity *identity)
+/* Ramps of every speed start alike. The last share leaves the potential as it was. */
+static undula_status mark_potential_function(ud_wave_run *run, ud_wave_identity *identity)
+{
+    static const double shares[] = {1, 0.618, 0.236, 0};
+    ud_wave_model *model = &run->model;
+    ud_tape tape = {.monitor = &run->job->monitor};
+    for (size_t i = 0; i < UD_COUNT(shares); i++) {
+        UD_TRY(ud_wave_potential_call(model, shares[i] * model->z));
+        sum_array(&tape, &model->potential.values);
+    }
+    return add_mark(identity, extras[POTENTIAL_CALLBACK], &tape);
+}
+
+static undula_status mark_extras(ud_wave_run *run, ud_wave_identity *identity)
 {
     const ud_wave_model *model = &run->model;
-    ud_tape input = {.monitor = &run->job->monitor}, potential = input, precision = {0};
+    ud_tape input = {.monitor = &run->job->monitor}, precision = {0};
     sum_array(&input, &model->in);
     sum_shape(&input, run->out);
     UD_TRY(add_mark(identity, extras[INPUT], &input));
@@ -94,18 +108,17 @@ static undula_status mark_extras(const ud_wave_run *run, ud_wave_identity *ident
     sum_word(&precision, ud_dtype_precision(run->out->dtype));
     UD_TRY(add_mark(identity, extras[PRECISION], &precision));
     if (run->on_step.function) UD_TRY(add_mark(identity, extras[STEP_CALLBACK], &(ud_tape){0}));
-    if (!run->on_potential.function) return UNDULA_OK;
-    sum_array(&potential, &model->potential.values); /* at the start */
-    return add_mark(identity, extras[POTENTIAL_CALLBACK], &potential);
+    return run->on_potential.function ? mark_potential_function(run, identity) : UNDULA_OK;
 }
 
-undula_status ud_wave_identify(const ud_wave_run *run, ud_wave_identity *identity)
+undula_status ud_wave_identify(ud_wave_run *run, ud_wave_identity *identity)
 {
     undula_options *defaults = NULL;
     identity->count = 0;
     undula_status status = undula_wave_options_create(&defaults);
-    for (size_t i = 0; !status && i < UD_COUNT(groups); i++)
-        status = mark_group(run->job, defaults, groups[i], identity);
+    const ud_option_group *group;
+    for (size_t i = 0; !status && (group = ud_options_group(defaults, i)); i++)
+        if (group != &ud_run_options) status = mark_group(run->job, defaults, group, identity);
     undula_options_destroy(defaults);
     return status ? status : mark_extras(run, identity);
 }

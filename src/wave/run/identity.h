@@ -1,7 +1,8 @@
 /* What makes a run this run and no other: a checksum of each thing that its result depends on.
  *
  * They are of the caller's own values, so they are the same on every machine. An option at its
- * default has none, so a release that adds one still knows its older checkpoints. */
+ * default has none, so a release that adds one still knows its older checkpoints. One that
+ * changes a default, or the name of an option or a choice, needs a new version of the file. */
 #ifndef UD_WAVE_RUN_IDENTITY_H
 #define UD_WAVE_RUN_IDENTITY_H
 
@@ -16,7 +17,7 @@ typedef struct ud_wave_identity {
 
 struct ud_wave_run;
 
-undula_status ud_wave_identify(const struct ud_wave_run *run, ud_wave_identity *identity);
+undula_status ud_wave_identify(struct ud_wave_run *run, ud_wave_identity *identity);
 
 /* The name of something in which they differ, or NULL. */
 const char *ud_wave_difference(const undula_options *options, const ud_wave_identity *one,

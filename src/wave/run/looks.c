@@ -36,7 +36,10 @@ void ud_wave_looks_schedule(ud_wave_run *run)
     double crossing = UNSEEN_TRAVEL / (fastest_speed(&run->model.equation) * run->course.step);
     while (looks->next_step <= run->course.steps) {
         uint64_t grown = FEWEST_STEPS + looks->next_step / GROWTH;
-        looks->next_step += (uint64_t)fmin((double)grown, fmax(MANY_STEPS, crossing));
+        uint64_t gap = (uint64_t)fmin((double)grown, fmax(MANY_STEPS, crossing));
+        /* Once the gap has stopped growing, a resumed run passes over all of them at once. */
+        looks->next_step +=
+            gap * (gap < grown ? 1 + (run->course.steps - looks->next_step) / gap : 1);
     }
     for (size_t i = 0; i < UD_COUNT(looks->extra_z); i++)
         if (looks->extra_z[i] <= run->course.z) looks->extra_z[i] = INFINITY;

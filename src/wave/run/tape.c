@@ -89,4 +89,5 @@ void ud_tape_seal(ud_tape *tape)
     uint64_t sum = tape->sum, kept = sum;
     ud_tape_word(tape, &kept);
     if (!tape->fault && kept != sum) tape->fault = UD_TAPE_DAMAGED;
+    tape->sum = (uint32_t)sum; /* a CRC that takes in its own value forgets all before it */
 }

@@ -31,7 +31,7 @@ void ud_tape_word(ud_tape *tape, uint64_t *word);
 void ud_tape_real(ud_tape *tape, double *real);
 /* The values alone, kept at `precision` whatever the dtype. */
 void ud_tape_array(ud_tape *tape, const undula_array *array, ud_precision precision);
-/* The sum of all that came before, as a word. */
+/* The sum of all that came before but other seals, as a word. */
 void ud_tape_seal(ud_tape *tape);
 
 #endif
