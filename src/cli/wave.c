@@ -11,8 +11,6 @@
 #include "runtime/job.h"
 #include "wave/model/settings.h"
 
-#define ENDS_ONLY "1000000000000" /* as measure_every */
-
 typedef struct file_flags {
     const char *save_snapshots, *save_measures, *plot;
 } file_flags;
@@ -146,8 +144,9 @@ static undula_status ask_for_measures(const invocation *own)
     const cli_wave_run *run = &own->run;
     bool has_parts = run->field.rank > (int)run->solver->rank && run->field.rank < UNDULA_MAX_RANK;
     if (ud_options_given(run->call->options, "measure_every")) return UNDULA_OK;
-    const char *every = own->paths[MEASURES] ? "1" : has_parts ? ENDS_ONLY : NULL;
-    return undula_options_set(run->call->options, "measure_every", every);
+    if (!own->paths[MEASURES] && !has_parts) return UNDULA_OK;
+    return undula_options_set_integer(run->call->options, "measure_every",
+                                      own->paths[MEASURES] ? 1 : UD_WAVE_ENDS_ONLY);
 }
 
 /* Adds the file to a message that blames the array read from it. */

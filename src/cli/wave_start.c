@@ -47,6 +47,9 @@ static undula_status check_flags(const cli_wave_run *run, const cli_wave_start_f
                        "%s has no --waist: it starts from --input or empty, and --pump FILE.npy "
                        "shapes its drive",
                        solver->name);
+    if (!solver->norm && flags->ground_state && !flags->input)
+        return ud_fail(UNDULA_EINVAL,
+                       "an empty cavity has no ground state; give a guess with --input FILE.npy");
     if (solver->norm && (flags->input != NULL) == has_waist)
         return ud_fail(UNDULA_EINVAL, "give either --input FILE.npy or --waist METRES");
     if (flags->input && (flags->nx || flags->ny || flags->nz))

@@ -93,3 +93,16 @@ def test_a_beam_that_stays_inside_does_not_feel_it():
 def test_a_bad_edge_is_refused(edge):
     with pytest.raises(undula.InputError, match="absorber"):
         left(make(undula.NLSE_1d, "cpu", 1.0, (8,), **edge), np.ones(8), 1.0)
+
+
+def test_a_long_yoshida_step_is_told_of_its_gain_in_the_edge():
+    simu = make(undula.NLSE_1d, "cpu", 4e-3, (512,), absorber=0.1)
+    start = np.exp(-((simu.X / 2e-4) ** 2))
+    for step, splitting, is_told in (
+        (0.01, "yoshida", True),
+        (1e-3, "yoshida", False),
+        (0.01, "strang", False),
+    ):
+        with pytest.warns(undula.Notice, match="used as given") as told:
+            left(simu, start, 0.02, delta_z=step, splitting=splitting)
+        assert ("backward steps then multiply" in str(told[0].message)) == is_told

@@ -60,6 +60,26 @@ def test_gaussian_that_misfits_its_grid_is_noticed(cli, beam, notice):
     assert notice or not told
 
 
+@pytest.mark.parametrize(
+    ("flags", "notice"),
+    [("--method rk4 --splitting strang", "plays no part"), ("--max-steps 3", "not this run")],
+)
+def test_an_option_without_effect_is_noticed(cli, flags, notice):
+    assert notice in cli("wave", *BOX, *f"--waist 3e-4 --power 1 --nx 32 {flags}".split()).stderr
+
+
+def test_a_scan_crosses_free_space_in_one_step(cli):
+    job = "wave --waist 3e-4 --window 4e-3 --nx 64 --n2 -1e-9 --medium-length 1e-3 --z 0.1 --power"
+    alone, scan = (cli.json(*job.split(), powers) for powers in ("0.1", "0.05,0.1"))
+    assert scan["steps"] == alone["steps"] < 40
+    assert scan["measures"]["z"] == [0, 0.1]
+
+
+def test_an_empty_cavity_is_no_guess(cli):
+    job = "wave --solver ddgpe --nx 8 --window 9 --omega-exc 5 --omega-cav 5 --k-z 3 --ground-state"
+    assert "give a guess" in cli(*job.split(), status=2).stderr
+
+
 def test_a_guess_may_be_wider_than_the_box(cli):
     job = "wave --solver gpe_1d --ground-state --waist 1e-5 --window 2e-5 --nx 32 --atoms 1"
     assert not cli(*job.split()).stderr

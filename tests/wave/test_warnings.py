@@ -205,6 +205,8 @@ SOUND_FIELDS = {
     "one dark soliton": lambda x, y: np.tanh(x),
     "vortex pair": lambda x, y: vortex(x - 3, y) * vortex(x + 3, y).conj(),
     "seeded with noise": lambda x, y: 1 + 0.02 * speckle(x.shape),
+    "seeded with strong noise": lambda x, y: 1 + 0.15 * speckle(x.shape),
+    "noisy beam": lambda x, y: 0.3 * np.exp(-(x**2 + y**2) / 100) + 0.006 * speckle(x.shape),
     "bump on a faint background": lambda x, y: 0.1 + np.exp(-(x**2 + y**2) / 16),
     "waist of a quarter box": lambda x, y: 0.3 * np.exp(-(x**2 + y**2) / 12**2),
     "imprinted vortex": lambda x, y: 0.3 * np.exp(-(x**2 + y**2) / 100 + 1j * np.arctan2(y, x)),

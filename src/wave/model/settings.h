@@ -40,6 +40,8 @@ typedef struct ud_wave_stepping_settings {
     bool fuse_propagator;
 } ud_wave_stepping_settings;
 
+#define UD_WAVE_ENDS_ONLY 1000000000000 /* the largest measure_every */
+
 typedef struct ud_wave_record_settings {
     undula_array snapshots;
     int64_t measure_every;

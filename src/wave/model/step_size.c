@@ -50,6 +50,15 @@ static ud_wave_bound rk4_limit(const ud_wave_model *model, const ud_wave_survey 
                            "RK4 is at the edge of its stability"};
 }
 
+double ud_wave_backward_gain(const ud_wave_model *model)
+{
+    if (model->scheme != UD_WAVE_YOSHIDA) return 0;
+    /* The share of N that runs backwards, which is more where its halves cannot join. */
+    bool joins = !model->equation.has_rabi && model->equation.shape.drive_planes == 0;
+    double backwards = -(UD_WAVE_YOSHIDA_INNER + (joins ? UD_WAVE_YOSHIDA_OUTER : 0)) / 2;
+    return backwards * model->potential.peak_absorption;
+}
+
 /* `finest_turn` is the angle that the grid's finest mode may turn by. */
 static ud_wave_bound splitting_limit(const ud_wave_model *model, const ud_wave_survey *survey,
                                      double finest_turn)
@@ -62,10 +71,7 @@ static ud_wave_bound splitting_limit(const ud_wave_model *model, const ud_wave_s
                     "the grid's finest mode turns by a radian in one step");
     if (model->scheme != UD_WAVE_YOSHIDA) return limit;
     limit.step /= -UD_WAVE_YOSHIDA_INNER;
-    /* The share of N that runs backwards, which is more where its halves cannot join. */
-    bool joins = !model->equation.has_rabi && model->equation.shape.drive_planes == 0;
-    double backwards = -(UD_WAVE_YOSHIDA_INNER + (joins ? UD_WAVE_YOSHIDA_OUTER : 0)) / 2;
-    return tighter(limit, 1 / (backwards * model->potential.peak_absorption),
+    return tighter(limit, 1 / ud_wave_backward_gain(model),
                    "Yoshida's backward steps through the absorber multiply power by e");
 }
 

@@ -15,6 +15,9 @@ typedef struct ud_wave_bound {
 /* Whether the parts of a splitting commute, so that a step of any length is exact. */
 bool ud_wave_is_exact(const ud_wave_model *model, bool in_medium);
 
+/* The e-folds by which a backward stage raises the power in an absorber, over the step's length. */
+double ud_wave_backward_gain(const ud_wave_model *model);
+
 /* Beyond the first, a step is not safe. Beyond the second, not even an error estimate is. */
 ud_wave_bound ud_wave_safe_step(const ud_wave_model *model, const ud_wave_survey *survey);
 double ud_wave_stable_step(const ud_wave_model *model, const ud_wave_survey *survey);

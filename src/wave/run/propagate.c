@@ -3,6 +3,8 @@
 
 #include "wave/run/run.h"
 
+#define RUINOUS_E_FOLDS 7 /* a thousandfold */
+
 static bool is_controlled(const ud_wave_model *model)
 {
     return !isnan(model->tolerance);
@@ -37,19 +39,43 @@ static undula_status check_stepping(const ud_wave_model *model)
     return check_profile(model, UD_WAVE_PROBE);
 }
 
+/* Python always names a splitting, so the default one does not count. */
+static void warn_of_idle_options(const ud_wave_run *run)
+{
+    const undula_options *options = run->job->options;
+    const ud_wave_stepping_settings *stepping =
+        ud_options_values(options, &ud_wave_stepping_options);
+    if (run->model.scheme == UD_WAVE_RK4 && stepping->splitting != UD_WAVE_LIE)
+        ud_notice(&run->job->monitor,
+                  "RK4 does not split its steps, so splitting plays no part; leave out splitting "
+                  "or method");
+    if (ud_options_given(options, "max_steps"))
+        ud_notice(&run->job->monitor,
+                  "max_steps limits only the search for a ground state, and not this run; leave it "
+                  "out");
+}
+
 static void warn_if_unsafe(ud_wave_run *run, double step)
 {
     const ud_wave_model *model = &run->model;
     double end = ud_wave_is_exact(model, false) ? fmin(model->z, model->medium_length) : model->z;
-    if (run->warned_of_step || is_controlled(model) ||
-        fmin(fabs(step), end - run->course.z) <= run->safe_step.step)
-        return;
+    double taken = fmin(fabs(step), end - run->course.z);
+    if (run->warned_of_step || is_controlled(model) || taken <= run->safe_step.step) return;
     run->warned_of_step = true;
-    ud_notice(&run->job->monitor,
-              "delta_z = %g%s is used as given, but is above %.3g%s, where %s; compare the result "
-              "with that of a shorter step",
-              step, model->solver->unit, run->safe_step.step, model->solver->unit,
-              run->safe_step.reason);
+    double e_folds = taken * ud_wave_backward_gain(model);
+    if (e_folds > RUINOUS_E_FOLDS)
+        ud_notice(&run->job->monitor,
+                  "delta_z = %g%s is used as given, but Yoshida's backward steps then multiply "
+                  "whatever is in the absorber, rounding too, by up to e^%.3g in power, which can "
+                  "swamp the result; use strang, or a step below %.3g%s",
+                  step, model->solver->unit, e_folds, run->safe_step.step, model->solver->unit);
+    else
+        ud_notice(
+            &run->job->monitor,
+            "delta_z = %g%s is used as given, but is above %.3g%s, where %s; compare the result "
+            "with that of a shorter step",
+            step, model->solver->unit, run->safe_step.step, model->solver->unit,
+            run->safe_step.reason);
 }
 
 static undula_status load(ud_wave_run *run)
@@ -198,6 +224,7 @@ static undula_status attempt(ud_wave_run *run)
 undula_status ud_wave_propagate(ud_wave_run *run)
 {
     UD_TRY(check_stepping(&run->model));
+    warn_of_idle_options(run);
     UD_TRY(ud_wave_records_read(run));
     UD_TRY(ud_wave_checkpoint_open(run));
     return ud_wave_run_on_backend(run, attempt);

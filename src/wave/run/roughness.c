@@ -12,6 +12,10 @@
 #define GROWN_SHARE 1e-4
 #define SEAM_SHARE 5e-3 /* a field that fills the box may jump in phase at its sides */
 #define GROWN_FACTOR 100
+#define NOISE_SHARE 0.02 /* a seed of white noise with a tenth of the power */
+#define NOISE_GROWTH 4
+#define INNER_BAND 6 /* the spectrum of a jump is three times as strong there as at the edge */
+#define FLATNESS 0.6
 #define EDGE_BAND 16    /* from 0.8 of the Nyquist wavenumber */
 #define RIPPLE_BANDS 3  /* round a resonance */
 #define RIPPLE_RISE 0.4 /* over the bands below; a spectrum's own tail falls much faster */
@@ -87,6 +91,12 @@ static verdict judge_ripples(const ud_wave_run *run, const ud_wave_spectrum *spe
     return worst;
 }
 
+static bool is_white(const double *bands)
+{
+    return sum_of(bands, EDGE_BAND, UD_WAVE_BANDS) >
+           FLATNESS * sum_of(bands, INNER_BAND, INNER_BAND + UD_WAVE_BANDS - EDGE_BAND);
+}
+
 static verdict judge(const ud_wave_run *run, const ud_wave_spectrum *spectrum, size_t axis)
 {
     const ud_wave_looks *looks = &run->looks;
@@ -101,6 +111,8 @@ static verdict judge(const ud_wave_run *run, const ud_wave_spectrum *spectrum, s
     double limit = fmin(fmax(GROWN_FACTOR * at_first, GROWN_SHARE), ROUGH_SHARE);
     if (run->course.steps == 0) limit = ROUGH_SHARE;
     if (isinf(history->first_rim[axis])) limit = SEAM_SHARE;
+    if (at_first > GROWN_SHARE && is_white(looks->input_bands[axis]))
+        limit = fmax(limit, fmin(NOISE_GROWTH * at_first, NOISE_SHARE));
     return (verdict){UD_WAVE_ROUGH, share, share / limit};
 }
 

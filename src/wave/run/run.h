@@ -2,6 +2,7 @@
 #ifndef UD_WAVE_RUN_RUN_H
 #define UD_WAVE_RUN_RUN_H
 
+#include "wave/model/settings.h"
 #include "wave/model/speed.h"
 #include "wave/model/step_size.h"
 #include "wave/run/checkpoint.h"
@@ -57,7 +58,9 @@ static inline ud_precision ud_wave_arithmetic(const ud_wave_run *run)
 static inline bool ud_wave_may_leap(const ud_wave_run *run)
 {
     const ud_wave_model *model = &run->model;
-    return isnan(model->delta_z) && !run->on_step.function && !run->records.measure_every &&
+    uint64_t every = run->records.measure_every;
+    return isnan(model->delta_z) && !run->on_step.function &&
+           (!every || every == UD_WAVE_ENDS_ONLY) &&
            ud_wave_is_exact(model, run->course.z < model->medium_length);
 }
 
