@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import numpy as np
@@ -53,9 +52,9 @@ def fitting_side(card: Card, side: int, dtype: Any) -> int:
 def step(card: Card, side: int, dtype: Any, fuse: bool | None = None) -> GpuRow:
     import cupy
 
-    os.environ["UNDULA_FUSE_PROPAGATOR"] = "0" if fuse is False else "1"
     side = fitting_side(card, side, dtype)
     simu = undula.NLSE(0, 1, side * PITCH, N2, None, 0, side, side, ISAT, backend=card.backend)
+    simu.fuse_propagator = fuse is not False
     # Fringes make diffraction show within the steps that are checked.
     fringes = 1 + 0.3 * np.cos((0.4 * simu.XX + 0.2 * simu.YY) / PITCH)
     start = (beam(simu) * fringes).astype(dtype)

@@ -196,7 +196,7 @@ static const run_case measured_cloud = {
     .settings = ATOMS "solver=gpe_3d window=3,4,2 gamma=2 z=0.025 delta_z=0.01 measure_every=2",
     .arrays = {REAL_ARRAY("potential", SLOPE, 50, 16, 8, 32)}};
 
-/* One plane of 105 x 30, or two of 37 x 19, for the transforms. */
+/* One plane of 105 x 30 for the transforms; or two of 32 x 16, which need no library. */
 static const run_case odd_radices = {.shape = {30, 105},
                                      .settings = LIGHT "splitting=strang",
                                      .arrays = {COMPLEX_ARRAY("potential", SLOPE, 1e-4, 30, 105)}};
@@ -206,26 +206,27 @@ static const run_case blurred_loss = {.shape = {30, 105},
 static const run_case cavity_rk4 = {.shape = {2, 30, 105},
                                     .settings = CAVITY "method=rk4 z=0.02 delta_z=0.01 noise=0.5",
                                     .arrays = {COMPLEX_ARRAY("pump", BEAM, 9, 30, 105)}};
-static const run_case driven_cavities = {.shape = {2, 2, 19, 37},
+static const run_case driven_cavities = {.shape = {2, 2, 16, 32},
                                          .settings = CAVITY "noise=0.5 splitting=strang",
-                                         .arrays = {COMPLEX_ARRAY("pump", BEAM, 2, 19, 37),
-                                                    COMPLEX_ARRAY("probe", SLOPE, 3, 2, 19, 37),
+                                         .arrays = {COMPLEX_ARRAY("pump", BEAM, 2, 16, 32),
+                                                    COMPLEX_ARRAY("probe", SLOPE, 3, 2, 16, 32),
                                                     COMPLEX_ARRAY("probe_profile", RISING, 1, 3)}};
-static const run_case coupled_rk4 = {.shape = {2, 19, 37},
+static const run_case coupled_rk4 = {.shape = {2, 16, 32},
                                      .settings = PAIR
                                      "method=rk4 z=5e-4 delta_z=2e-4 L=3e-4 alpha=200 isat=2e4",
-                                     .arrays = {COMPLEX_ARRAY("potential", SLOPE, 1e-4, 19, 37)}};
-static const run_case own_kernel = {.shape = {2, 19, 37},
+                                     .arrays = {COMPLEX_ARRAY("potential", SLOPE, 1e-4, 16, 32)}};
+static const run_case own_kernel = {.shape = {2, 16, 32},
                                     .settings = ATOMS
                                     "method=rk4 z=0.005 delta_z=0.002 g=60 measure_every=2",
                                     .arrays = {REAL_ARRAY("nl_kernel", RISING, 1, 3, 4)}};
 static const run_case ground_states = {
-    .shape = {2, 19, 37},
+    .shape = {2, 16, 32},
     .settings = ATOMS "atoms=2",
-    .arrays = {REAL_ARRAY("potential", BOWL, 40, 19, 37), REAL_ARRAY("g", RISING, 8, 2, 1, 1)},
+    .arrays = {REAL_ARRAY("potential", BOWL, 40, 16, 32), REAL_ARRAY("g", RISING, 8, 2, 1, 1)},
     .relaxes = true};
-static const run_case large_prime = {
-    .shape = {5, 6, 131},
+/* Its planes have an odd size, so that the second is not aligned. */
+static const run_case large_primes = {
+    .shape = {2, 3, 19, 131},
     .settings = "solver=nlse_3d window=4e-4,2e-11 energy=3e-15 n2=-1e-9 dispersion=1e-23 z=2.5e-3 "
                 "delta_z=1e-3 nl_length=5e-5 splitting=strang"};
 
@@ -264,7 +265,7 @@ static const ud_check checks[] = {
     CHECK("a kernel of weights", own_kernel, false),
     /* Each search stops at its own residual, a little short of the state. */
     {"ground states", run, &ground_states, {1e-4, 1e-10}, false},
-    CHECK("a side of 131 in 3D", large_prime, false),
+    CHECK("prime sides in 3D", large_primes, false),
     CHECK("rows of 2048", long_rows, false),
     CHECK("columns of 8192", long_columns, false),
     CHECK("scan of 540", long_scan, false),

@@ -231,10 +231,13 @@ int main(void)
     setenv("UNDULA_DEVICE_LIMITS", "gpu=1", 1);
     int failures = 0;
     for (size_t i = 0; i < UD_COUNT(jobs); i++) {
-        const struct CMUnitTest tests[] = {
+        const struct CMUnitTest ways[] = {
             cmocka_unit_test_prestate(a_named_backend_gives_a_clear_error, &jobs[i]),
             cmocka_unit_test_prestate(auto_finishes_on_the_cpu, &jobs[i]),
         };
+        /* A driver fails alike either way, and a job goes on alike after either driver. So each job
+         * goes one way on CUDA and the other on HIP. */
+        const struct CMUnitTest tests[] = {ways[(i + (strcmp(driver, "hip") == 0)) % 2]};
         failures += cmocka_run_group_tests_name(jobs[i].name, tests, NULL, NULL);
     }
     return failures;

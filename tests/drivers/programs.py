@@ -22,10 +22,14 @@ BUILDS = [(program, {}) for program in PROGRAMS] + [
     (SOURCE / f"wave/device/{name}.kernel", {"COMPONENTS": 2})
     for name in ("one_pass", "whole_array")
 ]
+
+
+def build_name(program, defines):
+    return "-".join([program.stem, *map(str, defines.values())])
+
+
 each_build = pytest.mark.parametrize(
-    ("program", "defines"),
-    BUILDS,
-    ids=["-".join([program.stem, *map(str, defines.values())]) for program, defines in BUILDS],
+    ("program", "defines"), BUILDS, ids=[build_name(*build) for build in BUILDS]
 )
 
 

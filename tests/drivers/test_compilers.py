@@ -10,11 +10,25 @@ from concurrent.futures import ProcessPoolExecutor
 
 import pytest
 
-from drivers.programs import SOURCE, assemble, each_build, expand
+from drivers.programs import BUILDS, SOURCE, assemble, build_name, expand
 from drivers.rtc import compile_for_amd, compile_with, library, strings
 
 BELL = "qreg q[2]; creg c[2]; h q[0]; cx q[0],q[1]; measure q -> c;"
 each_precision = pytest.mark.parametrize("bits", [32, 64])
+
+
+def each_compilation(targets):
+    """`targets` gives each its usual precision. The wave's programs are slow to build and have no
+    shuffles, so they are built in that one alone."""
+    cases = [
+        pytest.param(
+            program, defines, bits, target, id=f"{target}-{bits}-{build_name(program, defines)}"
+        )
+        for program, defines in BUILDS
+        for target, usual in targets.items()
+        for bits in ([usual] if program.is_relative_to(SOURCE / "wave") else [32, 64])
+    ]
+    return pytest.mark.parametrize(("program", "defines", "bits", "target"), cases)
 
 
 def needed(name):
@@ -32,11 +46,9 @@ def kernel_names(program):
     return set(re.findall(r"^KERNEL (\w+)", expand(program, set()), re.MULTILINE))
 
 
-@each_build
-@each_precision
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_nvrtc(program, defines, bits, architecture):
-    flags = [f"-arch={architecture}", "-std=c++17", "--ptxas-options=-v"]
+@each_compilation({"sm_80": 64, "sm_90": 32})
+def test_nvrtc(program, defines, bits, target):
+    flags = [f"-arch={target}", "-std=c++17", "--ptxas-options=-v"]
     source = assemble("cuda", program, bits, lanes=32, **defines)
     log, cubin, ptx = compile_with(needed("nvrtc"), "nvrtc", source, flags, "CUBIN", "PTX")
     assert cubin.startswith(b"\x7fELF")
@@ -51,10 +63,9 @@ def test_nvrtc(program, defines, bits, architecture):
         assert re.search(rb"ld\.global\S*\.(v4\.[fbu]32|v2\.[fbu]64)", ptx)
 
 
-@each_build
-@each_precision
-@pytest.mark.parametrize(("target", "lanes"), [("gfx90a", 64), ("gfx1030", 32)])
-def test_hiprtc(apart, program, defines, bits, target, lanes):
+@each_compilation({"gfx90a": 64, "gfx1030": 32})
+def test_hiprtc(apart, program, defines, bits, target):
+    lanes = 64 if target == "gfx90a" else 32
     source = assemble("hip", program, bits, lanes, **defines)
     flags = [f"--offload-arch={target}", "-O3"]
     code = apart.submit(compile_for_amd, source, flags).result()

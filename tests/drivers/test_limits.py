@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+LIKE_METAL = "double=0,fft=0"
 TOGETHER = "double=0,local=16384,group=64,memory=256KiB"
 
 # Jobs that outgrow those limits: long lines, several tiles, more than the memory.
@@ -49,16 +50,21 @@ def lines(text):
     return [json.loads(line) for line in text.splitlines()]
 
 
-@pytest.mark.parametrize("limits", ["double=0", "local=16384,group=64", "memory=256KiB", TOGETHER])
-def test_the_self_checks_pass_or_are_declined_for_memory(cli, opencl, limits):
+@pytest.mark.parametrize(
+    ("limits", "excuse"),
+    [(LIKE_METAL, "powers of two"), ("local=16384,group=64", None), (TOGETHER, "KiB")],
+)
+def test_the_self_checks_pass_or_are_declined_with_cause(cli, opencl, limits, excuse):
     done = cli("verify", "--backend", opencl, "--json", env={"UNDULA_DEVICE_LIMITS": limits})
     rows = lines(done.stdout)
     passed = [row for row in rows if row["outcome"] == "passed"]
     assert {row["solver"] for row in passed} == {"period", "wave", "circuit"}
     assert all(row["error"] <= row["tolerance"] for row in passed)
     declined = [row for row in rows if row not in passed]
-    assert bool(declined) == ("memory" in limits)
-    assert all(row["outcome"] == "declined" and "KiB" in row["reason"] for row in declined)
+    assert bool(declined) == bool(excuse)
+    assert all(row["outcome"] == "declined" and excuse in row["reason"] for row in declined)
+    if limits == LIKE_METAL:
+        assert {"coupled beams by RK4", "ground states"} <= {row["check"] for row in passed}
     if "double=0" in limits:
         assert {row["precision"] for row in rows} == {"single"}
 

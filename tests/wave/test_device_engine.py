@@ -52,6 +52,17 @@ def test_the_rounding_of_a_gain_and_a_rabi_turn_does_not_add_up(opencl):
     assert kept == pytest.approx(list(np.exp(-alpha)), rel=2e-5)
 
 
+@pytest.mark.parametrize("isat", [np.inf, 1e12])
+def test_a_loss_of_about_one_rounding_a_step_adds_up(opencl, isat):
+    """A flat field passes through the transforms unchanged, so only the loss is rounded."""
+    steps, start = 2000, np.full((4, 256), 1.1 - 0.7j, np.complex64)
+    alpha = steps * np.array([0, 2e-8, 2e-7, -5e-8])
+    simu = make(undula.NLSE_1d, opencl, 1e-2, (256,), alpha=alpha[:, None], Isat=isat, quiet=True)
+    end = run(simu, start, 1, steps, dtype=np.complex64)
+    lost = [np.log(total(before) / total(after)) for after, before in zip(end, start, strict=True)]
+    assert lost == pytest.approx(list(alpha), rel=0.02)
+
+
 def test_a_strong_loss_keeps_its_digits(opencl):
     simu = make(undula.NLSE, opencl, 2e-3, PLANE, alpha=40)
     end = run(simu, np.ones(PLANE), 1, 1, "lie", np.complex64)

@@ -1,8 +1,11 @@
 #include "wave/device/points.h"
 
+#include <math.h>
+
 extern const char ud_source_device_whole_array[], ud_source_device_stages[];
 
 #define FACTOR_PARTS 4 /* of one plane in a combination */
+#define GOLDEN_RATIO 0.6180339887498949
 
 bool ud_wave_has_step(const ud_wave_local *local)
 {
@@ -59,6 +62,8 @@ ud_wave_local_params ud_wave_step_params(const ud_wave_store *store, const ud_wa
     }
     params.noise = ud_scalar_of(precision, local->noise);
     params.step = local->step;
+    /* Multiples of the golden ratio spread evenly over any run of steps. */
+    params.dither = ud_scalar_of(precision, remainder((double)local->step * GOLDEN_RATIO, 1));
     return params;
 }
 

@@ -8,9 +8,7 @@
 #include "wave/engine.h"
 
 #define UD_WAVE_PACKET_BYTES 16 /* what a thread moves at once */
-#define UD_WAVE_BLEND_POINTS                                            \
-    64 /* a potential is padded to a multiple of so many pairs of reals \
-        */
+#define UD_WAVE_BLEND_POINTS 64 /* a potential is padded to a multiple of so many pairs */
 
 /* A buffer that is made, or made anew, when a use needs more. */
 typedef struct ud_wave_room {
