@@ -266,6 +266,15 @@ static int turn_back(void *context, undula_wave_step *step)
     return 0;
 }
 
+static int change_solver(void *context, undula_wave_step *step)
+{
+    fixture *given = context;
+    assert_ok(undula_wave_fetch_field(given->wave));
+    assert_ok(undula_options_set(given->options, "solver", "nlse_1d"));
+    step->options_changed = true;
+    return 0;
+}
+
 static void misuse_of_callbacks_is_refused(void **state)
 {
     fixture *given = *state;
@@ -279,6 +288,9 @@ static void misuse_of_callbacks_is_refused(void **state)
     undula_wave_on_step(given->wave, turn_back, NULL);
     assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
                  "same sign");
+    undula_wave_on_step(given->wave, change_solver, given);
+    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+                 "changed solver");
     undula_wave_on_step(given->wave, NULL, NULL);
     assert_ok(undula_wave_propagate(given->wave, given->options, &field, &field));
 }
