@@ -6,8 +6,9 @@
 #include "wave/cpu/medium_turn.h"
 
 #define STRONG_LOSS 0.7 /* from here, rounding the gain costs no more than rounding its excess */
-#define FAINT_LOSS (32 * ROUNDING) /* from here, the points' roundings average out by themselves \
-                                    */
+#define FAINT_LOSS                                                                \
+    (32 * ROUNDING) /* from here, the points' roundings average out by themselves \
+                     */
 
 typedef struct coefficients {
     real kerr[UD_WAVE_COMPONENTS][UD_WAVE_COMPONENTS];

@@ -2,12 +2,12 @@
 #ifndef UD_WAVE_RUN_RUN_H
 #define UD_WAVE_RUN_RUN_H
 
+#include "wave/checkpoint/checkpoint.h"
+#include "wave/looks/looks.h"
 #include "wave/model/settings.h"
 #include "wave/model/speed.h"
 #include "wave/model/step_size.h"
-#include "wave/run/checkpoint.h"
 #include "wave/run/course.h"
-#include "wave/run/looks.h"
 #include "wave/run/records.h"
 
 typedef struct ud_wave_step_callback {

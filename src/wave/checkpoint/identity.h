@@ -3,10 +3,10 @@
  * They are of the caller's own values, so they are the same on every machine. An option at its
  * default has none, so a release that adds one still knows its older checkpoints. One that
  * changes a default, or the name of an option or a choice, needs a new version of the file. */
-#ifndef UD_WAVE_RUN_IDENTITY_H
-#define UD_WAVE_RUN_IDENTITY_H
+#ifndef UD_WAVE_CHECKPOINT_IDENTITY_H
+#define UD_WAVE_CHECKPOINT_IDENTITY_H
 
-#include "wave/run/tape.h"
+#include "wave/checkpoint/tape.h"
 
 #define UD_WAVE_MOST_MARKS 128
 

@@ -4,8 +4,8 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "wave/checkpoint/file.h"
 #include "wave/model/settings.h"
-#include "wave/run/checkpoint_file.h"
 #include "wave/run/run.h"
 
 #define PATIENCE 0.7         /* seconds, for a step and a save after Ctrl-C */

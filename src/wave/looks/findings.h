@@ -1,6 +1,6 @@
 /* What the looks at a field can find wrong with a run, and the notices that say so. */
-#ifndef UD_WAVE_RUN_FINDINGS_H
-#define UD_WAVE_RUN_FINDINGS_H
+#ifndef UD_WAVE_LOOKS_FINDINGS_H
+#define UD_WAVE_LOOKS_FINDINGS_H
 
 #include "wave/grid.h"
 

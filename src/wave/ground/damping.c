@@ -6,8 +6,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "wave/ground/search.h"
 #include "wave/model/broadcast.h"
-#include "wave/run/ground_state.h"
 
 #define RUNG 4.0       /* stiffnesses are powers of this, so that members share few filters */
 #define RUNG_SLACK 0.8 /* in rungs: how far off a stiffness may be before it changes */

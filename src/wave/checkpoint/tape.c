@@ -1,4 +1,4 @@
-#include "wave/run/tape.h"
+#include "wave/checkpoint/tape.h"
 
 #include <string.h>
 #include <unistd.h>

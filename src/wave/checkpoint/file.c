@@ -1,4 +1,4 @@
-#include "wave/run/checkpoint_file.h"
+#include "wave/checkpoint/file.h"
 
 #include <errno.h>
 #include <math.h>

@@ -6,12 +6,12 @@
  *     first CRC.
  *
  * A change to any of it needs a new version, and the older ones must go on being read. */
-#ifndef UD_WAVE_RUN_CHECKPOINT_FILE_H
-#define UD_WAVE_RUN_CHECKPOINT_FILE_H
+#ifndef UD_WAVE_CHECKPOINT_FILE_H
+#define UD_WAVE_CHECKPOINT_FILE_H
 
+#include "wave/checkpoint/identity.h"
+#include "wave/looks/findings.h"
 #include "wave/run/course.h"
-#include "wave/run/findings.h"
-#include "wave/run/identity.h"
 
 typedef struct ud_wave_state {
     ud_wave_identity identity;

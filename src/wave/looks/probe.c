@@ -1,4 +1,4 @@
-#include "wave/run/probe.h"
+#include "wave/looks/probe.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Conjugate directions, and the search along each, among fields of the wanted norms. */
 #include <math.h>
 
-#include "wave/run/ground_state.h"
+#include "wave/ground/search.h"
 
 #define LONGEST_TURN 0.25 /* radians in one step; a longer one could cross a barrier */
 #define EXACT_SLOPE 0.01  /* shares of the first slope that end a line search, at once or later */

@@ -1,8 +1,8 @@
 /* Saving a run, and going on from where it was saved. Without the option, these do nothing. */
-#ifndef UD_WAVE_RUN_CHECKPOINT_H
-#define UD_WAVE_RUN_CHECKPOINT_H
+#ifndef UD_WAVE_CHECKPOINT_CHECKPOINT_H
+#define UD_WAVE_CHECKPOINT_CHECKPOINT_H
 
-#include "wave/run/identity.h"
+#include "wave/checkpoint/identity.h"
 
 typedef struct ud_wave_checkpoint {
     char *path; /* NULL for none */

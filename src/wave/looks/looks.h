@@ -1,10 +1,10 @@
 /* Looks at a running field, for what would make its result wrong. They read the field as it lies,
  * and come after steps that are counted, not timed. A quiet run has none. */
-#ifndef UD_WAVE_RUN_LOOKS_H
-#define UD_WAVE_RUN_LOOKS_H
+#ifndef UD_WAVE_LOOKS_LOOKS_H
+#define UD_WAVE_LOOKS_LOOKS_H
 
-#include "wave/run/findings.h"
-#include "wave/run/probe.h"
+#include "wave/looks/findings.h"
+#include "wave/looks/probe.h"
 
 /* What is remembered of a plane. */
 typedef struct ud_wave_history {

@@ -1,7 +1,7 @@
 /* Little-endian numbers with a running CRC-32. The same calls write them, read them, or only sum
  * them, so that a layout is stated once. After a failure they do nothing. */
-#ifndef UD_WAVE_RUN_TAPE_H
-#define UD_WAVE_RUN_TAPE_H
+#ifndef UD_WAVE_CHECKPOINT_TAPE_H
+#define UD_WAVE_CHECKPOINT_TAPE_H
 
 #include <stdio.h>
 

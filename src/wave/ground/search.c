@@ -1,5 +1,5 @@
 /* The loop of the search for a ground state, and when it ends. */
-#include "wave/run/ground_state.h"
+#include "wave/ground/search.h"
 
 #include <float.h>
 #include <math.h>

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "wave/ground/search.h"
 #include "wave/layout.h"
-#include "wave/run/ground_state.h"
 
 #define TILT 0.5       /* of a component's size */
 #define LIKENESS 0.999 /* the overlap, or the ratio of norms, from which two count as alike */

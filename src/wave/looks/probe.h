@@ -1,7 +1,7 @@
 /* Spectra along one axis, estimated from a few lines of the running field. Diffraction changes no
  * mode's power, so it does not matter that the field may be open. */
-#ifndef UD_WAVE_RUN_PROBE_H
-#define UD_WAVE_RUN_PROBE_H
+#ifndef UD_WAVE_LOOKS_PROBE_H
+#define UD_WAVE_LOOKS_PROBE_H
 
 #include "wave/run/plan.h"
 

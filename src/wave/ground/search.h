@@ -6,8 +6,8 @@
  * energy's slope is used: some saturating media have no energy.
  *
  * Every choice is made for each member from its own sums, so a batch equals its members alone. */
-#ifndef UD_WAVE_RUN_GROUND_STATE_H
-#define UD_WAVE_RUN_GROUND_STATE_H
+#ifndef UD_WAVE_GROUND_SEARCH_H
+#define UD_WAVE_GROUND_SEARCH_H
 
 #include "wave/run/run.h"
 
@@ -76,7 +76,7 @@ static inline ud_wave_search_member *ud_wave_search_owner(const ud_wave_search *
     return &search->members[plane / search->components];
 }
 
-/* ground_state_descent.c. These three work through search->factors and search->sums. */
+/* descent.c. These three work through search->factors and search->sums. */
 void ud_wave_search_set_factors(ud_wave_search *search, size_t plane, double a, double b);
 undula_status ud_wave_search_combine(ud_wave_search *search, int to, int x, int y);
 undula_status ud_wave_search_dot(ud_wave_search *search, int x, int y); /* pooled */
@@ -87,13 +87,13 @@ undula_status ud_wave_search_appraise(ud_wave_search *search);
 /* After that, takes a step for each member that is not done, and evaluates the new state. */
 undula_status ud_wave_search_descend(ud_wave_search *search);
 
-/* ground_state_damping.c: P. The first makes the plan, and loads the equation and the guess. */
+/* damping.c: P. The first makes the plan, and loads the equation and the guess. */
 undula_status ud_wave_search_load(ud_wave_search *search);
 /* Fits each member's stiffness to its mu. */
 undula_status ud_wave_search_tune(ud_wave_search *search);
 undula_status ud_wave_search_damp(ud_wave_search *search);
 
-/* ground_state_checks.c. The first refuses, or gives notice of, what has no place here. */
+/* checks.c. The first refuses, or gives notice of, what has no place here. */
 undula_status ud_wave_search_check_options(const ud_wave_run *run);
 /* Refuses a plane that is not empty, but whose squares would underflow. */
 undula_status ud_wave_search_check_norms(const ud_wave_search *search);
@@ -102,7 +102,7 @@ undula_status ud_wave_search_check_height(ud_wave_search *search);
 /* Fails if the state has collapsed to the grid's scale, and warns if it is only narrow. */
 undula_status ud_wave_search_check_width(ud_wave_search *search);
 
-/* ground_state_guess.c: for two components, once their wanted norms are known. */
+/* guess.c: for two components, once their wanted norms are known. */
 undula_status ud_wave_search_part_components(ud_wave_search *search);
 
 #endif
