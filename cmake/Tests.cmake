@@ -12,9 +12,11 @@ add_library(undula_test_support STATIC ${support} ${embedded_for_tests} ${varian
 target_include_directories(undula_test_support PUBLIC tests)
 target_link_libraries(undula_test_support PUBLIC undula_static PkgConfig::CMOCKA m)
 
+# Up to GCC 13, the leak checker can misread a loaded module's thread-local block, and crash.
+set(leak_options print_suppressions=0:intercept_tls_get_addr=0)
 set(test_environment
   UNDULA_CACHE_DIR=${PROJECT_BINARY_DIR}/cache
-  LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp:print_suppressions=0)
+  LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.supp:${leak_options})
 
 file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} tests/*/test_*.c)
 foreach(source ${tests})
