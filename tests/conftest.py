@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,8 @@ BUILD = Path(undula.__file__).parents[2]
 os.environ["UNDULA_CACHE_DIR"] = str(BUILD / "cache")
 for name in ("UNDULA_BACKEND", "UNDULA_QUIET"):
     os.environ.pop(name, None)
+# A shell's background job ignores Ctrl-C, and the tests that send it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def available(backend):
