@@ -46,6 +46,29 @@ typedef struct ud_wave_local {
     uint64_t step; /* set without noise too, for an engine that varies its rounding */
 } ud_wave_local;
 
+/* Whether it has a drive or noise. */
+static inline bool ud_wave_has_kick(const ud_wave_local *local)
+{
+    bool any = local->noise != 0;
+    for (size_t i = 0; i < UD_WAVE_DRIVES; i++)
+        any |= local->drive[i][0] != 0 || local->drive[i][1] != 0;
+    return any;
+}
+
+/* Whether it does anything. */
+static inline bool ud_wave_has_step(const ud_wave_local *local)
+{
+    return local->medium[0] != 0 || local->medium[1] != 0 || local->rabi[0] != 0 ||
+           local->rabi[1] != 0 || ud_wave_has_kick(local);
+}
+
+/* For the fair rounding of a faint gain: from -1/2 to 1/2, and spread evenly over any run of steps,
+ * since it goes by the golden ratio. */
+static inline double ud_wave_dither(const ud_wave_local *local)
+{
+    return (double)((local->step + 1) * 0x9E3779B97F4A7C15 >> 11) * 0x1p-53 - 0.5;
+}
+
 /* Every splitting is a chain of local steps with a diffraction between each two, and a pass is one
  * local step with the diffraction on either side. One pass's `after` is always the next one's
  * `before`, and the two make that diffraction once between them. Where it is a product of commuting

@@ -46,7 +46,7 @@ UD_INLINE void prepare_medium(medium *step, const ud_wave_line *line, double len
     step->acts = step->has_kerr = step->has_loss = step->saturates = false;
     if (length == 0) return;
     const double *value = values_of(line), inside = local->in_medium ? length : 0;
-    step->dither = dither_of(local->step);
+    step->dither = (real)ud_wave_dither(local);
     EACH_COMPONENT (j, components) {
         EACH_COMPONENT (m, components) {
             step->of.kerr[j][m] =

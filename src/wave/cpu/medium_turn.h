@@ -62,12 +62,6 @@ static void gain_faintly(cvec *points, const vec *excess, size_t count, real dit
     }
 }
 
-/* From -1/2 to 1/2, and spread evenly over any run of steps, since it goes by the golden ratio. */
-UD_INLINE real dither_of(uint64_t step)
-{
-    return (real)((double)((step + 1) * 0x9E3779B97F4A7C15 >> 11) * 0x1p-53 - 0.5);
-}
-
 static void take_quarter_turns(cvec *points, vec *angles, size_t count)
 {
     const vec_bits sign = (vec_bits)vec_fill(R(-0.0));

@@ -157,20 +157,11 @@ static undula_status pass_by_halves(ud_wave_cpu *cpu, const strip_work *step, in
     return run_chain(&all);
 }
 
-static bool is_idle(const ud_wave_local *local)
-{
-    bool acts = local->noise != 0;
-    for (size_t i = 0; i < 2; i++)
-        acts |= local->medium[i] != 0 || local->rabi[i] != 0 ||
-                local->drive[UD_WAVE_PUMP][i] != 0 || local->drive[UD_WAVE_PROBE][i] != 0;
-    return !acts;
-}
-
 undula_status ud_wave_cpu_pass(void *state, int field, const ud_wave_pass *pass)
 {
     ud_wave_cpu *cpu = state;
     strip_work step = {.cpu = cpu, .operation = STEP, .field = &cpu->fields[field]};
-    if (!is_idle(&pass->local)) step.local = &pass->local;
+    if (ud_wave_has_step(&pass->local)) step.local = &pass->local;
     if (cpu->separates) return pass_by_halves(cpu, &step, pass->before, pass->after);
     if (pass->before == UD_WAVE_NO_SLOT) return step.local ? work_everywhere(&step) : UNDULA_OK;
     ud_wave_strip_task then = {work_on_filtered_strip, &step};

@@ -5,16 +5,6 @@
 extern const char ud_source_device_whole_array[], ud_source_device_stages[];
 
 #define FACTOR_PARTS 4 /* of one plane in a combination */
-#define GOLDEN_RATIO 0.6180339887498949
-
-bool ud_wave_has_step(const ud_wave_local *local)
-{
-    bool any = local->noise != 0;
-    for (size_t i = 0; i < 2; i++)
-        any = any || local->medium[i] != 0 || local->rabi[i] != 0 || local->drive[i][0] != 0 ||
-              local->drive[i][1] != 0;
-    return any;
-}
 
 static ud_wave_local_params common_params(const ud_wave_store *store, bool in_medium,
                                           const double (*drive)[2])
@@ -62,8 +52,7 @@ ud_wave_local_params ud_wave_step_params(const ud_wave_store *store, const ud_wa
     }
     params.noise = ud_scalar_of(precision, local->noise);
     params.step = local->step;
-    /* Multiples of the golden ratio spread evenly over any run of steps. */
-    params.dither = ud_scalar_of(precision, remainder((double)local->step * GOLDEN_RATIO, 1));
+    params.dither = ud_scalar_of(precision, ud_wave_dither(local));
     return params;
 }
 

@@ -4,7 +4,6 @@
 
 #include "wave/device/store.h"
 
-bool ud_wave_has_step(const ud_wave_local *local);
 ud_wave_local_params ud_wave_step_params(const ud_wave_store *store, const ud_wave_local *local);
 
 /* For a field in C order. */

@@ -4,14 +4,6 @@
 #include "wave/model/step_size.h"
 #include "wave/run/stepper.h"
 
-static bool has_kick(const ud_wave_local *local)
-{
-    bool any = local->noise != 0;
-    for (size_t i = 0; i < UD_WAVE_DRIVES; i++)
-        any |= local->drive[i][0] != 0 || local->drive[i][1] != 0;
-    return any;
-}
-
 /* A staged N finds its s by iteration, and gains an order with each round. The rule that it tends
  * to is symmetric, so Yoshida's errors cancel as long as its halves are not joined. */
 static int rounds_of(const ud_wave_equation *equation, ud_wave_scheme scheme)
@@ -43,17 +35,15 @@ static void simplify(const ud_wave_equation *equation, ud_wave_scheme scheme, ud
                 (local->in_medium && (equation->has_kerr || equation->has_loss));
     if (!acts) local->medium[0] = local->medium[1] = 0;
     if (!equation->has_rabi) local->rabi[0] = local->rabi[1] = 0;
-    if (has_kick(local)) return;
+    if (ud_wave_has_kick(local)) return;
     join(local->rabi);
     if (local->rabi[0] == 0 && may_join(equation, scheme)) join(local->medium);
 }
 
 static undula_status run_pass(const ud_wave_stepper *stepper, ud_wave_pass pass)
 {
-    const ud_wave_local *local = &pass.local;
-    if (pass.before == UD_WAVE_NO_SLOT && pass.after == UD_WAVE_NO_SLOT && !has_kick(local) &&
-        local->medium[0] == 0 && local->medium[1] == 0 && local->rabi[0] == 0 &&
-        local->rabi[1] == 0)
+    if (pass.before == UD_WAVE_NO_SLOT && pass.after == UD_WAVE_NO_SLOT &&
+        !ud_wave_has_step(&pass.local))
         return UNDULA_OK;
     UD_TRY(ud_wave_keep_pace(stepper->plan));
     return stepper->plan->engine->pass(stepper->plan->state, stepper->field, &pass);
