@@ -115,11 +115,11 @@ static void set_matrix(ud_complex *m, ud_action action, const double *p, ud_comp
     }
 }
 
-int ud_gate_unitaries(const ud_gate *gate, const double *parameters, const int *qubits,
-                      ud_unitary parts[UD_GATE_MAX_PARTS])
+int ud_gate_operators(const ud_gate *gate, const double *parameters, const int *qubits,
+                      ud_operator parts[UD_GATE_MAX_PARTS])
 {
     if (gate->action == UD_ACTION_IDENTITY) return 0;
-    parts[0] = (ud_unitary){.target_count = gate->targets};
+    parts[0] = (ud_operator){.target_count = gate->targets};
     for (int i = 0; i < gate->controls; i++) parts[0].controls |= ud_bit(qubits[i]);
     memcpy(parts[0].targets, qubits + gate->controls, (size_t)gate->targets * sizeof *qubits);
     ud_complex half = gate->parameters ? cis(parameters[0] / 2) : 1;

@@ -2,9 +2,10 @@
 #ifndef UD_CIRCUIT_GATES_H
 #define UD_CIRCUIT_GATES_H
 
-#include "circuit/unitary.h"
+#include "circuit/operator.h"
 
 #define UD_GATE_MAX_QUBITS 5
+#define UD_GATE_MAX_ANGLES 4
 #define UD_GATE_MAX_PARTS 2
 
 /* What a gate does to its targets. */
@@ -49,7 +50,7 @@ extern const size_t ud_gate_count;
 
 /* Writes the gate as unitaries to be applied in order, and returns how many. `qubits` are below
  * UD_MASK_BITS. */
-int ud_gate_unitaries(const ud_gate *gate, const double *parameters, const int *qubits,
-                      ud_unitary parts[UD_GATE_MAX_PARTS]);
+int ud_gate_operators(const ud_gate *gate, const double *parameters, const int *qubits,
+                      ud_operator parts[UD_GATE_MAX_PARTS]);
 
 #endif

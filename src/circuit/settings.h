@@ -4,13 +4,22 @@
 
 #include "runtime/job.h"
 
-typedef enum ud_circuit_method { UD_METHOD_AUTO, UD_METHOD_STATEVECTOR } ud_circuit_method;
+typedef enum ud_circuit_method {
+    UD_METHOD_AUTO,
+    UD_METHOD_STATEVECTOR,
+    UD_METHOD_DENSITY_MATRIX,
+    UD_METHOD_TRAJECTORIES
+} ud_circuit_method;
 
 typedef struct ud_circuit_settings {
     int64_t shots, seed;
     int method;
     bool probabilities;
     int64_t max_outcomes;
+    bool memory, gradient;
+    undula_array inputs;
+    const char *noise;
+    double tolerance;
     bool fusion;
     int64_t tile_qubits;
 } ud_circuit_settings;

@@ -107,7 +107,7 @@ void ud_wiring_free(ud_wiring *wiring)
 }
 
 undula_status ud_wiring_translate(ud_wiring *wiring, const undula_circuit *circuit, size_t begin,
-                                  size_t end, ud_unitary_list *gates)
+                                  size_t end, ud_operator_list *gates)
 {
     gates->count = 0;
     for (size_t i = begin; i < end; i++) {
@@ -124,7 +124,7 @@ undula_status ud_wiring_translate(ud_wiring *wiring, const undula_circuit *circu
             qubits[k] = wiring->position[operands[k]];
         UD_TRY(ud_grow(&gates->items, &gates->capacity, gates->count + UD_GATE_MAX_PARTS,
                        sizeof *gates->items));
-        gates->count += (size_t)ud_gate_unitaries(gate, circuit->parameters + operation->parameters,
+        gates->count += (size_t)ud_gate_operators(gate, circuit->parameters + operation->parameters,
                                                   qubits, gates->items + gates->count);
     }
     return UNDULA_OK;

@@ -1,41 +1,57 @@
-/* Where a circuit's qubits go in a state, and where its classical bits come from.
+/* A circuit made ready to run: with its noise, and with its qubits numbered as bits of a state.
  *
- * A swap only renames qubits. As |0...0> is the same under any naming, they can start wherever
- * makes them end in the order wanted, so no amplitude ever moves for a swap. */
+ * A swap outside any branch or loop only renames qubits. They start wherever makes them end in the
+ * order wanted, so no amplitude ever moves for it. */
 #ifndef UD_CIRCUIT_WIRING_H
 #define UD_CIRCUIT_WIRING_H
 
+#include "circuit/dense/schedule.h"
 #include "circuit/model.h"
+#include "circuit/settings.h"
 
 #define UD_NOWHERE (-1)
 
-typedef struct ud_wiring {
-    int qubits;    /* in the state */
-    int *position; /* per circuit qubit: its bit of the index just now, or UD_NOWHERE if idle */
+typedef enum ud_wiring_purpose {
+    UD_WIRE_EVERY_QUBIT, /* each ends in its own place */
+    UD_WIRE_USED_QUBITS, /* the others stay 0, and are left out */
+    UD_WIRE_OUTCOMES     /* likewise, and the finally measured ones are the high bits */
+} ud_wiring_purpose;
 
-    /* For outcomes. The measured qubits are the high bits of the index, in the order of the keys,
-     * so that an outcome is an index without its `hidden` low bits. */
+/* A measurement on which nothing depends. */
+typedef struct ud_final_measurement {
+    uint32_t bit;
+    int source;          /* its bit of an outcome, or UD_NOWHERE if the qubit is always 0 */
+    uint32_t misreading; /* as in an operation */
+} ud_final_measurement;
+
+typedef struct ud_wiring {
+    /* It has no calls, no identities, and none of the final measurements. Its `initial` is still
+     * in the user's order: see `start`. */
+    undula_circuit *circuit;
+    int *start, *end; /* for each of the user's qubits: its bit of the state, or UD_NOWHERE */
+    bool has_channels;
+    bool is_dynamic; /* it measures, resets, assigns or jumps */
+
+    /* For UD_WIRE_OUTCOMES. An outcome is an index without its `hidden` low bits, and outcomes rise
+     * as the keys do. Each final measurement writes a different bit, after all else. */
     int hidden;
-    int *source; /* per classical bit: its bit of an outcome, or UD_NOWHERE if it is always 0 */
-    uint32_t clbits;
-    const uint32_t *register_sizes;
-    size_t register_count;
-    bool measures_all; /* because the circuit measures none */
+    UD_LIST(ud_final_measurement) finals;
+    bool measures_all; /* into a register of its own, as the user's circuit measures nothing */
+
+    ud_schedule_store *schedules; /* for the calling thread */
+    bool was_kept;                /* from an earlier run */
+
+    /* What it was made for, and from. */
+    ud_wiring_purpose purpose;
+    char *noise;
+    undula_circuit *measured, *noisy;
 } ud_wiring;
 
-/* Every qubit, ending in its own place. */
-undula_status ud_wiring_for_amplitudes(const undula_circuit *circuit, ud_wiring *wiring);
-/* Only the qubits that some gate acts on. */
-undula_status ud_wiring_for_outcomes(const undula_circuit *circuit, ud_wiring *wiring);
-void ud_wiring_free(ud_wiring *wiring);
-
-/* Replaces `gates` with the unitaries of operations [begin, end), and moves the wiring past them.
- */
-undula_status ud_wiring_translate(ud_wiring *wiring, const undula_circuit *circuit, size_t begin,
-                                  size_t end, ud_unitary_list *gates);
-
-/* Writes an outcome's key, which takes ud_wiring_key_bytes with its NUL. */
-size_t ud_wiring_key_bytes(const ud_wiring *wiring);
-void ud_wiring_write_key(const ud_wiring *wiring, uint64_t outcome, char *key);
+/* Takes the wiring that the circuit kept, if that serves, or makes one. */
+undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
+                             const ud_circuit_settings *settings, ud_wiring_purpose purpose,
+                             ud_wiring **out);
+void ud_wiring_give_back(const undula_circuit *circuit, ud_wiring *wiring); /* accepts NULL */
+void ud_wiring_destroy(ud_wiring *wiring);                                  /* accepts NULL */
 
 #endif

@@ -3,17 +3,17 @@
 #include "circuit/gates.h"
 #include "support/testing.h"
 
-static void add(ud_unitary_list *gates, const char *name, double angle, int first, int second)
+static void add(ud_operator_list *gates, const char *name, double angle, int first, int second)
 {
     const ud_gate *gate = ud_gates;
     while (strcmp(gate->name, name) != 0) gate++;
-    ud_unitary parts[UD_GATE_MAX_PARTS];
-    ud_gate_unitaries(gate, &angle, (const int[]){first, second}, parts);
-    assert_ok(ud_unitary_append(gates, parts));
+    ud_operator parts[UD_GATE_MAX_PARTS];
+    ud_gate_operators(gate, &angle, (const int[]){first, second}, parts);
+    assert_ok(ud_operator_append(gates, parts));
 }
 
 /* Frees the gates. */
-static ud_plan plan_of(ud_unitary_list *gates, int width, int tile_bits)
+static ud_plan plan_of(ud_operator_list *gates, int width, int tile_bits)
 {
     ud_plan plan = {.tiling = {.width = width, .tile_bits = tile_bits, .run_bits = 4, .search = 1}};
     uint64_t filled = ud_low_bits(width);
@@ -30,7 +30,7 @@ static void indices_reach_past_32_bits(void **unused)
     assert_int_equal(ud_deposit_bits(5, ud_bit(3) | ud_bit(32) | ud_bit(40)), 1099511627784ULL);
     assert_int_equal(ud_next_subset(ud_bit(31), ud_bit(31) | ud_bit(44)), ud_bit(44));
 
-    ud_unitary_list gates = {0};
+    ud_operator_list gates = {0};
     add(&gates, "ch", 0, 44, 40);
     ud_plan plan = plan_of(&gates, 45, 6);
     assert_int_equal(plan.pass_count, 1);
@@ -44,7 +44,7 @@ static void indices_reach_past_32_bits(void **unused)
 static void a_fourier_transform_is_one_rotation_per_qubit(void **unused)
 {
     (void)unused;
-    ud_unitary_list gates = {0};
+    ud_operator_list gates = {0};
     for (int top = 29; top >= 0; top--) {
         add(&gates, "h", 0, top, 0);
         for (int other = 0; other < top; other++)
@@ -63,7 +63,7 @@ static void a_fourier_transform_is_one_rotation_per_qubit(void **unused)
 static void only_a_general_pair_becomes_a_matrix(void **unused)
 {
     (void)unused;
-    ud_unitary_list gates = {0};
+    ud_operator_list gates = {0};
     for (int pair = 0; pair < 4; pair += 2) {
         add(&gates, "cx", 0, pair, pair + 1);
         add(&gates, pair ? "rz" : "ry", 0.3, pair + 1, 0);

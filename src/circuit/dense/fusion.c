@@ -17,21 +17,21 @@ static const matrix2 identity = {{1, 0, 0, 1}};
 /* A run of gates on one pair of qubits. */
 typedef struct block {
     matrix2 lead[2];        /* what came before on each of core.targets */
-    ud_unitary core;        /* from the first gate on both qubits to the last */
-    const ud_unitary *only; /* the core's one gate, while it has just one */
+    ud_operator core;        /* from the first gate on both qubits to the last */
+    const ud_operator *only; /* the core's one gate, while it has just one */
 } block;
 
 typedef struct fuser {
     matrix2 pending[UD_MASK_BITS]; /* one-qubit gates since the qubit's last wider one */
     block *open[UD_MASK_BITS];
     block blocks[UD_MASK_BITS]; /* by their lower qubit */
-    ud_unitary_list *fused;
+    ud_operator_list *fused;
 } fuser;
 
 /* Writes a diagonal as one phase for each subset of its targets. */
-static undula_status emit_phases(fuser *f, const ud_unitary *gate)
+static undula_status emit_phases(fuser *f, const ud_operator *gate)
 {
-    int rows = ud_unitary_rows(gate);
+    int rows = ud_operator_rows(gate);
     ud_complex phase[4];
     for (int row = 0; row < rows; row++) {
         phase[row] = gate->matrix[row * rows + row];
@@ -39,17 +39,17 @@ static undula_status emit_phases(fuser *f, const ud_unitary *gate)
             if (!(subset & ~row)) phase[row] *= conj(phase[subset]);
         phase[row] /= sqrt(ud_norm(phase[row]));
         if (ud_negligible(phase[row] - 1)) continue;
-        ud_unitary term = {.controls = gate->controls | ud_unitary_row_bits(gate, row),
+        ud_operator term = {.controls = gate->controls | ud_operator_row_bits(gate, row),
                            .matrix = {phase[row]}};
-        UD_TRY(ud_unitary_append(f->fused, &term));
+        UD_TRY(ud_operator_append(f->fused, &term));
     }
     return UNDULA_OK;
 }
 
-static undula_status emit(fuser *f, const ud_unitary *gate)
+static undula_status emit(fuser *f, const ud_operator *gate)
 {
-    if (ud_matrix_is_diagonal(gate->matrix, ud_unitary_rows(gate))) return emit_phases(f, gate);
-    return ud_unitary_append(f->fused, gate);
+    if (ud_matrix_is_diagonal(gate->matrix, ud_operator_rows(gate))) return emit_phases(f, gate);
+    return ud_operator_append(f->fused, gate);
 }
 
 /* Leaves `matrix` as the identity. */
@@ -57,7 +57,7 @@ static undula_status emit_single(fuser *f, int qubit, matrix2 *matrix)
 {
     const ud_complex *m = matrix->m;
     if (m[0] == 1 && m[1] == 0 && m[3] == 1) return UNDULA_OK;
-    ud_unitary gate = {.target_count = 1, .targets = {qubit}, .matrix = {m[0], m[1], m[2], m[3]}};
+    ud_operator gate = {.target_count = 1, .targets = {qubit}, .matrix = {m[0], m[1], m[2], m[3]}};
     *matrix = identity;
     return emit(f, &gate);
 }
@@ -72,11 +72,11 @@ static void side_by_side(const matrix2 *low, const matrix2 *high, ud_complex *ma
 }
 
 /* The 4x4 matrix of a gate that involves both qubits of `pair` and no other. */
-static void widen(const ud_unitary *gate, const ud_unitary *pair, ud_complex *matrix)
+static void widen(const ud_operator *gate, const ud_operator *pair, ud_complex *matrix)
 {
-    int rows = ud_unitary_rows(gate), place[4];
+    int rows = ud_operator_rows(gate), place[4];
     for (int row = 0; row < rows; row++) {
-        uint64_t bits = gate->controls | ud_unitary_row_bits(gate, row);
+        uint64_t bits = gate->controls | ud_operator_row_bits(gate, row);
         place[row] = (int)((bits >> pair->targets[0] & 1) + 2 * (bits >> pair->targets[1] & 1));
     }
     for (int i = 0; i < 16; i++) matrix[i] = i % 5 == 0;
@@ -85,7 +85,7 @@ static void widen(const ud_unitary *gate, const ud_unitary *pair, ud_complex *ma
             matrix[4 * place[row] + place[column]] = gate->matrix[rows * row + column];
 }
 
-static void absorb_pending(fuser *f, ud_unitary *core)
+static void absorb_pending(fuser *f, ud_operator *core)
 {
     matrix2 *low = &f->pending[core->targets[0]], *high = &f->pending[core->targets[1]];
     ud_complex both[16];
@@ -97,7 +97,7 @@ static void absorb_pending(fuser *f, ud_unitary *core)
 static undula_status emit_dense(fuser *f, block *run)
 {
     absorb_pending(f, &run->core);
-    ud_unitary gate = run->core;
+    ud_operator gate = run->core;
     side_by_side(&run->lead[0], &run->lead[1], gate.matrix);
     ud_matrix_follow(gate.matrix, run->core.matrix, 4);
     return emit(f, &gate);
@@ -125,16 +125,16 @@ static undula_status close_block(fuser *f, int qubit)
     bool controlled = run->only && run->only->target_count < 2;
     if (!controlled && !ud_matrix_is_diagonal(run->core.matrix, 4)) return emit_dense(f, run);
 
-    ud_unitary gate = controlled ? *run->only : run->core;
+    ud_operator gate = controlled ? *run->only : run->core;
     int target = gate.targets[0];
-    if (ud_unitary_is_flip(&gate) &&
+    if (ud_operator_is_flip(&gate) &&
         absorb_hadamards(&run->lead[target == pair[1]], &f->pending[target]))
-        gate = (ud_unitary){.controls = gate.controls | ud_bit(target), .matrix = {-1}};
+        gate = (ud_operator){.controls = gate.controls | ud_bit(target), .matrix = {-1}};
     for (int i = 0; i < 2; i++) UD_TRY(emit_single(f, pair[i], &run->lead[i]));
     return emit(f, &gate);
 }
 
-static undula_status add_pair(fuser *f, const ud_unitary *gate, uint64_t qubits)
+static undula_status add_pair(fuser *f, const ud_operator *gate, uint64_t qubits)
 {
     int low = ud_pop_bit(&qubits), high = ud_lowest_bit(qubits);
     block *run = f->open[low];
@@ -167,11 +167,11 @@ static undula_status flush(fuser *f, uint64_t qubits)
     return UNDULA_OK;
 }
 
-static undula_status fuse_all(fuser *f, const ud_unitary_list *gates)
+static undula_status fuse_all(fuser *f, const ud_operator_list *gates)
 {
     for (size_t i = 0; i < gates->count; i++) {
-        const ud_unitary *gate = &gates->items[i];
-        uint64_t qubits = gate->controls | ud_unitary_targets(gate);
+        const ud_operator *gate = &gates->items[i];
+        uint64_t qubits = gate->controls | ud_operator_targets(gate);
         if (gate->target_count == 1 && !gate->controls) {
             ud_matrix_follow(f->pending[gate->targets[0]].m, gate->matrix, 2);
         } else if (ud_bit_count(qubits) == 2) {
@@ -184,7 +184,7 @@ static undula_status fuse_all(fuser *f, const ud_unitary_list *gates)
     return flush(f, UINT64_MAX);
 }
 
-undula_status ud_fuse(const ud_unitary_list *gates, ud_unitary_list *fused)
+undula_status ud_fuse(const ud_operator_list *gates, ud_operator_list *fused)
 {
     fuser *f = ud_alloc(1, sizeof *f);
     if (!f) return UNDULA_ENOMEM;

@@ -2,10 +2,10 @@
 #ifndef UD_CIRCUIT_DENSE_FUSION_H
 #define UD_CIRCUIT_DENSE_FUSION_H
 
-#include "circuit/unitary.h"
+#include "circuit/operator.h"
 
 /* Replaces `fused` with gates whose product is that of `gates`. Each diagonal gate comes out as
  * phases, which have no targets. */
-undula_status ud_fuse(const ud_unitary_list *gates, ud_unitary_list *fused);
+undula_status ud_fuse(const ud_operator_list *gates, ud_operator_list *fused);
 
 #endif

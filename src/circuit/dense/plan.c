@@ -187,7 +187,7 @@ static undula_status settle_all(planner *p)
 
 /* Any gate on one qubit is diag(a, b) [[1, -t], [t, 1]] diag(1, w), with X after the middle factor
  * where that keeps t at most 1. The first factor is put off, and the last joins the twiddle. */
-static undula_status add_rotation(planner *p, const ud_unitary *gate)
+static undula_status add_rotation(planner *p, const ud_operator *gate)
 {
     int target = gate->targets[0];
     if (p->held_count && p->held[0].target == target) UD_TRY(release_rotations(p));
@@ -211,9 +211,9 @@ static undula_status add_rotation(planner *p, const ud_unitary *gate)
 
 /* Multiplies into the matrix the one-qubit phases that wait on its targets. Under controls they
  * must go on waiting, so the matrix undoes them again. */
-static void absorb_phases(planner *p, ud_unitary *gate)
+static void absorb_phases(planner *p, ud_operator *gate)
 {
-    int rows = ud_unitary_rows(gate);
+    int rows = ud_operator_rows(gate);
     for (int i = 0; i < gate->target_count; i++) {
         ud_complex *phase = &p->phase[gate->targets[i]];
         for (int row = 0; row < rows; row++) {
@@ -227,24 +227,24 @@ static void absorb_phases(planner *p, ud_unitary *gate)
     }
 }
 
-static undula_status add_matrix(planner *p, ud_unitary gate)
+static undula_status add_matrix(planner *p, ud_operator gate)
 {
     for (int i = 0; i < gate.target_count; i++)
         if (p->coupled[gate.targets[i]]) UD_TRY(settle_qubit(p, gate.targets[i]));
     absorb_phases(p, &gate);
 
     ud_step *step;
-    bool flip = ud_unitary_is_flip(&gate);
+    bool flip = ud_operator_is_flip(&gate);
     UD_TRY(add_step(p, flip ? UD_STEP_FLIP : UD_STEP_MATRIX, gate.controls, &step));
     step->target_count = (u32)gate.target_count;
     for (int i = 0; i < gate.target_count; i++)
         step->targets[i] = (u32)p->position[gate.targets[i]];
-    int entries = flip ? 0 : ud_unitary_rows(&gate) * ud_unitary_rows(&gate);
+    int entries = flip ? 0 : ud_operator_rows(&gate) * ud_operator_rows(&gate);
     for (int i = 0; i < entries; i++) put(p, gate.matrix[i]);
     return UNDULA_OK;
 }
 
-static undula_status add_gate(planner *p, const ud_unitary *gate)
+static undula_status add_gate(planner *p, const ud_operator *gate)
 {
     if (ud_norm(p->factor) < LEAST_FACTOR_NORM) {
         UD_TRY(add_twiddle(p, 0, &(twiddle){.constant = p->factor}));
@@ -365,7 +365,7 @@ undula_status ud_plan_make(ud_plan *plan, const ud_plan_request *request, uint64
     plan->pass_count = plan->step_count = plan->coefficient_count = 0;
     if (!request->fuse) return plan_gates(plan, request, filled);
 
-    ud_unitary_list fused = {0};
+    ud_operator_list fused = {0};
     ud_plan_request rest = *request;
     rest.gates = &fused;
     undula_status status = ud_fuse(request->gates, &fused);

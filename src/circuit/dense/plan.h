@@ -36,7 +36,8 @@ typedef struct ud_plan {
 } ud_plan;
 
 typedef struct ud_plan_request {
-    const ud_unitary_list *gates;
+    const ud_operator_list *gates;
+    ud_schedule_store **schedules; /* of earlier gates, which may be on the same qubits; or NULL */
     bool fuse;
     bool last;        /* the whole state must be in memory afterwards */
     bool moduli_only; /* so the phases that end the run may be left out */

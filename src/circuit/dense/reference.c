@@ -2,11 +2,11 @@
 #include "base/memory.h"
 #include "circuit/dense/state.h"
 
-static void apply_gate(ud_complex *amplitudes, uint64_t count, const ud_unitary *gate)
+static void apply_gate(ud_complex *amplitudes, uint64_t count, const ud_operator *gate)
 {
-    int rows = ud_unitary_rows(gate);
-    uint64_t targets = ud_unitary_targets(gate), row_bits[4];
-    for (int row = 0; row < rows; row++) row_bits[row] = ud_unitary_row_bits(gate, row);
+    int rows = ud_operator_rows(gate);
+    uint64_t targets = ud_operator_targets(gate), row_bits[4];
+    for (int row = 0; row < rows; row++) row_bits[row] = ud_operator_row_bits(gate, row);
 
     for (uint64_t index = 0; index < count; index++) {
         if ((index & targets) || (index & gate->controls) != gate->controls) continue;
@@ -38,7 +38,7 @@ static undula_status open_state(ud_state *state)
 
 static undula_status apply(ud_state *state, const ud_plan_request *request, ud_span span)
 {
-    const ud_unitary_list *gates = request->gates;
+    const ud_operator_list *gates = request->gates;
     for (size_t i = 0; i < gates->count; i++) {
         UD_TRY(
             ud_progress(&state->job->monitor, ud_span_at(span, (double)i / (double)gates->count)));

@@ -210,7 +210,7 @@ static undula_status add_passes(scheduler *s, queue waiting, uint64_t *filled, b
     return UNDULA_OK;
 }
 
-undula_status ud_schedule_gates(const ud_unitary_list *gates, const ud_tiling *tiling,
+undula_status ud_schedule_gates(const ud_operator_list *gates, const ud_tiling *tiling,
                                 uint64_t *filled, bool fill, ud_schedule *schedule)
 {
     size_t count = gates->count;
@@ -218,8 +218,8 @@ undula_status ud_schedule_gates(const ud_unitary_list *gates, const ud_tiling *t
     entry *entries = schedule->order ? ud_alloc(3 * count + 1, sizeof *entries) : NULL;
     if (!entries) return UNDULA_ENOMEM;
     for (size_t i = 0; i < count; i++) {
-        const ud_unitary *gate = &gates->items[i];
-        entries[i] = (entry){ud_unitary_targets(gate), gate->controls, i,
+        const ud_operator *gate = &gates->items[i];
+        entries[i] = (entry){ud_operator_targets(gate), gate->controls, i,
                              gate->target_count * gate->target_count};
     }
     scheduler s = {tiling, schedule, entries + count, entries + 2 * count, entries + 2 * count};

@@ -6,7 +6,7 @@
 #ifndef UD_CIRCUIT_DENSE_SCHEDULE_H
 #define UD_CIRCUIT_DENSE_SCHEDULE_H
 
-#include "circuit/unitary.h"
+#include "circuit/operator.h"
 
 /* run_bits + 2 <= tile_bits, or the tile is the whole state; 2 * lane_bits + 2 <= tile_bits. */
 typedef struct ud_tiling {
@@ -30,9 +30,14 @@ typedef struct ud_schedule {
     size_t stage_count, stage_capacity;
 } ud_schedule;
 
+/* Schedules that are kept, so that a circuit is ordered once for all its inputs and branches. It
+ * starts as a NULL pointer, and serves one thread at a time. */
+typedef struct ud_schedule_store ud_schedule_store;
+void ud_schedule_store_free(ud_schedule_store *store); /* accepts NULL */
+
 /* `filled` has the qubits that any tile has held so far, and is updated. With `fill`, passes are
  * added until that is all of them. */
-undula_status ud_schedule_gates(const ud_unitary_list *gates, const ud_tiling *tiling,
+undula_status ud_schedule_gates(const ud_operator_list *gates, const ud_tiling *tiling,
                                 uint64_t *filled, bool fill, ud_schedule *schedule);
 void ud_schedule_free(ud_schedule *schedule);
 

@@ -4,17 +4,13 @@
 
 #include "circuit/dense/launch.h"
 #include "circuit/dense/plan.h"
+#include "circuit/span.h"
 #include "runtime/job.h"
 
 /* The most blocks in one fetch. */
 #define UD_FETCH_BLOCKS 1024
 
 typedef struct ud_state_engine ud_state_engine;
-
-/* The part of a job's progress that some work stands for. */
-typedef struct ud_span {
-    double from, to;
-} ud_span;
 
 typedef struct ud_state {
     const ud_state_engine *engine;
@@ -24,10 +20,11 @@ typedef struct ud_state {
     ud_plan plan; /* the latest; its tiling's width is `qubits` with the padding */
     uint64_t filled;
     size_t passes, steps; /* so far */
+    double error;         /* on the 2-norm distance that rounding has moved it so far */
 
     void *amplitudes; /* (re, im) pairs on the host */
     void *tiles;      /* one per thread */
-    int threads;
+    int threads; /* at most the job's */
     ud_buffer *buffer; /* (re, im) pairs on a device */
 } ud_state;
 
@@ -46,7 +43,9 @@ struct ud_state_engine {
 extern const ud_state_engine ud_reference_state, ud_cpu_state, ud_device_state;
 
 /* Chooses the job's engine and a layout, and allocates nothing. */
-void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits);
+void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, int threads);
+/* How all gates reach the engine: it chooses their precision, and adds to `error`. */
+undula_status ud_state_apply(ud_state *state, const ud_plan_request *request, ud_span span);
 void ud_state_close(ud_state *state);
 
 /* Hands the caller all amplitudes, on the host and in the job's precision. */
@@ -73,19 +72,6 @@ static inline size_t ud_state_bytes(const ud_state *state)
 static inline size_t ud_state_blocks(const ud_state *state)
 {
     return ud_bit(UD_MAX(state->qubits - UD_BLOCK_BITS, 0));
-}
-
-static inline double ud_span_at(ud_span span, double share)
-{
-    return span.from + share * (span.to - span.from);
-}
-
-/* What items [begin, end) of `count` stand for. */
-static inline ud_span ud_span_part(ud_span span, size_t begin, size_t end, size_t count)
-{
-    double items = (double)UD_MAX(count, 1);
-    return (ud_span){ud_span_at(span, (double)begin / items),
-                     ud_span_at(span, (double)end / items)};
 }
 
 #endif

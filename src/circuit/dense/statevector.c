@@ -47,7 +47,7 @@ static undula_status reserve(const ud_circuit_task *task, const ud_wiring *wirin
 
 static undula_status evolve(const ud_circuit_task *task, ud_wiring *wiring, ud_state *state)
 {
-    ud_unitary_list gates = {0};
+    ud_operator_list gates = {0};
     size_t count = task->circuit->operation_count, begin = 0;
     undula_status status;
     do {

@@ -1,10 +1,12 @@
-/* The method "statevector": all 2^n amplitudes, exact but for rounding. */
+/* The methods "statevector" and "trajectories": all 2^n amplitudes of a pure state. */
 #ifndef UD_CIRCUIT_DENSE_STATEVECTOR_H
 #define UD_CIRCUIT_DENSE_STATEVECTOR_H
 
-#include "circuit/result.h"
+#include "circuit/dense/queue.h"
 
-/* A ud_attempt_fn, whose context is a ud_circuit_task. */
-undula_status ud_statevector_attempt(ud_job *job, void *context);
+extern const ud_carrier_kind ud_vector_carrier;
+
+/* The state behind a carrier of that kind. */
+ud_queue *ud_vector_queue(ud_carrier *carrier);
 
 #endif

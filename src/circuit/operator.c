@@ -1,11 +1,11 @@
-#include "circuit/unitary.h"
+#include "circuit/operator.h"
 
 #include "base/memory.h"
 
-undula_status ud_unitary_append(ud_unitary_list *list, const ud_unitary *unitary)
+undula_status ud_operator_append(ud_operator_list *list, const ud_operator *gate)
 {
     UD_TRY(ud_grow(&list->items, &list->capacity, list->count + 1, sizeof *list->items));
-    list->items[list->count++] = *unitary;
+    list->items[list->count++] = *gate;
     return UNDULA_OK;
 }
 
@@ -30,14 +30,14 @@ void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows)
     }
 }
 
-bool ud_unitary_is_flip(const ud_unitary *unitary)
+bool ud_operator_is_flip(const ud_operator *gate)
 {
     static const int column_of_one[3][4] = {{0}, {1, 0}, {0, 2, 1, 3}};
-    int rows = ud_unitary_rows(unitary);
+    int rows = ud_operator_rows(gate);
     /* The zeros count too: the cosine of 1e-8 rounds to 1, but its sine does not round to 0. */
     for (int i = 0; i < rows * rows; i++) {
-        bool one = i % rows == column_of_one[unitary->target_count][i / rows];
-        if (!ud_negligible(unitary->matrix[i] - one)) return false;
+        bool one = i % rows == column_of_one[gate->target_count][i / rows];
+        if (!ud_negligible(gate->matrix[i] - one)) return false;
     }
     return rows > 1;
 }

@@ -1,0 +1,62 @@
+/* A method's quantum state, as the walk through a circuit's branches sees it. Qubits are those of
+ * the wired circuit. A carrier may put work off until it is read or copied. */
+#ifndef UD_CIRCUIT_CARRIER_H
+#define UD_CIRCUIT_CARRIER_H
+
+#include "circuit/span.h"
+#include "circuit/tally.h"
+#include "circuit/task.h"
+
+typedef struct ud_carrier_kind ud_carrier_kind;
+typedef struct ud_pauli_sums ud_pauli_sums; /* a task's observables, on the wired qubits */
+
+/* The first member of each kind's own struct. */
+typedef struct ud_carrier {
+    const ud_carrier_kind *kind;
+    ud_span span; /* what the work up to its next reading stands for; the caller may set it */
+} ud_carrier;
+
+/* How one thread's carriers work. Off the calling thread, that is alone and on the CPU. */
+typedef struct ud_carrier_setup {
+    const ud_circuit_task *task;
+    ud_job *job;
+    int threads;
+    ud_schedule_store **schedules; /* this thread's; may be NULL */
+} ud_carrier_setup;
+
+struct ud_carrier_kind {
+    bool is_mixed; /* so `evolve` takes channels and resets too */
+
+    /* What one carrier takes, on the job's device if it has one. It fails if even one, with what
+     * the task's question adds, is over the budget. */
+    undula_status (*reserve)(const ud_carrier_setup *setup, double *bytes);
+    /* Gives the circuit's first state. The setup must outlive the carrier. */
+    undula_status (*open)(const ud_carrier_setup *setup, ud_carrier **out);
+    void (*close)(ud_carrier *carrier); /* accepts NULL */
+    undula_status (*restart)(ud_carrier *carrier);
+    undula_status (*copy)(ud_carrier *to, ud_carrier *from);
+
+    /* Applies operations [begin, end), which are unitary. */
+    undula_status (*evolve)(ud_carrier *carrier, size_t begin, size_t end, const ud_values *values);
+    /* Applies one operator, such as a Pauli error or a scaled projector. A wide matrix is copied.
+     * The norm may be left off 1, until it is sampled or asked for a value. */
+    undula_status (*act)(ud_carrier *carrier, const ud_operator *gate);
+    /* The chance of each basis state of `count` qubits; they add up to the squared norm. */
+    undula_status (*marginal)(ud_carrier *carrier, const int *qubits, int count, double *chances);
+    /* The density matrix of at most UD_OPERATOR_MAX_TARGETS qubits, likewise not normalised. */
+    undula_status (*reduce)(ud_carrier *carrier, const int *qubits, int count, ud_complex *matrix);
+
+    /* The answers, after which only `restart`, `copy` into it, `error` and `close` may follow. */
+    undula_status (*sample)(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts);
+    undula_status (*list)(ud_carrier *carrier, size_t most, ud_tally *probabilities);
+    undula_status (*expect)(ud_carrier *carrier, const ud_pauli_sums *sums, double *values);
+    /* Sets the result's amplitudes or density matrix, as the task asks. Only `error`, `explain`
+     * and `close` may follow. */
+    undula_status (*hand_over)(ud_carrier *carrier);
+
+    /* On the 2-norm distance from the true state of its branch, as a share of its norm. */
+    double (*error)(const ud_carrier *carrier);
+    void (*explain)(const ud_carrier *carrier); /* on the calling thread */
+};
+
+#endif

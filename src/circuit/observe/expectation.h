@@ -1,0 +1,10 @@
+/* Expectation values and their gradients. */
+#ifndef UD_CIRCUIT_OBSERVE_EXPECTATION_H
+#define UD_CIRCUIT_OBSERVE_EXPECTATION_H
+
+#include "circuit/carrier.h"
+
+/* Answers UD_ASK_EXPECTATION for every row of inputs. */
+undula_status ud_expectation_answer(const ud_carrier_kind *kind, const ud_carrier_setup *setup);
+
+#endif

@@ -1,0 +1,77 @@
+/* A gate as the dense methods see it: a small matrix, on some qubits, under some controls. */
+#ifndef UD_CIRCUIT_OPERATOR_H
+#define UD_CIRCUIT_OPERATOR_H
+
+#include <complex.h>
+
+#include "base/status.h"
+#include "circuit/bits.h"
+
+typedef double complex ud_complex;
+
+/* A wider matrix does not go through a pass, but through ud_state_multiply. */
+#define UD_OPERATOR_MAX_TARGETS 5
+
+/* Acts where every control is 1. With no target it is a factor, matrix[0]. */
+typedef struct ud_operator {
+    uint64_t controls;
+    int target_count;
+    int targets[UD_OPERATOR_MAX_TARGETS]; /* the first is the low bit of a row or column number */
+    bool is_general;                      /* it need not be unitary, nor even invertible */
+    bool wants_double;                    /* by the user's policy */
+    const ud_complex *wide;               /* borrowed: the matrix of more than two targets */
+    ud_complex matrix[16];                /* 2^target_count rows, one after another */
+} ud_operator;
+
+static inline const ud_complex *ud_operator_matrix(const ud_operator *gate)
+{
+    return gate->target_count > 2 ? gate->wide : gate->matrix;
+}
+
+/* Start it as {0}. */
+typedef struct ud_operator_list {
+    ud_operator *items;
+    size_t count, capacity;
+} ud_operator_list;
+
+undula_status ud_operator_append(ud_operator_list *list, const ud_operator *gate);
+
+static inline int ud_operator_rows(const ud_operator *gate)
+{
+    return 1 << gate->target_count;
+}
+
+static inline uint64_t ud_operator_targets(const ud_operator *gate)
+{
+    uint64_t mask = 0;
+    for (int i = 0; i < gate->target_count; i++) mask |= ud_bit(gate->targets[i]);
+    return mask;
+}
+
+/* The index bits that row `row` of the matrix stands for. */
+static inline uint64_t ud_operator_row_bits(const ud_operator *gate, int row)
+{
+    uint64_t bits = 0;
+    for (int i = 0; i < gate->target_count; i++)
+        if (row >> i & 1) bits |= ud_bit(gate->targets[i]);
+    return bits;
+}
+
+static inline double ud_norm(ud_complex value)
+{
+    return creal(value) * creal(value) + cimag(value) * cimag(value);
+}
+
+/* As small as what rounding leaves of a zero, such as cos(pi / 2). */
+static inline bool ud_negligible(ud_complex value)
+{
+    return ud_norm(value) < 0x1p-104;
+}
+
+bool ud_matrix_is_diagonal(const ud_complex *matrix, int rows);
+/* matrix = later * matrix */
+void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows);
+/* Whether it is X on one target or a swap of two, whatever its controls. */
+bool ud_operator_is_flip(const ud_operator *gate);
+
+#endif
