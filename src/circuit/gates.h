@@ -1,4 +1,7 @@
-/* The gates that need no definition, with Qiskit's matrices. */
+/* The gates that need no definition, with Qiskit's matrices, or else Braket's or tket's.
+ *
+ * In each angle a, every entry of a matrix is a sum of multiples of exp(i f a), where f is 0,
+ * +-1/2 or +-1. Gradients rely on that. */
 #ifndef UD_CIRCUIT_GATES_H
 #define UD_CIRCUIT_GATES_H
 
@@ -31,7 +34,27 @@ typedef enum ud_action {
     UD_ACTION_RELATIVE_X,
     UD_ACTION_SWAP,
     UD_ACTION_RXX,
-    UD_ACTION_RZZ
+    UD_ACTION_RZZ,
+    UD_ACTION_GLOBAL_PHASE, /* on no targets */
+    UD_ACTION_R,
+    UD_ACTION_GPI,
+    UD_ACTION_GPI2,
+    UD_ACTION_RYY,
+    UD_ACTION_RZX,
+    UD_ACTION_ZZ_MAX,  /* rzz(pi / 2) */
+    UD_ACTION_RXXYYZZ, /* rxx, ryy and rzz, an angle each */
+    UD_ACTION_XX_PLUS_YY,
+    UD_ACTION_XX_MINUS_YY,
+    UD_ACTION_XY,
+    UD_ACTION_MS,
+    UD_ACTION_ISWAP,
+    UD_ACTION_PSWAP,
+    UD_ACTION_DCX,
+    UD_ACTION_ECR,
+    UD_ACTION_PHASE_00, /* the digits are the values of the first and the second target */
+    UD_ACTION_PHASE_01,
+    UD_ACTION_PHASE_10,
+    UD_ACTION_COUNT
 } ud_action;
 
 /* Where a gate's name comes from, which decides whether a program may define it anew. */
@@ -47,6 +70,10 @@ typedef struct ud_gate {
 
 extern const ud_gate ud_gates[];
 extern const size_t ud_gate_count;
+
+const ud_gate *ud_gate_find(const char *name, size_t length); /* or NULL */
+/* The gate, under its usual name, that is this action under this many controls; or NULL. */
+const ud_gate *ud_gate_of(ud_action action, size_t controls);
 
 /* Writes the gate as unitaries to be applied in order, and returns how many. `qubits` are below
  * UD_MASK_BITS. */
