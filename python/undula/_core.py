@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ __all__ = [
     "lib",
     "native_array",
     "text",
+    "view_of",
 ]
 
 _BY_STATUS: dict[int, type[errors.Error]] = {
@@ -48,6 +49,7 @@ _DTYPES: dict[np.dtype[Any], int] = {
     np.dtype(np.complex64): lib.UNDULA_COMPLEX64,
     np.dtype(np.complex128): lib.UNDULA_COMPLEX128,
 }
+_DTYPES_BY_CODE = {code: dtype for dtype, code in _DTYPES.items()}
 
 
 def text(pointer: Any) -> str:
@@ -116,12 +118,15 @@ def array_from(pointer: Any, count: int, dtype: DTypeLike, owner: object) -> NDA
     return np.frombuffer(ffi.buffer(held, count * np.dtype(dtype).itemsize), dtype)
 
 
-def adopt_array(array: Any) -> NDArray[Any]:
-    """An `undula_array *` that the library filled, with no copy. It is freed with its last view."""
-    owner = ffi.gc(array, lib.undula_array_free)
-    dtype = next(dtype for dtype, code in _DTYPES.items() if code == array.dtype)
-    shape = tuple(array.shape[0 : array.rank])
+def view_of(array: Any, owner: object) -> NDArray[Any]:
+    """An `undula_array` that the library filled, with no copy. It keeps `owner` alive."""
+    shape, dtype = tuple(array.shape[0 : array.rank]), _DTYPES_BY_CODE[array.dtype]
     return array_from(array.data, math.prod(shape), dtype, owner).reshape(shape)
+
+
+def adopt_array(array: Any) -> NDArray[Any]:
+    """Likewise of an `undula_array *`, which is freed with its last view."""
+    return view_of(array, ffi.gc(array, lib.undula_array_free))
 
 
 @dataclass(frozen=True)
@@ -140,6 +145,11 @@ class Report:
         words = map(text, (report.backend, report.device, report.precision, report.explanation))
         backend, device, precision, explanation = words
         return cls(backend, device, precision, explanation.rstrip(), report.seconds, report.threads)
+
+    def followed_by(self, later: Report) -> Report:
+        """Of two runs that make one result."""
+        explanation = f"{self.explanation}\n\n{later.explanation}"
+        return replace(later, explanation=explanation, seconds=self.seconds + later.seconds)
 
 
 class Reported:

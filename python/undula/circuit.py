@@ -1,19 +1,30 @@
-"""Simulating quantum circuits."""
+"""Asking questions of quantum circuits."""
 
 from __future__ import annotations
 
+import math
+import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from undula import _circuit_qiskit, errors
-from undula._core import Report, Reported, array_from, encode, ffi, lib, text
+from undula._circuit_binding import Inputs, input_values
+from undula._circuit_results import CircuitResult, Expectation
+from undula._core import encode, ffi, lib, view_of
 from undula._options import Options
 
-__all__ = ["CircuitResult", "simulate", "statevector"]
+__all__ = [
+    "CircuitResult",
+    "Expectation",
+    "density_matrix",
+    "expectation",
+    "simulate",
+    "statevector",
+]
 
 _LONGEST_PATH = 4096
 
@@ -26,94 +37,136 @@ class _QuantumCircuit(Protocol):
 
 
 CircuitLike = str | bytes | os.PathLike[str] | _QuantumCircuit
+ComplexArray = NDArray[np.complexfloating[Any, Any]]
 
 
-class CircuitResult(Reported):
-    """The outcomes of a circuit's measurements.
-
-    Keys are Qiskit's: every classical register, the last declared leftmost and bit 0 rightmost,
-    with one space between.
-    """
-
-    method: str
-    """The method that ran."""
-    error_bound: float
-    """On the 2-norm distance from the true state."""
-    qubits: int
-    shots: int
-    """0 if probabilities were asked for."""
-    seed: int | None
-    """With which the counts repeat."""
-
-    def __init__(self, result: Any, input_error: float) -> None:
-        self._report = Report.read(result.report)
-        self.method = text(result.method)
-        self.error_bound = result.error_bound + input_error
-        self.qubits = result.qubits
-        self.shots = result.shots
-        self.seed = result.seed if result.shots else None
-        count = result.outcome_count
-        keys = str(ffi.buffer(result.keys, count * result.key_stride), "ascii").split("\0")[:-1]
-        amounts = ffi.unpack(result.counts or result.probabilities, count)
-        self._outcomes: dict[str, Any] = dict(zip(keys, amounts, strict=True))
-
-    @property
-    def counts(self) -> dict[str, int]:
-        """How many shots gave each outcome."""
-        if not self.shots:
-            raise AttributeError("this run gave probabilities; leave that option out for counts")
-        return self._outcomes
-
-    @property
-    def probabilities(self) -> dict[str, float]:
-        """Each outcome's exact probability, from a run with `probabilities=True`."""
-        if self.shots:
-            raise AttributeError("this run gave counts; pass probabilities=True for probabilities")
-        return self._outcomes
-
-    def __repr__(self) -> str:
-        return (
-            f"<CircuitResult: {len(self._outcomes)} outcomes of {self.qubits} qubits,"
-            f" by {self.method} on {self.backend}>"
-        )
-
-
-def simulate(circuit: CircuitLike, shots: int | None = None, **options: object) -> CircuitResult:
+def simulate(
+    circuit: CircuitLike,
+    shots: int | None = None,
+    *,
+    inputs: Inputs | None = None,
+    amplitudes: bool | Iterable[str | int] = False,
+    **options: object,
+) -> CircuitResult:
     """Sample a circuit's measurements, or with `probabilities=True` give their distribution.
 
-    `circuit` is OpenQASM 2 text, a path, or a Qiskit `QuantumCircuit`. If it measures nothing,
-    every qubit is measured. Other options include `seed`, `method`, `backend` and `precision`.
+    `circuit` is OpenQASM text, a path, a `Circuit`, or Qiskit's or Cirq's. If it measures nothing,
+    every qubit is measured. `inputs` gives the values of its parameters, in the order of
+    `Circuit.inputs` or by name. Other options include `seed`, `memory`, `method`, `noise`,
+    `backend`, `precision` and `tolerance`.
+
+    `amplitudes` is True for the state before the final measurements, or lists basis states, as
+    indices or as strings with qubit 0 rightmost. Outcomes then take a second run, which is made
+    only if `shots`, `probabilities` or `memory` is given.
     """
-    options["shots"] = shots
-    return CircuitResult(*_run(lib.undula_circuit_simulate, circuit, options, keep_phase=False))
+    if shots is not None:
+        options["shots"] = shots
+    call = _Call(circuit, inputs, options)
+    if amplitudes is False or amplitudes is None:
+        return CircuitResult(call.ask(lib.undula_circuit_simulate), None)
+    state = call.ask_amplitudes(amplitudes)
+    wants_outcomes = shots is not None or options.get("probabilities") or options.get("memory")
+    return CircuitResult(call.ask(lib.undula_circuit_simulate) if wants_outcomes else None, state)
 
 
-def statevector(circuit: CircuitLike, **options: object) -> NDArray[np.complexfloating[Any, Any]]:
+def statevector(
+    circuit: CircuitLike, *, inputs: Inputs | None = None, **options: object
+) -> ComplexArray:
     """The amplitudes before a circuit's final measurements, in Qiskit's order and phase.
 
     Qubit 0 is the least significant bit of the index. The array is complex128, or complex64 with
-    `precision="single"`.
+    `precision="single"`. For its error bound too, use `simulate(circuit, amplitudes=True)`.
     """
-    result, _ = _run(lib.undula_circuit_statevector, circuit, options, keep_phase=True)
-    amplitudes = result.amplitudes
-    dtype = np.complex64 if amplitudes.dtype == lib.UNDULA_COMPLEX64 else np.complex128
-    return array_from(amplitudes.data, amplitudes.shape[0], dtype, result)
+    result = _Call(circuit, inputs, options).ask(lib.undula_circuit_statevector)
+    return view_of(result.amplitudes, result)
 
 
-def _run(
-    question: Callable[..., int], circuit: object, keywords: dict[str, object], *, keep_phase: bool
-) -> tuple[Any, float]:
-    """The library's result, and the error that was made before the library saw the circuit."""
-    options = Options(lib.undula_circuit_options_create, keywords)
-    name, error = ffi.NULL, 0.0
-    if _circuit_qiskit.is_circuit(circuit):
-        program, error = _circuit_qiskit.export(circuit, keep_phase=keep_phase)
-        circuit, name = program.encode(), b"the QuantumCircuit as OpenQASM"
-    if error:
-        options.notify(
-            f"Qiskit's definitions of some gates may miss their matrices by up to {error:.1e}"
+def density_matrix(
+    circuit: CircuitLike, *, inputs: Inputs | None = None, **options: object
+) -> ComplexArray:
+    """The density matrix before a circuit's final measurements, with any `noise`, averaged over
+    the outcomes of earlier measurements. Qubit 0 is the least significant bit of both indices."""
+    result = _Call(circuit, inputs, options).ask(lib.undula_circuit_density_matrix)
+    return view_of(result.density_matrix, result)
+
+
+def expectation(
+    circuit: CircuitLike, observable: object, *, inputs: Inputs | None = None, **options: object
+) -> Expectation:
+    """The expectation value of a sum of Pauli strings, or of each in a list, before a circuit's
+    final measurements.
+
+    An observable is a label such as "ZZI" or "Z0 Z57", a mapping from labels to coefficients, or a
+    `SparsePauliOp`. `gradient=True` adds the derivatives by the inputs. `inputs` may hold many rows
+    of values, which run in one call.
+
+    A `Circuit` keeps its plan from one call to the next, whatever the values of its inputs. So in
+    a loop, pass the same one, from `Circuit.load`: any other form is read and planned every time.
+    """
+    from undula import _observables
+
+    observables, is_single = _observables.handles(observable)
+    call = _Call(circuit, inputs, options, takes_rows=True)
+    result = call.ask(lib.undula_circuit_expectation, observables, len(observables))
+    return Expectation(result, call.rows if is_single else (*call.rows, len(observables)))
+
+
+class _Call:
+    """A loaded circuit, and the options that its questions share."""
+
+    def __init__(
+        self,
+        circuit: object,
+        inputs: Inputs | None,
+        keywords: dict[str, object],
+        *,
+        takes_rows: bool = False,
+    ) -> None:
+        self._options = options = Options(lib.undula_circuit_options_create, keywords)
+        self._handle = _load(circuit, options)
+        self.rows: tuple[int, ...] = ()
+        values = input_values(self._handle, inputs)
+        if values is None:
+            return
+        self.rows = values.shape[:-1]
+        if self.rows and not takes_rows:
+            raise errors.InputError(
+                f"inputs has the shape {values.shape}, but only expectation takes rows of values;"
+                " give one value for each input"
+            )
+        if len(self.rows) > 1:
+            values = values.reshape(math.prod(self.rows), values.shape[-1])
+        options.set("inputs", values)
+
+    def ask(self, question: Callable[..., int], *arguments: object) -> Any:
+        return self._options.make("undula_circuit_result", question, self._handle, *arguments)
+
+    def ask_amplitudes(self, states: Any) -> Any:
+        if states is True:
+            return self.ask(lib.undula_circuit_statevector)
+        if isinstance(states, (str, bytes)) or not isinstance(states, Iterable):
+            raise errors.InputTypeError(
+                f"amplitudes is {states!r}; give True, or a list of basis states"
+            )
+        qubits = lib.undula_circuit_qubits(self._handle)
+        labels = [ffi.new("char[]", _basis_label(state, qubits)) for state in states]
+        return self.ask(lib.undula_circuit_amplitudes, labels, len(labels))
+
+
+def _basis_label(state: Any, qubits: int) -> bytes:
+    if isinstance(state, str):
+        return encode(state)
+    try:
+        index = operator.index(state)
+    except TypeError:
+        raise errors.InputTypeError(
+            f"a basis state is an index or a string of 0 and 1, not {type(state).__name__}"
+        ) from None
+    if index < 0 or index.bit_length() > qubits:
+        raise errors.InputError(
+            f"{index:#x} is no basis state of {qubits} qubit(s); use 0 to 2**{qubits} - 1"
         )
-    return options.make("undula_circuit_result", question, _load(circuit, name, options)), error
+    return f"{index:0{qubits}b}".encode() if qubits else b""
 
 
 def _is_program(source: str) -> bool:
@@ -123,7 +176,11 @@ def _is_program(source: str) -> bool:
     )
 
 
-def _load(circuit: object, name: Any, options: Options) -> Any:
+def _load(circuit: object, options: Options) -> Any:
+    name = ffi.NULL
+    if _circuit_qiskit.is_circuit(circuit):
+        program, _ = _circuit_qiskit.export(circuit, keep_phase=True)
+        circuit, name = program.encode(), b"the QuantumCircuit as OpenQASM"
     if isinstance(circuit, str) and _is_program(circuit):
         circuit = circuit.encode("utf-8", "backslashreplace")
 

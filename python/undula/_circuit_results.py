@@ -1,0 +1,178 @@
+"""The answers to questions about a circuit. They hold no handles, and so can be pickled."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from undula._core import Report, Reported, array_from, ffi, text, view_of
+
+
+class _Answer(Reported):
+    method: str
+    """The method that ran."""
+    error_bound: float
+    """On the 2-norm distance from the true state, or on the error of an expectation value. It
+    leaves out the scatter of samples."""
+    qubits: int
+    shots: int
+    """0 if nothing was sampled."""
+    seed: int | None
+    """With which the samples repeat."""
+
+    def __init__(self, result: Any) -> None:
+        self._report = Report.read(result.report)
+        self.method = text(result.method)
+        self.error_bound = result.error_bound
+        self.qubits = result.qubits
+        self.shots = result.shots
+        self.seed = result.seed if self.shots else None
+
+
+class Outcomes:
+    """As the library lists them. Strings for the keys are made only when they are asked for."""
+
+    def __init__(self, result: Any) -> None:
+        count = result.outcome_count
+        self.are_counts = bool(result.counts)
+        self._stride: int = result.key_stride
+        self._letters = ffi.buffer(result.keys, count * self._stride)[:]
+        self._amounts = ffi.buffer(result.counts or result.probabilities, count * 8)[:]
+        self.records: NDArray[np.int64] | None = None
+        if result.records:
+            self.records = array_from(result.records, result.shots, np.int64, result)
+
+    def __len__(self) -> int:
+        return len(self._amounts) // 8
+
+    def amounts(self) -> NDArray[Any]:
+        return np.frombuffer(self._amounts, np.int64 if self.are_counts else np.float64)
+
+    def letters(self) -> NDArray[np.uint8]:
+        """A row for each key."""
+        return np.frombuffer(self._letters, np.uint8).reshape(-1, self._stride)[:, :-1]
+
+    def keys(self) -> list[str]:
+        keys = self._letters.decode("ascii").split("\0")
+        keys.pop()
+        return keys
+
+    def by_key(self) -> dict[str, Any]:
+        return dict(zip(self.keys(), self.amounts().tolist(), strict=True))
+
+
+class CircuitResult(_Answer):
+    """The outcomes of a circuit's measurements, or its amplitudes, or both.
+
+    Keys are Qiskit's: every classical register, the last declared leftmost and bit 0 rightmost,
+    with one space between.
+    """
+
+    _outcomes: Outcomes | None = None
+    _amplitudes: NDArray[Any] | None = None
+    _by_key: dict[str, Any] | None = None
+    _memory: list[str] | None = None
+
+    def __init__(self, outcomes: Any, state: Any) -> None:
+        super().__init__(outcomes or state)
+        if outcomes:
+            self._outcomes = Outcomes(outcomes)
+        if state:
+            self._amplitudes = view_of(state.amplitudes, state)
+            self.error_bound = max(self.error_bound, state.error_bound)
+        if outcomes and state:
+            self._report = Report.read(state.report).followed_by(self._report)
+
+    def _listed(self, *, as_counts: bool, remedy: str) -> dict[str, Any]:
+        outcomes = self._outcomes
+        if outcomes is None or outcomes.are_counts != as_counts:
+            raise AttributeError(f"this run gave {self._kind()}; {remedy}")
+        if self._by_key is None:
+            self._by_key = outcomes.by_key()
+        return self._by_key
+
+    def _kind(self) -> str:
+        if self._outcomes is None:
+            return "amplitudes"
+        return "counts" if self._outcomes.are_counts else "probabilities"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many shots gave each outcome."""
+        return self._listed(as_counts=True, remedy="for counts, pass shots and not probabilities")
+
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """Each outcome's exact probability, from a run with `probabilities=True`."""
+        return self._listed(as_counts=False, remedy="pass probabilities=True for probabilities")
+
+    @property
+    def memory(self) -> list[str]:
+        """Each shot's key, from a run with `memory=True`."""
+        if self._outcomes is None or self._outcomes.records is None:
+            raise AttributeError(f"this run gave {self._kind()}; pass memory=True for each shot")
+        if self._memory is None:
+            self._memory = np.array(self._outcomes.keys(), object)[self._outcomes.records].tolist()
+        return self._memory
+
+    @property
+    def amplitudes(self) -> NDArray[np.complexfloating[Any, Any]]:
+        """All of them, or those of the basis states that `amplitudes` listed, in that order."""
+        if self._amplitudes is None:
+            raise AttributeError(
+                f"this run gave {self._kind()}; pass amplitudes=True, or a list of basis states"
+            )
+        return self._amplitudes
+
+    def plot(self, *, axes: Any = None) -> Any:
+        """A matplotlib figure with the histogram of the outcomes; of many, the likeliest. `axes`
+        is a panel of your own to draw in."""
+        from undula import _circuit_plot  # late, since few scripts draw
+
+        return _circuit_plot.plot(self._outcomes, self.shots, axes)
+
+    def __repr__(self) -> str:
+        what = "amplitudes" if self._outcomes is None else f"{len(self._outcomes)} outcomes"
+        return (
+            f"<CircuitResult: {what} of {self.qubits} qubits, by {self.method} on {self.backend}>"
+        )
+
+
+class Expectation(_Answer):
+    """Expectation values. Their axes are the rows of `inputs`, if it has rows, and then the
+    observables, if they came in a list. With neither, `value` is a float."""
+
+    value: Any
+    standard_error: Any
+    """Of `value`: 0 unless that is a mean over trajectories."""
+
+    def __init__(self, result: Any, shape: tuple[int, ...]) -> None:
+        super().__init__(result)
+        self.value = _shaped(result.values, shape)
+        self.standard_error = _shaped(result.standard_errors, shape)
+        self._gradient = None
+        gradient = result.gradient
+        if gradient.rank:
+            self._gradient = _shaped(gradient, (*shape, gradient.shape[gradient.rank - 1]))
+
+    @property
+    def gradient(self) -> NDArray[np.float64]:
+        """The derivatives of `value`, along one more axis in the order of the circuit's inputs."""
+        if self._gradient is None:
+            raise AttributeError("this run gave no derivatives; pass gradient=True for them")
+        return self._gradient  # type: ignore[no-any-return]
+
+    def __repr__(self) -> str:
+        what = f"shape {self.value.shape}" if np.ndim(self.value) else repr(self.value)
+        return f"<Expectation: {what}, by {self.method} on {self.backend}>"
+
+
+def _shaped(array: Any, shape: tuple[int, ...]) -> Any:
+    """A copy of an `undula_array` of doubles."""
+    if not shape:
+        return ffi.cast("double *", array.data)[0]
+    copy = np.empty(shape)
+    ffi.memmove(copy, array.data, copy.nbytes)
+    return copy
