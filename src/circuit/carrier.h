@@ -25,7 +25,9 @@ typedef struct ud_carrier_setup {
 } ud_carrier_setup;
 
 struct ud_carrier_kind {
-    bool is_mixed; /* so `evolve` takes channels and resets too */
+    /* Then `evolve` takes channels and resets too, and a measurement whose bit is never used, which
+     * only takes away the coherence of its qubit. */
+    bool is_mixed;
 
     /* What one carrier takes, on the job's device if it has one. It fails if even one, with what
      * the task's question adds, is over the budget. */
@@ -45,11 +47,17 @@ struct ud_carrier_kind {
     undula_status (*marginal)(ud_carrier *carrier, const int *qubits, int count, double *chances);
     /* The density matrix of at most UD_OPERATOR_MAX_TARGETS qubits, likewise not normalised. */
     undula_status (*reduce)(ud_carrier *carrier, const int *qubits, int count, ud_complex *matrix);
+    /* Lets `to` stand for both states, of which `from` has this share; both have norm 1. A mixed
+     * state becomes their mean. A pure one stays as it is, and gives its distance from the other
+     * at the best phase, or INFINITY if that is far above rounding. May be NULL. */
+    undula_status (*merge)(ud_carrier *to, ud_carrier *from, double share, double *distance);
 
     /* The answers, after which only `restart`, `copy` into it, `error` and `close` may follow. */
     undula_status (*sample)(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts);
     undula_status (*list)(ud_carrier *carrier, size_t most, ud_tally *probabilities);
     undula_status (*expect)(ud_carrier *carrier, const ud_pauli_sums *sums, double *values);
+    /* Of a pure kind: adds its density matrix, with this trace, to one of all its qubits. */
+    undula_status (*add_density)(ud_carrier *carrier, double trace, ud_complex *matrix);
     /* Sets the result's amplitudes or density matrix, as the task asks. Only `error`, `explain`
      * and `close` may follow. */
     undula_status (*hand_over)(ud_carrier *carrier);
