@@ -49,6 +49,10 @@ UNDULA_API undula_status undula_observable_create(undula_observable **out); /* a
 /* A label is dense, as "ZZI" with qubit 0 rightmost, or sparse, as "Z0 Z57". */
 UNDULA_API undula_status undula_observable_add(undula_observable *observable, const char *label,
                                                double coefficient);
+/* Adds all of `count` terms, or none. The labels follow one another, each ended by its NUL. */
+UNDULA_API undula_status undula_observable_add_terms(undula_observable *observable,
+                                                     const char *labels, const double *coefficients,
+                                                     size_t count);
 /* Reads a sum such as "0.5 ZZI - 2*X0 X2 + 3". On failure *out is NULL. */
 UNDULA_API undula_status undula_observable_parse(const char *text, undula_observable **out);
 UNDULA_API void undula_observable_destroy(undula_observable *observable); /* accepts NULL */

@@ -105,7 +105,7 @@ def expectation(
     """
     from undula import _observables
 
-    observables, is_single = _observables.handles(observable)
+    observables, is_single = _observables.handles(observable, circuit)
     call = _Call(circuit, inputs, options, takes_rows=True)
     result = call.ask(lib.undula_circuit_expectation, observables, len(observables))
     return Expectation(result, call.rows if is_single else (*call.rows, len(observables)))
