@@ -7,9 +7,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-typedef struct label {
+typedef struct stretch {
     const char *begin, *end;
-} label;
+} stretch;
 
 static bool is_space(char letter)
 {
@@ -27,12 +27,12 @@ static const char *skip_spaces(const char *at, const char *end)
     return at;
 }
 
-static ud_label shown(label text)
+static ud_label shown(stretch text)
 {
     return ud_excerpt(text.begin, (size_t)(text.end - text.begin));
 }
 
-static undula_status fail_label(label text)
+static undula_status fail_label(stretch text)
 {
     return ud_fail(UNDULA_EINVAL,
                    "'%s' is not a Pauli label; write one of I, X, Y and Z for each qubit, as in "
@@ -45,7 +45,7 @@ static ud_pauli_factor factor_of(char letter, size_t qubit)
     return (ud_pauli_factor){(uint32_t)qubit, letter == 'X' || letter == 'Y', letter >= 'Y'};
 }
 
-static undula_status read_dense(undula_observable *sum, label text, ud_pauli_factor *factors,
+static undula_status read_dense(undula_observable *sum, stretch text, ud_pauli_factor *factors,
                                 size_t *count)
 {
     size_t letters = (size_t)(text.end - text.begin);
@@ -73,7 +73,7 @@ static int by_qubit(const void *a, const void *b)
     return (int)((const ud_pauli_factor *)a)->qubit - (int)((const ud_pauli_factor *)b)->qubit;
 }
 
-static undula_status read_factor(label text, const char **at, ud_pauli_factor *factor)
+static undula_status read_factor(stretch text, const char **at, ud_pauli_factor *factor)
 {
     char letter = *(*at)++;
     if (!is_pauli(letter) || *at == text.end || !ud_is_digit(**at)) return fail_label(text);
@@ -90,7 +90,7 @@ static undula_status read_factor(label text, const char **at, ud_pauli_factor *f
     return UNDULA_OK;
 }
 
-static undula_status read_sparse(undula_observable *sum, label text, ud_pauli_factor *factors,
+static undula_status read_sparse(undula_observable *sum, stretch text, ud_pauli_factor *factors,
                                  size_t *count)
 {
     size_t named = 0;
@@ -111,7 +111,7 @@ static undula_status read_sparse(undula_observable *sum, label text, ud_pauli_fa
     return UNDULA_OK;
 }
 
-static undula_status add_term(undula_observable *sum, label text, double coefficient)
+static undula_status add_term(undula_observable *sum, stretch text, double coefficient)
 {
     text.begin = skip_spaces(text.begin, text.end);
     while (text.end > text.begin && is_space(text.end[-1])) text.end--;
@@ -158,7 +158,7 @@ undula_status undula_observable_add_terms(undula_observable *observable, const c
                                       "NULL");
     const undula_observable before = *observable;
     for (size_t i = 0; i < count; i++) {
-        const label text = {labels, labels + strlen(labels)};
+        const stretch text = {labels, labels + strlen(labels)};
         undula_status status = add_term(observable, text, coefficients[i]);
         if (status) {
             observable->terms.count = before.terms.count;
@@ -179,7 +179,7 @@ undula_status undula_observable_add(undula_observable *observable, const char *l
 }
 
 /* Reads the signs, the number and the label of one term, up to the next sign. */
-static undula_status parse_term(undula_observable *sum, label whole, const char **at)
+static undula_status parse_term(undula_observable *sum, stretch whole, const char **at)
 {
     const char *next = *at, *end = whole.end;
     double sign = 1, number = 1;
@@ -193,7 +193,7 @@ static undula_status parse_term(undula_observable *sum, label whole, const char 
         needs_label = true;
         next = skip_spaces(next + 1, end);
     }
-    label text = {next, next + strcspn(next, "+-")};
+    stretch text = {next, next + strcspn(next, "+-")};
     if (needs_label && text.begin == text.end)
         return ud_fail(UNDULA_EINVAL,
                        "the observable '%s' lacks a term at character %zu; write a sum such as "
@@ -209,7 +209,7 @@ undula_status undula_observable_parse(const char *text, undula_observable **out)
     if (!text || !out) return ud_fail(UNDULA_EINVAL, "text and out must not be NULL");
     undula_observable *sum;
     UD_TRY(undula_observable_create(&sum));
-    const label whole = {text, text + strlen(text)};
+    const stretch whole = {text, text + strlen(text)};
     const char *at = skip_spaces(text, whole.end);
     undula_status status;
     do status = parse_term(sum, whole, &at);
@@ -219,6 +219,14 @@ undula_status undula_observable_parse(const char *text, undula_observable **out)
     else
         *out = sum;
     return status;
+}
+
+double ud_observable_weight(const undula_observable *observable)
+{
+    double weight = 0;
+    for (size_t i = 0; i < observable->terms.count; i++)
+        if (observable->terms.items[i].count) weight += fabs(observable->terms.items[i].coefficient);
+    return weight;
 }
 
 undula_status ud_observables_check(const undula_observable *const *observables, size_t count,

@@ -23,6 +23,9 @@ struct undula_observable {
     uint32_t reach; /* one more than the highest qubit that a sparse label names */
 };
 
+/* The sum of the moduli of its coefficients, those of the identity left out. */
+double ud_observable_weight(const undula_observable *observable);
+
 /* Whether each suits a circuit of this many qubits. */
 undula_status ud_observables_check(const undula_observable *const *observables, size_t count,
                                    uint32_t qubits);
