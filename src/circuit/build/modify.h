@@ -4,7 +4,8 @@
 
 #include "circuit/model.h"
 
-/* Each replaces the operations from `first` on, and refuses any that is not unitary or a call. */
+/* Each replaces the operations from `first` on, and refuses any that is not unitary or a call. On
+ * failure they stay as they were. A call among them takes the controls, or `is_inverse`, too. */
 
 /* `values` has the 0 or 1 at which each control lets them act; NULL is all 1. */
 undula_status ud_modify_control(undula_circuit *circuit, size_t first, const uint32_t *controls,
