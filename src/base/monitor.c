@@ -20,6 +20,7 @@ void ud_monitor_start(ud_monitor *monitor, const ud_callbacks *callbacks, bool q
     if (quiet) monitor->callbacks.notice = NULL;
     monitor->caller = pthread_self();
     monitor->next_report = ud_clock() + SECONDS_BETWEEN_REPORTS;
+    monitor->reported = 0;
     monitor->range = (ud_progress_range){0, 1};
     atomic_init(&monitor->cancelled, false);
 }
@@ -35,18 +36,30 @@ void ud_notice(const ud_monitor *monitor, const char *format, ...)
     monitor->callbacks.notice(monitor->callbacks.notice_context, message);
 }
 
-undula_status ud_progress(ud_monitor *monitor, double done)
+/* `done` is NULL to repeat the last report. */
+static undula_status report(ud_monitor *monitor, const double *done)
 {
     const ud_callbacks *callbacks = &monitor->callbacks;
     if (!callbacks->progress) return UNDULA_OK;
     if (!atomic_load(&monitor->cancelled) && pthread_equal(monitor->caller, pthread_self()) &&
         ud_clock() >= monitor->next_report) {
-        done = monitor->range.start + monitor->range.width * fmin(fmax(done, 0), 1);
-        if (callbacks->progress(callbacks->progress_context, fmin(done, 1)))
+        const ud_progress_range range = monitor->range;
+        if (done) monitor->reported = fmin(range.start + range.width * fmin(fmax(*done, 0), 1), 1);
+        if (callbacks->progress(callbacks->progress_context, monitor->reported))
             atomic_store(&monitor->cancelled, true);
         monitor->next_report = ud_clock() + SECONDS_BETWEEN_REPORTS;
     }
     return atomic_load(&monitor->cancelled) ? ud_fail(UNDULA_ECANCELLED, "cancelled") : UNDULA_OK;
+}
+
+undula_status ud_progress(ud_monitor *monitor, double done)
+{
+    return report(monitor, &done);
+}
+
+undula_status ud_progress_again(ud_monitor *monitor)
+{
+    return report(monitor, NULL);
 }
 
 ud_progress_range ud_progress_narrow(ud_monitor *monitor, size_t part, size_t parts)

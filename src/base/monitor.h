@@ -15,6 +15,7 @@ typedef struct ud_monitor {
     ud_callbacks callbacks;
     pthread_t caller;
     double next_report; /* on ud_clock */
+    double reported;
     atomic_bool cancelled;
     ud_progress_range range; /* the share of the whole call that 0 to 1 stands for */
 } ud_monitor;
@@ -29,6 +30,8 @@ void ud_notice(const ud_monitor *monitor, const char *format, ...) UD_PRINTF(2, 
  * every few tenths of a second. Only the calling thread reaches the callback, but every thread gets
  * UNDULA_ECANCELLED once it has asked to stop. */
 undula_status ud_progress(ud_monitor *monitor, double done);
+/* For work that does not know its share: repeats the last report, so that it can be cancelled. */
+undula_status ud_progress_again(ud_monitor *monitor);
 
 /* Makes 0 to 1 stand for one of `parts` equal parts of what it stood for, until that is restored.
  * Only from the calling thread. */
