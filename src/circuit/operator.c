@@ -9,35 +9,49 @@ undula_status ud_operator_append(ud_operator_list *list, const ud_operator *gate
     return UNDULA_OK;
 }
 
+double ud_matrix_noise(const ud_complex *matrix, int rows)
+{
+    double largest = 0;
+    for (int i = 0; i < rows * rows; i++) largest = UD_MAX(largest, ud_norm(matrix[i]));
+    return largest * UD_NEGLIGIBLE_NORM;
+}
+
+unsigned ud_matrix_pattern(const ud_complex *matrix, int rows)
+{
+    double noise = ud_matrix_noise(matrix, rows);
+    unsigned pattern = 0;
+    for (int i = 0; i < rows * rows; i++) pattern |= (unsigned)(ud_norm(matrix[i]) > noise) << i;
+    return pattern;
+}
+
 bool ud_matrix_is_diagonal(const ud_complex *matrix, int rows)
 {
+    double noise = ud_matrix_noise(matrix, rows);
     for (int row = 0; row < rows; row++)
         for (int column = 0; column < rows; column++)
-            if (row != column && !ud_negligible(matrix[row * rows + column])) return false;
+            if (row != column && ud_norm(matrix[row * rows + column]) > noise) return false;
     return true;
 }
 
-void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows)
+static inline void follow(ud_complex *matrix, const ud_complex *later, int rows)
 {
     for (int column = 0; column < rows; column++) {
         ud_complex before[4];
         for (int row = 0; row < rows; row++) before[row] = matrix[row * rows + column];
         for (int row = 0; row < rows; row++) {
             ud_complex sum = 0;
-            for (int k = 0; k < rows; k++) sum += later[row * rows + k] * before[k];
+            for (int k = 0; k < rows; k++) sum += ud_times(later[row * rows + k], before[k]);
             matrix[row * rows + column] = sum;
         }
     }
 }
 
-bool ud_operator_is_flip(const ud_operator *gate)
+void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows)
 {
-    static const int column_of_one[3][4] = {{0}, {1, 0}, {0, 2, 1, 3}};
-    int rows = ud_operator_rows(gate);
-    /* The zeros count too: the cosine of 1e-8 rounds to 1, but its sine does not round to 0. */
-    for (int i = 0; i < rows * rows; i++) {
-        bool one = i % rows == column_of_one[gate->target_count][i / rows];
-        if (!ud_negligible(gate->matrix[i] - one)) return false;
-    }
-    return rows > 1;
+    if (rows == 2) /* constants, so that the loops unroll */
+        follow(matrix, later, 2);
+    else if (rows == 4)
+        follow(matrix, later, 4);
+    else
+        follow(matrix, later, 1);
 }

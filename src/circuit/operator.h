@@ -62,16 +62,33 @@ static inline double ud_norm(ud_complex value)
     return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
-/* As small as what rounding leaves of a zero, such as cos(pi / 2). */
-static inline bool ud_negligible(ud_complex value)
+/* The operator `*` without its search for infinities, which doubles the time of planning. */
+static inline ud_complex ud_times(ud_complex a, ud_complex b)
 {
-    return ud_norm(value) < 0x1p-104;
+    return __builtin_complex(creal(a) * creal(b) - cimag(a) * cimag(b),
+                             creal(a) * cimag(b) + cimag(a) * creal(b));
 }
 
+/* `value` is not zero. */
+static inline ud_complex ud_inverse(ud_complex value)
+{
+    return conj(value) * (1 / ud_norm(value));
+}
+
+/* The norm of what a few roundings leave of a zero, such as cos(pi / 2), beside a 1. */
+#define UD_NEGLIGIBLE_NORM 0x1p-101
+
+static inline bool ud_negligible(ud_complex value)
+{
+    return ud_norm(value) < UD_NEGLIGIBLE_NORM;
+}
+
+/* The norm up to which an entry is negligible beside the largest. */
+double ud_matrix_noise(const ud_complex *matrix, int rows);
+/* A bit for each entry that is not negligible. At most 4 rows. */
+unsigned ud_matrix_pattern(const ud_complex *matrix, int rows);
 bool ud_matrix_is_diagonal(const ud_complex *matrix, int rows);
-/* matrix = later * matrix */
+/* matrix = later * matrix. At most 4 rows. */
 void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows);
-/* Whether it is X on one target or a swap of two, whatever its controls. */
-bool ud_operator_is_flip(const ud_operator *gate);
 
 #endif

@@ -33,7 +33,8 @@ static void lay_out(ud_state *state, int tile_bits)
     if (!tile_bits) tile_bits = ud_state_bits_in(state, UD_MIN(TILE_BYTES, local / 3 * 2));
     tile_bits = UD_MIN(tile_bits, ud_state_bits_in(state, local));
     tiling->run_bits = ud_state_bits_in(state, RUN_BYTES);
-    tiling->tile_bits = UD_MIN(UD_MAX(tile_bits, tiling->run_bits + 2), tiling->width);
+    tile_bits = UD_MAX(tile_bits, tiling->run_bits + UD_OPERATOR_MAX_TARGETS);
+    tiling->tile_bits = UD_MIN(tile_bits, tiling->width);
     tiling->search = tiling->width >= SEARCH_FROM_QUBITS;
 }
 
@@ -57,12 +58,25 @@ static undula_status open_state(ud_state *state)
     return ud_buffer_write(state->buffer, 0, run, sizeof run);
 }
 
-static undula_status upload_plan(const ud_state *state, ud_buffer **steps, ud_buffer **coefficients)
+/* A plan on its way through the device. */
+typedef struct submission {
+    ud_buffer *steps, *coefficients, *pattern;
+    uint64_t work_queued;
+} submission;
+
+/* A buffer cannot be empty. */
+static undula_status upload(const ud_state *state, const void *items, size_t bytes, ud_buffer **to)
+{
+    static const ud_step none = {0};
+    return ud_buffer_upload(state->job->device, bytes ? items : &none, bytes ? bytes : sizeof none,
+                            to);
+}
+
+static undula_status upload_plan(const ud_state *state, submission *queue)
 {
     const ud_plan *plan = &state->plan;
-    static const ud_step none = {0}; /* a buffer cannot be empty */
-    UD_TRY(ud_buffer_upload(state->job->device, plan->step_count ? plan->steps : &none,
-                            UD_MAX(plan->step_count, 1) * sizeof none, steps));
+    UD_TRY(upload(state, plan->steps, plan->step_count * sizeof *plan->steps, &queue->steps));
+    UD_TRY(upload(state, plan->pattern, plan->pattern_count * sizeof(u32), &queue->pattern));
     size_t bytes = (plan->coefficient_count + 1) * ud_amplitude_bytes(state);
     void *rounded = ud_alloc_zeroed(bytes, 1);
     if (!rounded) return UNDULA_ENOMEM;
@@ -70,7 +84,7 @@ static undula_status upload_plan(const ud_state *state, ud_buffer **steps, ud_bu
         ud_real_put(rounded, state->precision, 2 * i, creal(plan->coefficients[i]));
         ud_real_put(rounded, state->precision, 2 * i + 1, cimag(plan->coefficients[i]));
     }
-    undula_status status = ud_buffer_upload(state->job->device, rounded, bytes, coefficients);
+    undula_status status = ud_buffer_upload(state->job->device, rounded, bytes, &queue->coefficients);
     ud_free(rounded);
     return status;
 }
@@ -89,11 +103,14 @@ static ud_pass_params params_of(const ud_state *state, const ud_pass *pass)
                             .tile_bits = (u32)state->plan.tiling.tile_bits};
 }
 
-/* A plan on its way through the device. */
-typedef struct submission {
-    ud_buffer *steps, *coefficients;
-    uint64_t work_queued;
-} submission;
+/* In ordinary steps. */
+static uint64_t work_of(const ud_plan *plan, const ud_pass *pass)
+{
+    uint64_t work = 1;
+    for (size_t i = pass->first_step; i < pass->first_step + pass->step_count; i++)
+        work += plan->steps[i].kind == UD_STEP_SPARSE ? plan->steps[i].targets[1] : 1;
+    return work;
+}
 
 /* A long pass goes in several launches, so that it can be stopped and no watchdog fires. */
 static undula_status launch_pass(const ud_state *state, const ud_pass *pass, submission *queue,
@@ -102,13 +119,13 @@ static undula_status launch_pass(const ud_state *state, const ud_pass *pass, sub
     const ud_device_traits *traits = traits_of(state);
     ud_pass_params params = params_of(state, pass);
     uint64_t most = traits->is_gpu ? WORK_BETWEEN_WAITS_GPU : WORK_BETWEEN_WAITS_CPU;
-    uint64_t tiles = ud_pass_tiles(pass), tile_work = (pass->step_count + 1) << params.tile_bits;
+    uint64_t tiles = ud_pass_tiles(pass), tile_work = work_of(&state->plan, pass) << params.tile_bits;
     uint64_t at_once =
         UD_MAX(most / tile_work, LEAST_GROUPS_PER_UNIT * UD_MAX(traits->compute_units, 1));
     ud_launch request = {.local_bytes = ud_amplitude_bytes(state) << params.tile_bits,
                          .params = &params,
                          .params_bytes = sizeof params,
-                         .buffers = {state->buffer, queue->steps, queue->coefficients}};
+                         .buffers = {state->buffer, queue->steps, queue->coefficients, queue->pattern}};
     for (uint64_t first = 0; first < tiles; first += at_once) {
         if (queue->work_queued >= most) {
             queue->work_queued = 0;
@@ -128,7 +145,8 @@ static undula_status apply(ud_state *state, const ud_plan_request *request, ud_s
     const ud_plan *plan = &state->plan;
     submission queue = {0};
     undula_status status = ud_state_plan(state, request);
-    if (!status) status = upload_plan(state, &queue.steps, &queue.coefficients);
+    if (status || !plan->pass_count) return status;
+    status = upload_plan(state, &queue);
     for (size_t i = 0; !status && i < plan->pass_count; i++)
         status = launch_pass(state, &plan->passes[i], &queue,
                              ud_span_part(span, i, i + 1, plan->pass_count));
@@ -136,6 +154,7 @@ static undula_status apply(ud_state *state, const ud_plan_request *request, ud_s
     if (!status) status = ud_progress(&state->job->monitor, span.to);
     ud_buffer_destroy(queue.steps);
     ud_buffer_destroy(queue.coefficients);
+    ud_buffer_destroy(queue.pattern);
     return status;
 }
 

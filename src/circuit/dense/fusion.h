@@ -2,10 +2,9 @@
 #ifndef UD_CIRCUIT_DENSE_FUSION_H
 #define UD_CIRCUIT_DENSE_FUSION_H
 
-#include "circuit/operator.h"
+#include "circuit/dense/pieces.h"
 
-/* Replaces `fused` with gates whose product is that of `gates`. Each diagonal gate comes out as
- * phases, which have no targets. */
-undula_status ud_fuse(const ud_operator_list *gates, ud_operator_list *fused);
+/* Replaces `fused` with pieces whose product is that of `given`. */
+undula_status ud_fuse(const ud_pieces *given, ud_pieces *fused);
 
 #endif

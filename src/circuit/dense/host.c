@@ -6,6 +6,7 @@
 
 UD_VARIANT_TABLE(ud_transfer_loops, ud_circuit_transfer);
 UD_VARIANT_TABLE(ud_step_loops, ud_circuit_steps);
+UD_VARIANT_TABLE(ud_step_loops, ud_circuit_matrices);
 
 /* Memory is slow to read in shorter runs. */
 #define RUN_BYTES 256
@@ -14,7 +15,7 @@ UD_VARIANT_TABLE(ud_step_loops, ud_circuit_steps);
 /* A tile takes half the second cache, or all of a small one, whose third is close behind. */
 #define SMALL_CACHE (512 << 10)
 #define SEARCH_FROM_QUBITS 21
-#define STEPS_BETWEEN_REPORTS 1024
+#define STEPS_BETWEEN_REPORTS 256
 #define BLOCKS_PER_TASK 256
 
 static const ud_transfer_loops *transfer_loops(const ud_state *state)
@@ -25,7 +26,7 @@ static const ud_transfer_loops *transfer_loops(const ud_state *state)
 static int best_tile_bits(const ud_state *state)
 {
     int shared = state->plan.tiling.width;
-    for (int tiles = 1; tiles < state->job->threads; tiles *= 2) shared--;
+    for (int tiles = 1; tiles < state->threads; tiles *= 2) shared--;
     shared = UD_MAX(shared, ud_state_bits_in(state, LEAST_SHARED_TILE_BYTES));
     size_t cache = ud_cache_bytes(2);
     return UD_MIN(shared, ud_state_bits_in(state, UD_MAX(cache / 2, UD_MIN(cache, SMALL_CACHE))));
@@ -34,12 +35,13 @@ static int best_tile_bits(const ud_state *state)
 static void lay_out(ud_state *state, int tile_bits)
 {
     ud_tiling *tiling = &state->plan.tiling;
-    int lane_bits = transfer_loops(state)->lane_bits, least = 2 * lane_bits + 2;
+    int lane_bits = transfer_loops(state)->lane_bits, least = lane_bits + UD_MAX(lane_bits + 2, UD_OPERATOR_MAX_TARGETS);
     tiling->width = UD_MAX(tiling->width, least);
     tiling->lane_bits = lane_bits;
     tile_bits = UD_MAX(tile_bits ? tile_bits : best_tile_bits(state), least);
     tiling->tile_bits = UD_MIN(UD_MIN(tile_bits, tiling->width), lane_bits + UD_MAX_VECTOR_BITS);
-    tiling->run_bits = UD_MIN(ud_state_bits_in(state, RUN_BYTES), tiling->tile_bits - 2);
+    tiling->run_bits =
+        UD_MIN(ud_state_bits_in(state, RUN_BYTES), tiling->tile_bits - UD_OPERATOR_MAX_TARGETS);
     tiling->search = tiling->width >= SEARCH_FROM_QUBITS;
 }
 
@@ -51,7 +53,7 @@ static size_t tile_bytes(const ud_state *state)
 static undula_status open_state(ud_state *state)
 {
     size_t tiles = ud_state_bytes(state) / tile_bytes(state);
-    state->threads = (int)UD_MIN((size_t)state->job->threads, tiles);
+    state->threads = (int)UD_MIN((size_t)state->threads, tiles);
     state->amplitudes = ud_alloc(ud_state_bytes(state), 1);
     state->tiles = ud_alloc((size_t)state->threads, tile_bytes(state));
     if (!state->amplitudes || !state->tiles) return UNDULA_ENOMEM;
@@ -65,28 +67,32 @@ typedef struct pass_run {
     ud_span span;
 } pass_run;
 
+static undula_status run_steps(const ud_state *state, const ud_tile_task *task, double done)
+{
+    ud_isa isa = state->job->isa;
+    for (size_t i = 0; i < task->pass->step_count; i++) {
+        const ud_step *step = &state->plan.steps[task->pass->first_step + i];
+        if (step->kind == UD_STEP_EXCHANGE)
+            transfer_loops(state)->exchange(task, step);
+        else if (step->kind < UD_STEP_MATRIX)
+            ud_circuit_steps[isa][state->precision]->apply(task, step);
+        else
+            ud_circuit_matrices[isa][state->precision]->apply(task, step);
+        if ((i + 1) % STEPS_BETWEEN_REPORTS == 0) UD_TRY(ud_progress(&state->job->monitor, done));
+    }
+    return UNDULA_OK;
+}
+
 static void run_tile(void *context, size_t number, int worker)
 {
     const pass_run *run = context;
     const ud_state *state = run->state;
-    const ud_pass *pass = run->pass;
-    const ud_transfer_loops *transfer = transfer_loops(state);
-    const ud_step_loops *arithmetic = ud_circuit_steps[state->job->isa][state->precision];
-    const ud_tile_task task = {&state->plan, pass, number, state->amplitudes,
+    const ud_tile_task task = {&state->plan, run->pass, number, state->amplitudes,
                                (char *)state->tiles + (size_t)worker * tile_bytes(state)};
-    double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(pass));
+    double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(run->pass));
     if (ud_progress(&state->job->monitor, done)) return;
-
-    transfer->load(&task);
-    for (size_t i = 0; i < pass->step_count; i++) {
-        const ud_step *step = &state->plan.steps[pass->first_step + i];
-        if (step->kind == UD_STEP_EXCHANGE)
-            transfer->exchange(&task, step);
-        else
-            arithmetic->apply(&task, step);
-        if ((i + 1) % STEPS_BETWEEN_REPORTS == 0 && ud_progress(&state->job->monitor, done)) return;
-    }
-    transfer->store(&task);
+    transfer_loops(state)->load(&task);
+    if (!run_steps(state, &task, done)) transfer_loops(state)->store(&task);
 }
 
 static undula_status apply(ud_state *state, const ud_plan_request *request, ud_span span)

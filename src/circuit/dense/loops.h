@@ -25,8 +25,9 @@ typedef struct ud_transfer_loops {
     double (*weigh)(const void *amplitudes, size_t count);
 } ud_transfer_loops;
 
+/* One takes the kinds of step below UD_STEP_MATRIX, and one the rest but for exchanges. */
 typedef struct ud_step_loops {
-    void (*apply)(const ud_tile_task *task, const ud_step *step); /* any but an exchange */
+    void (*apply)(const ud_tile_task *task, const ud_step *step);
 } ud_step_loops;
 
 #endif

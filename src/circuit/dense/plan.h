@@ -33,12 +33,20 @@ typedef struct ud_plan {
     size_t step_count, step_capacity;
     ud_complex *coefficients;
     size_t coefficient_count, coefficient_capacity;
+    u32 *pattern; /* of the sparse matrices */
+    size_t pattern_count, pattern_capacity;
+
+    /* Room that the next plan uses again. */
+    ud_pieces given, fused;
+    struct ud_planner *planner;
+    ud_schedule_store *schedules; /* for requests that bring none */
 } ud_plan;
 
 typedef struct ud_plan_request {
     const ud_operator_list *gates;
     ud_schedule_store **schedules; /* of earlier gates, which may be on the same qubits; or NULL */
     bool fuse;
+    bool is_first;    /* the state is known to be |0...0> */
     bool last;        /* the whole state must be in memory afterwards */
     bool moduli_only; /* so the phases that end the run may be left out */
 } ud_plan_request;

@@ -150,10 +150,14 @@ static uint64_t choose_tile(queue waiting, const ud_tiling *tiling, uint64_t fil
 /* ---- Choosing lanes ---- */
 
 /* The qubits that will be targets last. One of the lowest, which is in a lane when the tile is
- * loaded, does not return once it has left, so that a single exchange takes them all home. */
+ * loaded, returns only if the next gate leaves no other, so that one exchange takes them home. */
 static uint64_t choose_lanes(queue waiting, const ud_tiling *tiling, uint64_t tile, uint64_t now)
 {
     uint64_t lanes = (tile & ~ud_low_bits(tiling->lane_bits)) | now;
+    uint64_t next = waiting.begin < waiting.end ? waiting.begin->targets : 0;
+    lanes &= ~next;
+    for (uint64_t spare = tile & ~next; ud_bit_count(lanes) < tiling->lane_bits;)
+        lanes |= ud_bit(ud_pop_bit(&spare));
     int surplus = ud_bit_count(lanes) - tiling->lane_bits;
     const entry *end = horizon_of(waiting);
     for (const entry *gate = waiting.begin; gate < end && surplus; gate++)
@@ -210,20 +214,21 @@ static undula_status add_passes(scheduler *s, queue waiting, uint64_t *filled, b
     return UNDULA_OK;
 }
 
-undula_status ud_schedule_gates(const ud_operator_list *gates, const ud_tiling *tiling,
-                                uint64_t *filled, bool fill, ud_schedule *schedule)
+undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, uint64_t filled,
+                                 bool fill, ud_schedule *schedule)
 {
-    size_t count = gates->count;
+    size_t count = pieces->count;
+    schedule->filled = filled;
     schedule->order = ud_alloc(count + 1, sizeof *schedule->order);
     entry *entries = schedule->order ? ud_alloc(3 * count + 1, sizeof *entries) : NULL;
     if (!entries) return UNDULA_ENOMEM;
     for (size_t i = 0; i < count; i++) {
-        const ud_operator *gate = &gates->items[i];
-        entries[i] = (entry){ud_operator_targets(gate), gate->controls, i,
-                             gate->target_count * gate->target_count};
+        uint64_t targets = ud_piece_targets(&pieces->items[i]);
+        int width = ud_bit_count(targets);
+        entries[i] = (entry){targets, ud_piece_reads(&pieces->items[i]), i, width * width};
     }
     scheduler s = {tiling, schedule, entries + count, entries + 2 * count, entries + 2 * count};
-    undula_status status = add_passes(&s, (queue){entries, entries + count}, filled, fill);
+    undula_status status = add_passes(&s, (queue){entries, entries + count}, &schedule->filled, fill);
     for (size_t i = 0; !status && i < count; i++) schedule->order[i] = s.ordered[i].gate;
     ud_free(entries);
     return status;

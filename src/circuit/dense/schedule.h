@@ -6,9 +6,10 @@
 #ifndef UD_CIRCUIT_DENSE_SCHEDULE_H
 #define UD_CIRCUIT_DENSE_SCHEDULE_H
 
-#include "circuit/operator.h"
+#include "circuit/dense/pieces.h"
 
-/* run_bits + 2 <= tile_bits, or the tile is the whole state; 2 * lane_bits + 2 <= tile_bits. */
+/* The widest gate fits in a tile beside the lanes, and beside the runs unless the tile is the whole
+ * state. Also 2 * lane_bits + 2 <= tile_bits. */
 typedef struct ud_tiling {
     int width;     /* qubits in the state */
     int tile_bits; /* qubits in a tile */
@@ -28,6 +29,7 @@ typedef struct ud_schedule {
     size_t *order;
     ud_stage *stages;
     size_t stage_count, stage_capacity;
+    uint64_t filled; /* afterwards */
 } ud_schedule;
 
 /* Schedules that are kept, so that a circuit is ordered once for all its inputs and branches. It
@@ -35,10 +37,15 @@ typedef struct ud_schedule {
 typedef struct ud_schedule_store ud_schedule_store;
 void ud_schedule_store_free(ud_schedule_store *store); /* accepts NULL */
 
-/* `filled` has the qubits that any tile has held so far, and is updated. With `fill`, passes are
- * added until that is all of them. */
-undula_status ud_schedule_gates(const ud_operator_list *gates, const ud_tiling *tiling,
-                                uint64_t *filled, bool fill, ud_schedule *schedule);
+/* `filled` has the qubits that any tile has held so far. With `fill`, passes are added until that
+ * is all of them. */
+undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, uint64_t filled,
+                                 bool fill, ud_schedule *schedule);
 void ud_schedule_free(ud_schedule *schedule);
+
+/* The same from the store, which makes it if need be. It lasts until the store is next used. */
+undula_status ud_schedule_find(ud_schedule_store **store, const ud_pieces *pieces,
+                               const ud_tiling *tiling, uint64_t filled, bool fill,
+                               const ud_schedule **schedule);
 
 #endif

@@ -1,111 +1,60 @@
-/* The arithmetic on a tile. No step mixes lanes, so every multiply-add works at full width. */
+/* Phases and rotations on a tile. No step mixes lanes, so every multiply-add works at full width. */
 #include "circuit/dense/tile.h"
 
 #define TABLE_BITS ((UD_MAX_VECTOR_BITS + 1) / 2)
 #define LONGEST_LEAP_BYTES 2048
 
-/* The part of a tile that one step touches. */
-typedef struct sweep {
-    char *tile;       /* moved to where the controls are 1 */
-    size_t groups;    /* the bits that are neither controls nor targets */
-    size_t stride[2]; /* of the targets */
-    ivec active;      /* the lanes whose controls are 1 */
-    uint64_t tile_start, places;
-    const ud_complex *coefficients[2];
-} sweep;
+/* ---- Diagonals ---- */
 
-UD_INLINE ivec lanes_with(uint64_t bits)
+/* The factors for the vector at this offset; false if all are 1. */
+static bool find_factors(const sweep *s, uint64_t reads, size_t offset, cvec *factors)
 {
-    ivec wanted = {UD_EACH_LANE(UD_LANE_SAME, (lane_int)(bits % UD_LANES))};
-    return ((ivec){UD_EACH_LANE(UD_LANE_PLUS, 0)} & wanted) == wanted;
-}
-
-UD_INLINE cvec cvec_select(ivec mask, cvec if_true, cvec if_false)
-{
-    return (cvec){vec_select(mask, if_true.re, if_false.re),
-                  vec_select(mask, if_true.im, if_false.im)};
-}
-
-/* ---- Matrices ---- */
-
-/* Lanes that a control turns off get the identity. */
-UD_INLINE cvec matrix_entry(const sweep *s, int rows, int row, int column)
-{
-    return cvec_select(s->active, cvec_fill(s->coefficients[0][rows * row + column]),
-                       cvec_fill(row == column));
-}
-
-UD_INLINE cvec multiply_add(cvec sum, cvec a, cvec b)
-{
-    return (cvec){sum.re + a.re * b.re - a.im * b.im, sum.im + a.re * b.im + a.im * b.re};
-}
-
-static void apply_matrix_2(const sweep *s)
-{
-    cvec m[4];
-    for (int i = 0; i < 4; i++) m[i] = matrix_entry(s, 2, i / 2, i % 2);
-    char *low = s->tile, *high = low + s->stride[0];
-    size_t at = 0, groups = s->groups;
+    uint64_t index = s->tile_start | offset / sizeof(cvec) << LANE_BITS;
+    const ud_complex *entries = s->coefficients[0] + ud_row_of(index, reads);
+    bool acts = false;
+    uint64_t lanes = reads % UD_LANES, lane = 0;
+    *factors = cvec_fill(1);
     do {
-        cvec a = tile_get(low, at), b = tile_get(high, at);
-        tile_put(low, at, multiply_add(cvec_multiply(m[0], a), m[1], b));
-        tile_put(high, at, multiply_add(cvec_multiply(m[2], a), m[3], b));
-        at = ud_next_subset(at, groups);
-    } while (at);
-}
-
-/* Three real products make a complex one: with m = a + ib and the sum a (x + y) shared,
- * m (x + iy) = a (x + y) - (a + b) y + i (a (x + y) + (b - a) x). */
-typedef struct three_parts {
-    vec re, sum, difference;
-} three_parts;
-
-static void apply_matrix_4(const sweep *s)
-{
-    three_parts m[4][4];
-    for (int i = 0; i < 16; i++) {
-        cvec entry = matrix_entry(s, 4, i / 4, i % 4);
-        m[i / 4][i % 4] = (three_parts){entry.re, entry.re + entry.im, entry.im - entry.re};
-    }
-    char *const part[4] = {s->tile, s->tile + s->stride[0], s->tile + s->stride[1],
-                           s->tile + s->stride[0] + s->stride[1]};
-    size_t at = 0, groups = s->groups;
-    do {
-        cvec x[4];
-        vec shared[4];
-        UD_UNROLL
-        for (int k = 0; k < 4; k++) {
-            x[k] = tile_get(part[k], at);
-            vec both = x[k].re + x[k].im;
-            UD_UNROLL
-            for (int row = 0; row < 4; row++)
-                shared[row] = k ? shared[row] + m[row][k].re * both : m[row][k].re * both;
+        if (*entries != 1) {
+            *factors = cvec_select(lanes_with(lanes, lane) & s->active, cvec_fill(*entries), *factors);
+            acts = true;
         }
-        UD_UNROLL
-        for (int row = 0; row < 4; row++) {
-            cvec y = {shared[row], shared[row]};
-            UD_UNROLL
-            for (int k = 0; k < 4; k++) {
-                y.re -= m[row][k].sum * x[k].im;
-                y.im += m[row][k].difference * x[k].re;
-            }
-            tile_put(part[row], at, y);
-        }
-        at = ud_next_subset(at, groups);
-    } while (at);
+        entries++;
+        lane = ud_next_subset(lane, lanes);
+    } while (lane);
+    return acts;
 }
 
-static void apply_flip(const sweep *s)
+static void apply_diagonal(const sweep *s, const ud_step *step)
 {
-    char *first = s->tile + s->stride[0], *second = s->tile + s->stride[1];
-    ivec active = s->active;
-    size_t at = 0, groups = s->groups;
+    size_t read = offset_of(step->reads[0] & s->places), unread = s->groups & ~read, part = 0;
     do {
-        cvec a = tile_get(first, at), b = tile_get(second, at);
-        tile_put(first, at, cvec_select(active, b, a));
-        tile_put(second, at, cvec_select(active, a, b));
-        at = ud_next_subset(at, groups);
-    } while (at);
+        cvec w;
+        if (find_factors(s, step->reads[0], part, &w)) {
+            char *tile = s->tile + s->first + part;
+            size_t at = 0;
+            do {
+                tile_put(tile, at, cvec_multiply(tile_get(tile, at), w));
+                at = ud_next_subset(at, unread);
+            } while (at);
+        }
+        part = ud_next_subset(part, read);
+    } while (part);
+}
+
+static void apply_parity(const sweep *s, const ud_step *step)
+{
+    uint64_t reads = step->reads[0];
+    ivec odd = lanes_with(0, 0) & -__builtin_parityll(s->tile_start & reads);
+    for (int bit = 0; bit < LANE_BITS; bit++)
+        if (reads & ud_bit(bit)) odd ^= lanes_with(ud_bit(bit), ud_bit(bit));
+    const cvec factors[2] = {cvec_fill(s->coefficients[0][0]), cvec_fill(s->coefficients[0][1])};
+    const cvec w[2] = {cvec_select(odd, factors[1], factors[0]),
+                       cvec_select(odd, factors[0], factors[1])};
+    char *tile = s->tile;
+    u32 read = (u32)offset_of(reads & s->places), end = (u32)s->groups;
+    for (u32 at = 0; at <= end; at += sizeof(cvec))
+        tile_put(tile, at, cvec_multiply(tile_get(tile, at), w[__builtin_parity(at & read)]));
 }
 
 /* ---- Twiddles ---- */
@@ -139,13 +88,13 @@ static void make_tables(const sweep *s, const split *bits, uint64_t reads,
     for (uint64_t left = reads; left; twiddle++) {
         int bit = ud_pop_bit(&left);
         factor[bit] = *twiddle;
-        if (s->tile_start & ud_bit(bit)) constant *= *twiddle;
+        if (s->tile_start & ud_bit(bit)) constant = ud_times(constant, *twiddle);
     }
     cvec first = cvec_fill(constant);
     size_t low_count = 1, high_count = 1;
     for (int bit = 0; bit < LANE_BITS; bit++)
         if (reads & ud_bit(bit))
-            first = cvec_select(lanes_with(ud_bit(bit)),
+            first = cvec_select(lanes_with(ud_bit(bit), ud_bit(bit)),
                                 cvec_multiply(first, cvec_fill(factor[bit])), first);
     tables->low[0] = cvec_select(s->active, first, cvec_fill(1));
     tables->high[0] = 1;
@@ -158,7 +107,7 @@ static void make_tables(const sweep *s, const split *bits, uint64_t reads,
             low_count *= 2;
         } else if (bits->high & offset_of(ud_bit(bit))) {
             for (size_t i = 0; i < high_count; i++)
-                tables->high[high_count + i] = tables->high[i] * next;
+                tables->high[high_count + i] = ud_times(tables->high[i], next);
             high_count *= 2;
         }
     }
@@ -176,7 +125,7 @@ static void apply_phase(const sweep *s, const ud_step *step)
         const cvec high_factor = cvec_fill(*high_entry++), *low_entry = tables.low;
         do {
             cvec w = cvec_select(active, cvec_multiply(*low_entry++, high_factor), cvec_fill(1));
-            char *tile = s->tile + high + low;
+            char *tile = s->tile + s->first + high + low;
             do {
                 tile_put(tile, at, cvec_multiply(tile_get(tile, at), w));
                 at = ud_next_subset(at, bits.unread);
@@ -271,24 +220,13 @@ static void apply_two_rotations(const sweep *s, const ud_step *step)
 
 static void apply(const ud_tile_task *task, const ud_step *step)
 {
-    sweep s = {.tile_start = task->number << task->plan->tiling.tile_bits,
-               .places = tile_places(task),
-               .active = lanes_with(step->controls)};
-    if (step->controls & ~s.places & ~s.tile_start) return;
-    size_t controls = offset_of(step->controls & s.places);
-    for (u32 i = 0; i < step->target_count; i++)
-        s.stride[i] = offset_of(ud_bit((int)step->targets[i]));
-    for (int i = 0; i < 2; i++)
-        s.coefficients[i] = task->plan->coefficients + step->coefficients[i];
-    s.tile = (char *)task->tile + controls;
-    s.groups = offset_of(s.places) & ~(controls | s.stride[0] | s.stride[1]);
-
-    bool pair = step->target_count == 2;
+    sweep s;
+    if (!begin_sweep(task, step, &s)) return;
     switch (step->kind) {
     case UD_STEP_PHASE: apply_phase(&s, step); break;
-    case UD_STEP_ROTATE: (pair ? apply_two_rotations : apply_one_rotation)(&s, step); break;
-    case UD_STEP_MATRIX: (pair ? apply_matrix_4 : apply_matrix_2)(&s); break;
-    default: apply_flip(&s); break;
+    case UD_STEP_DIAGONAL: apply_diagonal(&s, step); break;
+    case UD_STEP_PARITY: apply_parity(&s, step); break;
+    default: (step->target_count == 2 ? apply_two_rotations : apply_one_rotation)(&s, step); break;
     }
 }
 

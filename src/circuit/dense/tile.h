@@ -46,4 +46,46 @@ UD_INLINE uint64_t tile_places(const ud_tile_task *task)
     return ud_low_bits(task->plan->tiling.tile_bits);
 }
 
+/* The lanes whose numbers are as `ones` in the bits of `mask`. */
+UD_INLINE ivec lanes_with(uint64_t mask, uint64_t ones)
+{
+    return ((ivec){UD_EACH_LANE(UD_LANE_PLUS, 0)} & (lane_int)(mask % UD_LANES)) ==
+           (lane_int)(ones % UD_LANES);
+}
+
+UD_INLINE cvec cvec_select(ivec mask, cvec if_true, cvec if_false)
+{
+    return (cvec){vec_select(mask, if_true.re, if_false.re),
+                  vec_select(mask, if_true.im, if_false.im)};
+}
+
+/* The part of a tile that one step touches. */
+typedef struct sweep {
+    char *tile;
+    size_t first;     /* where the controls are met */
+    size_t groups;    /* the bits that are neither controls nor targets */
+    size_t stride[2]; /* of the targets */
+    ivec active;      /* the lanes whose controls are met */
+    uint64_t tile_start, places;
+    const ud_complex *coefficients[2];
+} sweep;
+
+/* False if the step leaves this tile alone. */
+UD_INLINE bool begin_sweep(const ud_tile_task *task, const ud_step *step, sweep *s)
+{
+    s->tile = task->tile;
+    s->tile_start = task->number << task->plan->tiling.tile_bits;
+    s->places = tile_places(task);
+    if ((s->tile_start ^ step->ones) & step->controls & ~s->places) return false;
+    s->first = offset_of(step->ones & s->places);
+    s->active = lanes_with(step->controls, step->ones);
+    for (u32 i = 0; i < 2; i++) {
+        s->stride[i] = i < step->target_count ? offset_of(ud_bit((int)step->targets[i])) : 0;
+        s->coefficients[i] =
+            task->plan->coefficients + step->coefficients[step->kind == UD_STEP_ROTATE ? i : 0];
+    }
+    s->groups = offset_of(s->places & ~step->controls) & ~(s->stride[0] | s->stride[1]);
+    return true;
+}
+
 #endif
