@@ -150,8 +150,8 @@ static double error_of(ud_job *job, const trial *t, bool fuse)
     ud_state_prepare(&state, job, t->qubits, t->tile_bits, job->threads);
     assert_ok(state.engine->open(&state));
     size_t split = t->seed % 8;
-    const ud_operator_list parts[2] = {{t->gates.items, split},
-                                       {t->gates.items + split, t->gates.count - split}};
+    const ud_operator_list parts[2] = {{t->gates.items, split, 0},
+                                       {t->gates.items + split, t->gates.count - split, 0}};
     for (int i = 0; i < 2; i++) {
         const ud_plan_request request = {
             .gates = &parts[i], .fuse = fuse, .is_first = i == 0, .last = i == 1};
