@@ -36,7 +36,7 @@ static undula_status build(const recipe *wanted, undula_circuit **out)
         UD_TRY(add_random_gate(circuit, &ud_gates[0], 2 * i));
         UD_TRY(add_random_gate(circuit, &ud_gates[i % ud_gate_count], 2 * i + 1));
     }
-    UD_TRY(ud_circuit_add_register(circuit, wanted->measured));
+    UD_TRY(ud_circuit_add_register(circuit, "c", 1, wanted->measured, false));
     for (uint32_t i = 0; i < wanted->measured; i++)
         UD_TRY(ud_circuit_add_measurement(circuit, i, i));
     return UNDULA_OK;

@@ -82,6 +82,7 @@ typedef struct ud_formulas {
     size_t word_count, word_capacity;
 } ud_formulas;
 
+undula_status ud_formulas_copy(ud_formulas *to, const ud_formulas *from); /* `to` is empty */
 void ud_formulas_free(ud_formulas *list);
 
 undula_status ud_formula_real(ud_formulas *list, double value, ud_formula *out);

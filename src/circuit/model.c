@@ -1,63 +1,182 @@
 #include "circuit/model.h"
 
+#include <stdatomic.h>
+#include <string.h>
+
 #include "base/memory.h"
+#include "circuit/wiring.h"
+
+undula_status ud_list_add(void *items, size_t *count, size_t *capacity, const void *from,
+                          size_t more, size_t size)
+{
+    /* Never empty, so that what has no items still has somewhere to point. */
+    UD_TRY(ud_grow(items, capacity, UD_MAX(*count + more, 1), size));
+    char *start;
+    memcpy(&start, items, sizeof start);
+    if (from && more) memcpy(start + *count * size, from, more * size);
+    *count += more;
+    return UNDULA_OK;
+}
 
 undula_status ud_circuit_create(undula_circuit **out)
 {
     undula_circuit *circuit = ud_alloc_zeroed(1, sizeof *circuit);
     *out = circuit;
     if (!circuit) return UNDULA_ENOMEM;
-    /* So that a gate with no angles still has somewhere to point. */
-    return ud_grow(&circuit->parameters, &circuit->parameter_capacity, 1, sizeof(double));
+    UD_TRY(UD_LIST_ADD(circuit->operands, NULL, 0));
+    return UD_LIST_ADD(circuit->angles, NULL, 0);
+}
+
+#define COPY_LIST(list) \
+    if (from->list.count) UD_TRY(UD_LIST_ADD(circuit->list, from->list.items, from->list.count))
+
+undula_status ud_circuit_derive(const undula_circuit *from, undula_circuit **out)
+{
+    UD_TRY(ud_circuit_create(out));
+    undula_circuit *circuit = *out;
+    circuit->origin = from;
+    circuit->qubits = from->qubits;
+    circuit->clbits = from->clbits;
+    circuit->initial = from->initial;
+    circuit->initial_qubits = from->initial_qubits;
+    COPY_LIST(registers);
+    COPY_LIST(inputs);
+    COPY_LIST(names);
+    COPY_LIST(angles);
+    COPY_LIST(entries);
+    COPY_LIST(marks);
+    COPY_LIST(channels);
+    COPY_LIST(pauli_errors);
+    COPY_LIST(misreadings);
+    return ud_formulas_copy(&circuit->formulas, &from->formulas);
+}
+
+void ud_circuit_forget(undula_circuit *circuit)
+{
+    if (circuit->kept) ud_wiring_destroy(atomic_exchange(&circuit->kept, NULL));
+}
+
+static void free_own_parts(undula_circuit *circuit)
+{
+    for (size_t i = 0; i < circuit->registers.count; i++)
+        ud_free(circuit->registers.items[i].info.name);
+    for (size_t i = 0; i < circuit->inputs.count; i++) ud_free(circuit->inputs.items[i]);
+    for (size_t i = 0; i < circuit->names.count; i++) ud_free(circuit->names.items[i]);
+    ud_free(circuit->initial);
 }
 
 void undula_circuit_destroy(undula_circuit *circuit)
 {
     if (!circuit) return;
-    ud_free(circuit->register_sizes);
-    ud_free(circuit->operations);
-    ud_free(circuit->operands);
-    ud_free(circuit->parameters);
+    ud_circuit_forget(circuit);
+    if (!circuit->origin) free_own_parts(circuit);
+    ud_free(circuit->registers.items);
+    ud_free(circuit->inputs.items);
+    ud_free(circuit->names.items);
+    ud_free(circuit->operations.items);
+    ud_free(circuit->operands.items);
+    ud_free(circuit->angles.items);
+    ud_free(circuit->entries.items);
+    ud_free(circuit->marks.items);
+    ud_free(circuit->channels.items);
+    ud_free(circuit->pauli_errors.items);
+    ud_free(circuit->misreadings.items);
+    ud_formulas_free(&circuit->formulas);
+    ud_free(circuit->builder);
     ud_free(circuit);
 }
 
-undula_status ud_circuit_add_register(undula_circuit *circuit, uint32_t size)
+undula_status ud_circuit_add_register(undula_circuit *circuit, const char *name, size_t length,
+                                      uint32_t bits, bool is_hidden)
 {
-    UD_TRY(ud_grow(&circuit->register_sizes, &circuit->register_capacity,
-                   circuit->register_count + 1, sizeof size));
-    circuit->register_sizes[circuit->register_count++] = size;
-    circuit->clbits += size;
-    return UNDULA_OK;
+    const ud_register added = {{ud_copy_string(name, length), bits}, circuit->clbits, is_hidden};
+    undula_status status =
+        added.info.name ? UD_LIST_ADD(circuit->registers, &added, 1) : UNDULA_ENOMEM;
+    if (status)
+        ud_free(added.info.name);
+    else
+        circuit->clbits += bits;
+    return status;
 }
 
-static undula_status add_operation(undula_circuit *circuit, ud_operation_kind kind, uint32_t gate,
-                                   const uint32_t *operands, size_t operand_count)
+undula_status ud_circuit_add_input(undula_circuit *circuit, const char *name, size_t length)
 {
-    UD_TRY(ud_grow(&circuit->operations, &circuit->operation_capacity, circuit->operation_count + 1,
-                   sizeof(ud_operation)));
-    UD_TRY(ud_grow(&circuit->operands, &circuit->operand_capacity,
-                   circuit->operand_count + operand_count, sizeof *operands));
-    circuit->operations[circuit->operation_count++] =
-        (ud_operation){kind, gate, circuit->operand_count, circuit->parameter_count};
-    for (size_t i = 0; i < operand_count; i++)
-        circuit->operands[circuit->operand_count++] = operands[i];
-    return UNDULA_OK;
+    char *copy = ud_copy_string(name, length);
+    undula_status status = copy ? UD_LIST_ADD(circuit->inputs, &copy, 1) : UNDULA_ENOMEM;
+    if (status) ud_free(copy);
+    return status;
+}
+
+undula_status ud_circuit_add_name(undula_circuit *circuit, const char *name, size_t length,
+                                  uint32_t *index)
+{
+    *index = (uint32_t)circuit->names.count;
+    char *copy = ud_copy_string(name, length);
+    undula_status status = copy ? UD_LIST_ADD(circuit->names, &copy, 1) : UNDULA_ENOMEM;
+    if (status) ud_free(copy);
+    return status;
+}
+
+undula_status ud_circuit_add(undula_circuit *circuit, ud_operation operation,
+                             const uint32_t *qubits)
+{
+    operation.operands = circuit->operands.count;
+    UD_TRY(UD_LIST_ADD(circuit->operands, qubits, operation.qubit_count));
+    return UD_LIST_ADD(circuit->operations, &operation, 1);
 }
 
 undula_status ud_circuit_add_gate(undula_circuit *circuit, const ud_gate *gate,
-                                  const uint32_t *qubits, const double *parameters)
+                                  const uint32_t *qubits, const double *angles)
 {
-    UD_TRY(ud_grow(&circuit->parameters, &circuit->parameter_capacity,
-                   circuit->parameter_count + (size_t)gate->parameters, sizeof *parameters));
-    UD_TRY(add_operation(circuit, UD_OPERATION_GATE, (uint32_t)(gate - ud_gates), qubits,
-                         (size_t)gate->controls + (size_t)gate->targets));
-    for (int i = 0; i < gate->parameters; i++)
-        circuit->parameters[circuit->parameter_count++] = parameters[i];
-    return UNDULA_OK;
+    const ud_operation operation = {.kind = UD_OPERATION_GATE,
+                                    .qubit_count = (uint32_t)(gate->controls + gate->targets),
+                                    .gate = {(uint32_t)(gate - ud_gates), circuit->angles.count}};
+    UD_TRY(UD_LIST_ADD(circuit->angles, angles, (size_t)gate->parameters));
+    return ud_circuit_add(circuit, operation, qubits);
 }
 
 undula_status ud_circuit_add_measurement(undula_circuit *circuit, uint32_t qubit, uint32_t clbit)
 {
-    const uint32_t operands[] = {qubit, clbit};
-    return add_operation(circuit, UD_OPERATION_MEASURE, 0, operands, UD_COUNT(operands));
+    const ud_operation operation = {
+        .kind = UD_OPERATION_MEASURE, .qubit_count = 1, .measure.bit = clbit};
+    return ud_circuit_add(circuit, operation, &qubit);
+}
+
+void ud_circuit_move_jumps(undula_circuit *circuit, const uint32_t *moved)
+{
+    for (size_t i = 0; i < circuit->operations.count; i++) {
+        ud_operation *operation = &circuit->operations.items[i];
+        if (operation->kind == UD_OPERATION_JUMP) operation->jump.to = moved[operation->jump.to];
+    }
+}
+
+undula_status ud_operation_angles(const undula_circuit *circuit, const ud_operation *operation,
+                                  const ud_values *values, double angles[UD_GATE_MAX_ANGLES])
+{
+    const ud_angle *written = circuit->angles.items + operation->gate.angles;
+    for (int i = 0; i < ud_gates[operation->gate.index].parameters; i++) {
+        if (operation->has_formulas)
+            UD_TRY(ud_formula_angle(&circuit->formulas, written[i].formula, values, &angles[i]));
+        else
+            angles[i] = written[i].value;
+    }
+    return UNDULA_OK;
+}
+
+int64_t undula_circuit_qubits(const undula_circuit *circuit)
+{
+    return circuit ? circuit->qubits : 0;
+}
+
+const undula_register_info *undula_circuit_register(const undula_circuit *circuit, size_t index)
+{
+    for (size_t i = 0; circuit && i < circuit->registers.count; i++)
+        if (!circuit->registers.items[i].is_hidden && !index--)
+            return &circuit->registers.items[i].info;
+    return NULL;
+}
+
+const char *undula_circuit_input(const undula_circuit *circuit, size_t index)
+{
+    return circuit && index < circuit->inputs.count ? circuit->inputs.items[index] : NULL;
 }

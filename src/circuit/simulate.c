@@ -1,57 +1,231 @@
 /* Asking a circuit a question. */
+#include <math.h>
+#include <string.h>
+
 #include "base/random.h"
 #include "circuit/checks.h"
+#include "circuit/choice.h"
+#include "circuit/dense/density.h"
 #include "circuit/dense/statevector.h"
+#include "circuit/observe/expectation.h"
+#include "circuit/result.h"
+#include "circuit/walk/walk.h"
 
-static undula_status answer(ud_job *job, const undula_circuit *circuit, bool amplitudes,
-                            undula_circuit_result *result)
+typedef struct request {
+    ud_circuit_task task;
+    const char *reason; /* for the method */
+    double *inputs;
+} request;
+
+/* ---- Checking the question ---- */
+
+static undula_status refuse_inputs(const undula_circuit *circuit, size_t given)
 {
-    const ud_circuit_settings *settings = ud_options_values(job->options, &ud_circuit_options);
-    ud_circuit_task task = {circuit, settings, UD_ASK_COUNTS, result};
-    if (settings->probabilities) task.question = UD_ASK_PROBABILITIES;
-    if (amplitudes) task.question = UD_ASK_AMPLITUDES;
-
-    if (task.question == UD_ASK_PROBABILITIES && ud_options_given(job->options, "shots"))
-        ud_notice(&job->monitor, "the probabilities are exact, so no shots were drawn");
-
-    result->qubits = circuit->qubits;
-    if (task.question == UD_ASK_COUNTS) {
-        result->shots = settings->shots;
-        result->seed = ud_options_given(job->options, "seed") ? settings->seed
-                                                              : (int64_t)ud_random_fresh_seed();
-    }
-    const ud_job_wish wish = {UD_DOUBLE, .single_suffices = task.question == UD_ASK_COUNTS,
-                              .checks = &ud_circuit_checks};
-    return ud_job_run(job, &wish, ud_statevector_attempt, &task);
+    size_t count = circuit->inputs.count;
+    if (!count)
+        return ud_fail_because(UNDULA_EINVAL, "inputs",
+                               "the circuit has no inputs, but values were given for %zu", given);
+    const char *first = circuit->inputs.items[0];
+    return ud_fail_because(UNDULA_EINVAL, "inputs",
+                           "the circuit has %zu input%s '%s', but %zu value%s given; set inputs",
+                           count, count == 1 ? "," : "s, starting with",
+                           ud_excerpt(first, strlen(first)).text, given,
+                           given == 1 ? " was" : "s were");
 }
 
-static undula_status ask(const undula_circuit *circuit, const undula_options *options,
-                         bool amplitudes, undula_circuit_result **out)
+static undula_status read_inputs(request *r)
+{
+    ud_circuit_task *task = &r->task;
+    const undula_array *given = &task->settings->inputs;
+    int most_axes = task->question == UD_ASK_EXPECTATION ? 2 : 1;
+    if (given->dtype >= UNDULA_COMPLEX64 || given->rank > most_axes)
+        return ud_fail_because(UNDULA_EINVAL, "inputs",
+                               "inputs must be one row of real numbers, or for expectation values "
+                               "a table of such rows");
+    size_t width = given->rank ? (size_t)given->shape[given->rank - 1] : given->dtype != 0;
+    if (width != task->circuit->inputs.count) return refuse_inputs(task->circuit, width);
+    task->bindings = given->rank == 2 ? (size_t)given->shape[0] : 1;
+    if (!width) return UNDULA_OK;
+
+    task->inputs = r->inputs = ud_alloc(task->bindings * width + 1, sizeof *r->inputs);
+    if (!r->inputs) return UNDULA_ENOMEM;
+    for (size_t i = 0; i < task->bindings * width; i++) {
+        r->inputs[i] =
+            ud_real_get(given->data, given->dtype == UNDULA_FLOAT32 ? UD_SINGLE : UD_DOUBLE, i);
+        const char *name = task->circuit->inputs.items[i % width];
+        if (!isfinite(r->inputs[i]))
+            return ud_fail_because(UNDULA_EINVAL, "inputs", "the input '%s' is %g; it must be finite",
+                                   ud_excerpt(name, strlen(name)).text, r->inputs[i]);
+    }
+    return UNDULA_OK;
+}
+
+static undula_status check_subjects(const ud_circuit_task *task)
+{
+    size_t qubits = task->circuit->qubits;
+    for (size_t i = 0; i < task->count; i++) {
+        if (task->question == UD_ASK_EXPECTATION) {
+            if (task->observables && task->observables[i]) continue;
+            return ud_fail(UNDULA_EINVAL, "observable %zu is NULL", i);
+        }
+        const char *bits = task->states ? task->states[i] : NULL;
+        if (!bits) return ud_fail(UNDULA_EINVAL, "basis state %zu is NULL", i);
+        if (strspn(bits, "01") != qubits || bits[qubits])
+            return ud_fail(UNDULA_EINVAL,
+                           "the basis state '%s' must be %zu digits, each 0 or 1, with qubit 0 "
+                           "rightmost",
+                           ud_excerpt(bits, strlen(bits)).text, qubits);
+    }
+    return UNDULA_OK;
+}
+
+static undula_status check_options(const ud_circuit_task *task)
+{
+    if (task->settings->memory && task->question != UD_ASK_COUNTS)
+        return ud_fail_because(UNDULA_EINVAL, "memory",
+                               "memory lists shots, so it goes with counts alone");
+    if (task->settings->gradient && task->question != UD_ASK_EXPECTATION)
+        return ud_fail_because(UNDULA_EINVAL, "gradient",
+                               "gradient is of an expectation value, so it needs an observable");
+    return UNDULA_OK;
+}
+
+/* ---- Answering it ---- */
+
+static void drop_answer(undula_circuit_result *result)
+{
+    undula_array *arrays[] = {&result->amplitudes, &result->density_matrix, &result->values,
+                              &result->standard_errors, &result->gradient};
+    for (size_t i = 0; i < UD_COUNT(arrays); i++) {
+        undula_array_free(arrays[i]);
+        *arrays[i] = (undula_array){0};
+    }
+}
+
+static undula_status attempt(ud_job *job, void *context)
+{
+    const request *r = context;
+    const ud_circuit_task *task = &r->task;
+    undula_circuit_result *result = task->result;
+    const ud_walk walk = {
+        .kind = task->method == UD_METHOD_DENSITY_MATRIX ? &ud_density_carrier : &ud_vector_carrier,
+        .setup = {task, job, job->threads, &task->wiring->schedules},
+        .inputs = task->inputs};
+    drop_answer(result);
+    ud_job_explain(job, "method: %s, %s", result->method, r->reason);
+    if (task->question == UD_ASK_EXPECTATION)
+        UD_TRY(ud_expectation_answer(walk.kind, &walk.setup));
+    else if (task->question <= UD_ASK_PROBABILITIES)
+        UD_TRY(ud_walk_outcomes(&walk, &result->error_bound));
+    else
+        UD_TRY(ud_walk_state(&walk, &result->error_bound));
+    ud_job_explain(job, "error: at most %.1e", result->error_bound);
+    if (task->shots)
+        ud_job_explain(job, "samples: %lld shots with seed %lld", (long long)result->shots,
+                       (long long)result->seed);
+    return UNDULA_OK;
+}
+
+static ud_wiring_purpose purpose_of(ud_question question)
+{
+    if (question <= UD_ASK_PROBABILITIES) return UD_WIRE_OUTCOMES;
+    bool is_whole = question == UD_ASK_STATEVECTOR || question == UD_ASK_DENSITY_MATRIX;
+    return is_whole ? UD_WIRE_EVERY_QUBIT : UD_WIRE_USED_QUBITS;
+}
+
+static void choose_shots(ud_circuit_task *task, const ud_job *job)
+{
+    if (task->question == UD_ASK_COUNTS || task->method == UD_METHOD_TRAJECTORIES) {
+        task->shots = (uint64_t)task->settings->shots;
+        task->seed = ud_options_given(job->options, "seed") ? (uint64_t)task->settings->seed
+                                                            : ud_random_fresh_seed();
+    } else if (ud_options_given(job->options, "shots")) {
+        ud_notice(&job->monitor, "the %s exact, so no shots were drawn",
+                  task->question == UD_ASK_PROBABILITIES ? "probabilities are" : "answer is");
+    }
+    task->result->shots = (int64_t)task->shots;
+    task->result->seed = (int64_t)task->seed;
+}
+
+static undula_status answer(ud_job *job, request *r)
+{
+    ud_circuit_task *task = &r->task;
+    task->settings = ud_options_values(job->options, &ud_circuit_options);
+    if (task->question == UD_ASK_COUNTS && task->settings->probabilities)
+        task->question = UD_ASK_PROBABILITIES;
+    UD_TRY(check_options(task));
+    UD_TRY(check_subjects(task));
+    UD_TRY(read_inputs(r));
+    UD_TRY(ud_wiring_take(task->circuit, job, task->settings, purpose_of(task->question),
+                          &task->wiring));
+    UD_TRY(ud_choose_method(task, job, &r->reason));
+    choose_shots(task, job);
+    task->result->qubits = task->circuit->qubits;
+    task->result->method = ud_method_name(task->method);
+
+    const ud_job_wish wish = {UD_DOUBLE, .single_suffices = task->question == UD_ASK_COUNTS,
+                              .checks = &ud_circuit_checks};
+    UD_TRY(ud_job_run(job, &wish, attempt, r));
+    if (task->wiring->measures_all)
+        ud_notice(&job->monitor,
+                  "the circuit measures nothing, so every qubit was measured, qubit 0 rightmost");
+    return UNDULA_OK;
+}
+
+static undula_status ask(ud_circuit_task task, const undula_options *options,
+                         undula_circuit_result **out)
 {
     if (out) *out = NULL;
-    if (!circuit || !out) return ud_fail(UNDULA_EINVAL, "circuit and out must not be NULL");
-    undula_circuit_result *result;
+    if (!task.circuit || !out) return ud_fail(UNDULA_EINVAL, "circuit and out must not be NULL");
     undula_report *report;
-    UD_TRY(ud_result_create(&result, &report));
+    UD_TRY(ud_result_create(&task.result, &report));
+    request r = {.task = task};
     ud_job job;
     undula_status status = ud_circuit_job_begin(&job, options);
-    if (!status) status = answer(&job, circuit, amplitudes, result);
+    if (!status) status = answer(&job, &r);
+    ud_wiring_give_back(task.circuit, r.task.wiring);
+    ud_free(r.inputs);
     status = ud_job_end(&job, status, report);
     if (status)
-        undula_circuit_result_destroy(result);
+        undula_circuit_result_destroy(task.result);
     else
-        *out = result;
+        *out = task.result;
     return status;
 }
 
 undula_status undula_circuit_simulate(const undula_circuit *circuit, const undula_options *options,
                                       undula_circuit_result **out)
 {
-    return ask(circuit, options, false, out);
+    return ask((ud_circuit_task){circuit, .question = UD_ASK_COUNTS}, options, out);
 }
 
 undula_status undula_circuit_statevector(const undula_circuit *circuit,
                                          const undula_options *options, undula_circuit_result **out)
 {
-    return ask(circuit, options, true, out);
+    return ask((ud_circuit_task){circuit, .question = UD_ASK_STATEVECTOR}, options, out);
+}
+
+undula_status undula_circuit_amplitudes(const undula_circuit *circuit, const char *const *states,
+                                        size_t count, const undula_options *options,
+                                        undula_circuit_result **out)
+{
+    const ud_circuit_task task = {circuit, .question = UD_ASK_AMPLITUDES, .states = states,
+                                  .count = count};
+    return ask(task, options, out);
+}
+
+undula_status undula_circuit_density_matrix(const undula_circuit *circuit,
+                                            const undula_options *options,
+                                            undula_circuit_result **out)
+{
+    return ask((ud_circuit_task){circuit, .question = UD_ASK_DENSITY_MATRIX}, options, out);
+}
+
+undula_status undula_circuit_expectation(const undula_circuit *circuit,
+                                         const undula_observable *const *observables, size_t count,
+                                         const undula_options *options, undula_circuit_result **out)
+{
+    const ud_circuit_task task = {circuit, .question = UD_ASK_EXPECTATION,
+                                  .observables = observables, .count = count};
+    return ask(task, options, out);
 }

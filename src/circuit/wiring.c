@@ -1,152 +1,252 @@
 #include "circuit/wiring.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/file.h"
 #include "base/memory.h"
+#include "circuit/noise/attach.h"
+#include "circuit/roles.h"
 
 /* Marks a wire that needs a position, until it has one. */
 #define USED (-2)
 
-static bool is_renaming(const ud_gate *gate)
-{
-    return gate->action == UD_ACTION_SWAP && !gate->controls;
-}
+/* ---- Wires ---- */
 
-static void swap_entries(int *list, const uint32_t *pair)
+/* A wire is named after the qubit that it starts on. Until they are placed, the wired circuit and
+ * the final measurements name wires, `end` has the wire on each qubit, and `start` marks the used.
+ */
+static undula_status trace(ud_wiring *wiring, const ud_operation *operation, const uint32_t *qubits,
+                           ud_role role)
 {
-    int first = list[pair[0]];
-    list[pair[0]] = list[pair[1]];
-    list[pair[1]] = first;
-}
-
-static int *list_of_nowhere(size_t count)
-{
-    int *list = ud_alloc(count + 1, sizeof *list);
-    for (size_t i = 0; list && i < count; i++) list[i] = UD_NOWHERE;
-    return list;
-}
-
-/* A wire is named after the qubit that it starts on. Returns the wire that ends on each qubit,
- * marks the used ones in `position`, and notes in `source` the wire that each bit reads. */
-static int *trace_wires(const undula_circuit *circuit, ud_wiring *wiring)
-{
-    wiring->position = list_of_nowhere(circuit->qubits);
-    wiring->source = list_of_nowhere(UD_MAX(circuit->clbits, circuit->qubits));
-    int *wire = wiring->position && wiring->source ? ud_alloc(circuit->qubits, sizeof *wire) : NULL;
-    if (!wire) return NULL;
-    for (uint32_t qubit = 0; qubit < circuit->qubits; qubit++) wire[qubit] = (int)qubit;
-
-    wiring->measures_all = true;
-    for (size_t i = 0; i < circuit->operation_count; i++) {
-        const ud_operation *operation = &circuit->operations[i];
-        const uint32_t *operands = circuit->operands + operation->operands;
-        const ud_gate *gate = &ud_gates[operation->gate];
-        if (operation->kind == UD_OPERATION_MEASURE) {
-            wiring->source[operands[1]] = wire[operands[0]];
-            wiring->measures_all = false;
-        } else if (is_renaming(gate)) {
-            swap_entries(wire, operands);
-        } else if (gate->action != UD_ACTION_IDENTITY) {
-            for (int k = 0; k < gate->controls + gate->targets; k++)
-                wiring->position[wire[operands[k]]] = USED;
-        }
+    int *wire = wiring->end;
+    if (role == UD_ROLE_DROPPED) return UNDULA_OK;
+    if (role == UD_ROLE_RENAMING) {
+        int first = wire[qubits[0]];
+        wire[qubits[0]] = wire[qubits[1]];
+        wire[qubits[1]] = first;
+        return UNDULA_OK;
     }
-    return wire;
-}
+    if (role == UD_ROLE_FINAL) {
+        const ud_final_measurement final = {operation->measure.bit, wire[qubits[0]],
+                                            operation->measure.misreading};
+        return wiring->purpose == UD_WIRE_OUTCOMES ? UD_LIST_ADD(wiring->finals, &final, 1)
+                                                   : UNDULA_OK;
+    }
+    if (role == UD_ROLE_KEPT && operation->kind == UD_OPERATION_RESET &&
+        wiring->start[wire[qubits[0]]] != USED)
+        return UNDULA_OK;
 
-undula_status ud_wiring_for_amplitudes(const undula_circuit *circuit, ud_wiring *wiring)
-{
-    *wiring = (ud_wiring){.qubits = (int)circuit->qubits};
-    int *wire = trace_wires(circuit, wiring);
-    if (!wire) return UNDULA_ENOMEM;
-    for (int qubit = 0; qubit < wiring->qubits; qubit++) wiring->position[wire[qubit]] = qubit;
-    ud_free(wire);
+    undula_circuit *wired = wiring->circuit;
+    UD_TRY(ud_circuit_add(wired, *operation, qubits));
+    uint32_t *written = wired->operands.items + wired->operands.count - operation->qubit_count;
+    for (uint32_t i = 0; i < operation->qubit_count; i++) {
+        written[i] = (uint32_t)wire[qubits[i]];
+        wiring->start[written[i]] = USED;
+    }
+    if (operation->kind == UD_OPERATION_CHANNEL)
+        wiring->has_channels = true;
+    else if (!ud_operation_is_unitary(operation))
+        wiring->is_dynamic = true;
     return UNDULA_OK;
 }
 
-static void place_used_wires(ud_wiring *wiring, uint32_t wires)
+static undula_status trace_all(ud_wiring *wiring, const undula_circuit *circuit)
 {
-    int *position = wiring->position, *source = wiring->source;
-    for (uint32_t wire = 0; wire < wires; wire++) wiring->qubits += position[wire] == USED;
-    wiring->hidden = wiring->qubits;
-    for (uint32_t bit = wiring->clbits; bit-- > 0;)
-        if (source[bit] != UD_NOWHERE && position[source[bit]] == USED)
-            position[source[bit]] = --wiring->hidden;
+    size_t count = circuit->operations.count;
+    uint8_t *roles;
+    UD_TRY(ud_roles_find(circuit, wiring->purpose == UD_WIRE_OUTCOMES, &roles));
+    uint32_t *moved = ud_alloc(count + 1, sizeof *moved);
+    undula_status status = moved ? UNDULA_OK : UNDULA_ENOMEM;
+    for (size_t i = 0; !status && i <= count; i++) {
+        moved[i] = (uint32_t)wiring->circuit->operations.count;
+        if (i == count) break;
+        const ud_operation *operation = &circuit->operations.items[i];
+        status = trace(wiring, operation, ud_operation_qubits(circuit, operation), roles[i]);
+    }
+    if (!status && wiring->is_dynamic) ud_circuit_move_jumps(wiring->circuit, moved);
+    ud_free(moved);
+    ud_free(roles);
+    return status;
+}
+
+static int by_bit(const void *a, const void *b)
+{
+    uint32_t first = ((const ud_final_measurement *)a)->bit;
+    uint32_t second = ((const ud_final_measurement *)b)->bit;
+    return (first > second) - (first < second);
+}
+
+/* Returns how many there are. */
+static int place_used_wires(ud_wiring *wiring, uint32_t wires)
+{
+    int *position = wiring->start, used = 0;
+    ud_final_measurement *finals = wiring->finals.items;
+    for (uint32_t wire = 0; wire < wires; wire++) used += position[wire] == USED;
+    wiring->hidden = used;
+    if (finals) qsort(finals, wiring->finals.count, sizeof *finals, by_bit);
+    for (size_t i = wiring->finals.count; finals && i-- > 0;)
+        if (position[finals[i].source] == USED) position[finals[i].source] = --wiring->hidden;
 
     int next = 0;
     for (uint32_t wire = 0; wire < wires; wire++)
         if (position[wire] == USED) position[wire] = next++;
-    for (uint32_t bit = 0; bit < wiring->clbits; bit++) {
-        int at = source[bit] == UD_NOWHERE ? UD_NOWHERE : position[source[bit]];
-        source[bit] = at == UD_NOWHERE ? UD_NOWHERE : at - wiring->hidden;
+    for (size_t i = 0; finals && i < wiring->finals.count; i++) {
+        int at = position[finals[i].source];
+        finals[i].source = at == UD_NOWHERE ? UD_NOWHERE : at - wiring->hidden;
     }
+    return used;
 }
 
-undula_status ud_wiring_for_outcomes(const undula_circuit *circuit, ud_wiring *wiring)
+static undula_status wire(ud_wiring *wiring, const undula_circuit *circuit)
 {
-    *wiring = (ud_wiring){.clbits = circuit->clbits,
-                          .register_sizes = circuit->register_sizes,
-                          .register_count = circuit->register_count};
-    int *wire = trace_wires(circuit, wiring);
-    if (!wire) return UNDULA_ENOMEM;
+    uint32_t qubits = circuit->qubits;
+    UD_TRY(ud_circuit_derive(circuit, &wiring->circuit));
+    wiring->start = ud_alloc(2 * (size_t)qubits + 1, sizeof *wiring->start);
+    if (!wiring->start) return UNDULA_ENOMEM;
+    wiring->end = wiring->start + qubits;
+    for (uint32_t qubit = 0; qubit < qubits; qubit++) {
+        wiring->start[qubit] = qubit < circuit->initial_qubits ? USED : UD_NOWHERE;
+        wiring->end[qubit] = (int)qubit;
+    }
+    UD_TRY(trace_all(wiring, circuit));
+
+    undula_circuit *wired = wiring->circuit;
+    if (wiring->purpose == UD_WIRE_EVERY_QUBIT)
+        for (uint32_t qubit = 0; qubit < qubits; qubit++)
+            wiring->start[wiring->end[qubit]] = (int)qubit;
+    else
+        wired->qubits = (uint32_t)place_used_wires(wiring, qubits);
+    for (uint32_t qubit = 0; qubit < qubits; qubit++)
+        wiring->end[qubit] = wiring->start[wiring->end[qubit]];
+    for (size_t i = 0; i < wired->operands.count; i++)
+        wired->operands.items[i] = (uint32_t)wiring->start[wired->operands.items[i]];
+    return UNDULA_OK;
+}
+
+ud_complex ud_wiring_initial(const ud_wiring *wiring, uint64_t index)
+{
+    uint64_t given = 0;
+    for (uint32_t qubit = 0; qubit < wiring->circuit->initial_qubits; qubit++) {
+        given |= (index >> wiring->start[qubit] & 1) << qubit;
+        index &= ~ud_bit(wiring->start[qubit]);
+    }
+    return index ? 0 : wiring->circuit->initial[given];
+}
+
+/* ---- What is added first ---- */
+
+static bool measures(const undula_circuit *circuit)
+{
+    for (size_t i = circuit->operations.count; i-- > 0;)
+        if (circuit->operations.items[i].kind == UD_OPERATION_MEASURE) return true;
+    return false;
+}
+
+static undula_status measure_all(const undula_circuit *from, undula_circuit **out)
+{
+    UD_TRY(ud_circuit_derive(from, out));
+    undula_circuit *circuit = *out;
+    UD_TRY(UD_LIST_ADD(circuit->operations, from->operations.items, from->operations.count));
+    UD_TRY(UD_LIST_ADD(circuit->operands, from->operands.items, from->operands.count));
+    for (size_t i = 0; i < circuit->registers.count; i++)
+        circuit->registers.items[i].is_hidden = true;
+    const ud_register all = {{"meas", from->qubits}, from->clbits, false};
+    UD_TRY(UD_LIST_ADD(circuit->registers, &all, 1));
+    circuit->clbits += from->qubits;
+    for (uint32_t qubit = 0; qubit < from->qubits; qubit++)
+        UD_TRY(ud_circuit_add_measurement(circuit, qubit, all.first + qubit));
+    return UNDULA_OK;
+}
+
+static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const ud_job *job,
+                          const char *noise_name)
+{
+    wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES && !measures(circuit);
     if (wiring->measures_all) {
-        wiring->clbits = circuit->qubits;
-        wiring->register_sizes = &circuit->qubits;
-        wiring->register_count = 1;
-        for (uint32_t qubit = 0; qubit < circuit->qubits; qubit++)
-            wiring->source[qubit] = wire[qubit];
+        UD_TRY(measure_all(circuit, &wiring->measured));
+        circuit = wiring->measured;
     }
-    ud_free(wire);
-    place_used_wires(wiring, circuit->qubits);
-    return UNDULA_OK;
+    if (wiring->noise) {
+        UD_TRY(ud_noise_attach(circuit, wiring->noise, strlen(wiring->noise), noise_name,
+                               &job->monitor, &wiring->noisy));
+        circuit = wiring->noisy;
+    }
+    return wire(wiring, circuit);
 }
 
-void ud_wiring_free(ud_wiring *wiring)
+/* ---- Keeping it ---- */
+
+/* A file is read for every run, as it may have changed. */
+static undula_status read_noise(const char *option, ud_text *text, const char **name)
 {
-    ud_free(wiring->position);
-    ud_free(wiring->source);
-    *wiring = (ud_wiring){0};
+    if (option[strspn(option, " \t\r\n")] == '{') {
+        *name = "the noise model";
+        ud_text_append(text, option, strlen(option));
+        return ud_text_status(text);
+    }
+    *name = ud_input_name(option);
+    UD_TRY(ud_input_read(option, UD_CIRCUIT_MAX_TEXT, text));
+    if (strlen(text->data) == text->length) return UNDULA_OK;
+    return ud_fail(UNDULA_EINVAL, "%s is not text; a noise model is a JSON file", *name);
 }
 
-undula_status ud_wiring_translate(ud_wiring *wiring, const undula_circuit *circuit, size_t begin,
-                                  size_t end, ud_operator_list *gates)
+static bool serves(const ud_wiring *wiring, ud_wiring_purpose purpose, const char *noise)
 {
-    gates->count = 0;
-    for (size_t i = begin; i < end; i++) {
-        const ud_operation *operation = &circuit->operations[i];
-        const uint32_t *operands = circuit->operands + operation->operands;
-        const ud_gate *gate = &ud_gates[operation->gate];
-        if (operation->kind != UD_OPERATION_GATE) continue;
-        if (is_renaming(gate)) {
-            swap_entries(wiring->position, operands);
-            continue;
+    if (!wiring || wiring->purpose != purpose) return false;
+    return wiring->noise && noise ? !strcmp(wiring->noise, noise) : wiring->noise == noise;
+}
+
+/* To callers the circuit is constant, as what it keeps changes no result. */
+static ud_wiring *exchange_kept(const undula_circuit *circuit, ud_wiring *wiring)
+{
+    return atomic_exchange(&((undula_circuit *)circuit)->kept, wiring);
+}
+
+undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
+                             const ud_circuit_settings *settings, ud_wiring_purpose purpose,
+                             ud_wiring **out)
+{
+    *out = NULL;
+    ud_text noise = {0};
+    const char *noise_name = NULL;
+    undula_status status =
+        settings->noise ? read_noise(settings->noise, &noise, &noise_name) : UNDULA_OK;
+    ud_wiring *wiring = status ? NULL : exchange_kept(circuit, NULL);
+    if (serves(wiring, purpose, noise.data)) {
+        wiring->was_kept = true;
+    } else if (!status) {
+        ud_wiring_destroy(wiring);
+        wiring = ud_alloc(1, sizeof *wiring);
+        if (wiring) {
+            *wiring = (ud_wiring){.purpose = purpose, .noise = noise.data};
+            noise = (ud_text){0};
         }
-        int qubits[UD_GATE_MAX_QUBITS];
-        for (int k = 0; k < gate->controls + gate->targets; k++)
-            qubits[k] = wiring->position[operands[k]];
-        UD_TRY(ud_grow(&gates->items, &gates->capacity, gates->count + UD_GATE_MAX_PARTS,
-                       sizeof *gates->items));
-        gates->count += (size_t)ud_gate_operators(gate, circuit->parameters + operation->parameters,
-                                                  qubits, gates->items + gates->count);
+        status = wiring ? make(wiring, circuit, job, noise_name) : UNDULA_ENOMEM;
     }
-    return UNDULA_OK;
+    ud_text_free(&noise);
+    if (status)
+        ud_wiring_destroy(wiring);
+    else
+        *out = wiring;
+    return status;
 }
 
-size_t ud_wiring_key_bytes(const ud_wiring *wiring)
+void ud_wiring_give_back(const undula_circuit *circuit, ud_wiring *wiring)
 {
-    size_t bytes = 0;
-    for (size_t i = 0; i < wiring->register_count; i++)
-        if (wiring->register_sizes[i]) bytes += wiring->register_sizes[i] + 1;
-    return bytes;
+    if (wiring) ud_wiring_destroy(exchange_kept(circuit, wiring));
 }
 
-void ud_wiring_write_key(const ud_wiring *wiring, uint64_t outcome, char *key)
+void ud_wiring_destroy(ud_wiring *wiring)
 {
-    uint32_t bit = wiring->clbits;
-    for (size_t i = wiring->register_count; i-- > 0;) {
-        if (!wiring->register_sizes[i]) continue;
-        for (uint32_t left = wiring->register_sizes[i]; left > 0; left--) {
-            int source = wiring->source[--bit];
-            *key++ = (char)('0' + (source == UD_NOWHERE ? 0 : outcome >> source & 1));
-        }
-        *key++ = bit ? ' ' : '\0';
-    }
+    if (!wiring) return;
+    undula_circuit_destroy(wiring->circuit);
+    undula_circuit_destroy(wiring->noisy);
+    undula_circuit_destroy(wiring->measured);
+    ud_schedule_store_free(wiring->schedules);
+    ud_free(wiring->start);
+    ud_free(wiring->finals.items);
+    ud_free(wiring->noise);
+    ud_free(wiring);
 }

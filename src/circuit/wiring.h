@@ -54,4 +54,7 @@ undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
 void ud_wiring_give_back(const undula_circuit *circuit, ud_wiring *wiring); /* accepts NULL */
 void ud_wiring_destroy(ud_wiring *wiring);                                  /* accepts NULL */
 
+/* The first amplitude of a basis state of the wired qubits, for a circuit that has `initial`. */
+ud_complex ud_wiring_initial(const ud_wiring *wiring, uint64_t index);
+
 #endif

@@ -11,6 +11,7 @@ typedef struct ud_queue {
     ud_operator_list waiting;
     UD_LIST(ud_complex *) matrices; /* the wide ones among them */
     ud_span *span;                  /* its carrier's, or NULL; work moves `from` on */
+    size_t to_come;                 /* operations known to follow, which share the span */
 } ud_queue;
 
 /* Lays the state out, and allocates nothing. Always pair it with ud_queue_close. */
@@ -19,6 +20,9 @@ void ud_queue_close(ud_queue *queue);
 
 /* A wide matrix is copied. */
 undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate);
+
+/* The share of the span that is left for what follows the last flush. */
+ud_span ud_queue_span(const ud_queue *queue);
 
 /* How an operation is laid on the state: qubit q is bit q * stride + offset. */
 typedef struct ud_placing {

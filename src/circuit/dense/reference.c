@@ -2,20 +2,23 @@
 #include "base/memory.h"
 #include "circuit/dense/state.h"
 
+#define MAX_ROWS (1 << UD_OPERATOR_MAX_TARGETS)
+
 static void apply_gate(ud_complex *amplitudes, uint64_t count, const ud_operator *gate)
 {
+    const ud_complex *matrix = ud_operator_matrix(gate);
     int rows = ud_operator_rows(gate);
-    uint64_t targets = ud_operator_targets(gate), row_bits[4];
+    uint64_t targets = ud_operator_targets(gate), row_bits[MAX_ROWS];
     for (int row = 0; row < rows; row++) row_bits[row] = ud_operator_row_bits(gate, row);
 
     for (uint64_t index = 0; index < count; index++) {
         if ((index & targets) || (index & gate->controls) != gate->controls) continue;
-        ud_complex before[4];
+        ud_complex before[MAX_ROWS];
         for (int row = 0; row < rows; row++) before[row] = amplitudes[index | row_bits[row]];
         for (int row = 0; row < rows; row++) {
             ud_complex sum = 0;
             for (int column = 0; column < rows; column++)
-                sum += gate->matrix[row * rows + column] * before[column];
+                sum += matrix[row * rows + column] * before[column];
             amplitudes[index | row_bits[row]] = sum;
         }
     }

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 
-void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits)
+void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, int threads)
 {
     static const ud_state_engine *const engines[] = {
         [UD_REFERENCE] = &ud_reference_state,
@@ -14,6 +14,7 @@ void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits)
     *state = (ud_state){.engine = engines[job->engine],
                         .job = job,
                         .qubits = qubits,
+                        .threads = threads,
                         .precision = job->precision,
                         .plan.tiling.width = UD_MAX(qubits, UD_BLOCK_BITS)};
     state->engine->lay_out(state, tile_bits);

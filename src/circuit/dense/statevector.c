@@ -1,148 +1,291 @@
 #include "circuit/dense/statevector.h"
 
-#include <float.h>
 #include <math.h>
 
+#include "circuit/dense/paulis.h"
 #include "circuit/dense/probabilities.h"
 #include "circuit/dense/sampling.h"
+#include "circuit/dense/sweeps.h"
 
-/* Operations are planned this many at a time, so a plan stays small however long the circuit. */
-#define SEGMENT_OPERATIONS 16384
 /* Beyond this, a count of bytes overflows. */
 #define MAX_QUBITS 58
-/* The most that one gate or step adds to the error, in roundings. */
-#define ROUNDINGS_PER_STEP 16
 
-static const ud_span evolving = {0, 0.95}, measuring = {0.95, 1};
+typedef struct vector {
+    ud_carrier carrier;
+    ud_queue queue;
+} vector;
 
-static undula_status reserve(const ud_circuit_task *task, const ud_wiring *wiring,
-                             const ud_state *state)
+ud_queue *ud_vector_queue(ud_carrier *carrier)
 {
-    const ud_job *job = state->job;
-    int qubits = state->qubits;
+    return &((vector *)carrier)->queue;
+}
+
+static const ud_queue *queue_of(const ud_carrier *carrier)
+{
+    return &((const vector *)carrier)->queue;
+}
+
+/* ---- Memory ---- */
+
+/* On the host, beside the state. */
+static double answer_bytes(const ud_circuit_task *task, const ud_state *state)
+{
+    if (task->question == UD_ASK_DENSITY_MATRIX)
+        return ldexp((double)ud_amplitude_bytes(state), 2 * state->qubits);
+    if (task->question > UD_ASK_PROBABILITIES) return 0;
+    double wanted = task->question == UD_ASK_COUNTS ? (double)task->shots
+                                                    : 2 * (double)task->settings->max_outcomes;
+    double outcomes = fmin(wanted, ldexp(1, state->qubits - task->wiring->hidden));
+    double weights = (double)ud_state_blocks(state) * (sizeof(double) + 2 * sizeof(ud_outcome));
+    return weights + outcomes * 2 * sizeof(ud_outcome);
+}
+
+static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
+{
+    const ud_circuit_task *task = setup->task;
+    const ud_job *job = setup->job;
+    ud_queue queue;
+    ud_queue_prepare(&queue, setup, (int)task->wiring->circuit->qubits);
+    const ud_state *state = &queue.state;
     char what[80];
-    ud_format(what, sizeof what, "a state vector of %d qubits in %s precision", qubits,
+    ud_format(what, sizeof what, "a state vector of %d qubits in %s precision", state->qubits,
               ud_precision_name(state->precision));
-    if (qubits > MAX_QUBITS)
+    if (state->qubits > MAX_QUBITS)
         return ud_fail(UNDULA_ELIMIT,
                        "%s needs 2^%d bytes, more than any machine has; use fewer qubits", what,
-                       qubits + ud_lowest_bit(ud_amplitude_bytes(state)));
+                       state->qubits + ud_lowest_bit(ud_amplitude_bytes(state)));
 
-    double bytes = (double)ud_state_bytes(state), host_bytes = job->device ? 0 : bytes;
+    *bytes = (double)ud_state_bytes(state);
     const char *remedy = state->precision == UD_DOUBLE && job->engine != UD_REFERENCE
                              ? "each qubit fewer halves that, as does single precision"
                              : "each qubit fewer halves that";
-    bool on_host = task->question == UD_ASK_AMPLITUDES;
-    UD_TRY(ud_job_reserve(job, on_host ? bytes : host_bytes, bytes, what, remedy));
-    if (on_host) return UNDULA_OK;
-
-    double wanted = task->question == UD_ASK_COUNTS ? (double)task->result->shots
-                                                    : 2 * (double)task->settings->max_outcomes;
-    double outcomes = fmin(wanted, ldexp(1, qubits - wiring->hidden));
-    double weights = (double)ud_state_blocks(state) * (sizeof(double) + 2 * sizeof(ud_outcome));
-    return ud_job_reserve(job, host_bytes + weights + outcomes * 2 * sizeof(ud_outcome), bytes,
+    double host_bytes = job->device && task->question != UD_ASK_STATEVECTOR ? 0 : *bytes;
+    UD_TRY(ud_job_reserve(job, host_bytes, *bytes, what, remedy));
+    if (task->question == UD_ASK_DENSITY_MATRIX)
+        return ud_job_reserve(job, host_bytes + answer_bytes(task, state), *bytes,
+                              "the density matrix", "each qubit fewer quarters that");
+    return ud_job_reserve(job, host_bytes + answer_bytes(task, state), *bytes,
                           "the state vector with its outcomes",
                           "use fewer qubits, or ask for fewer shots or outcomes");
 }
 
-static undula_status evolve(const ud_circuit_task *task, ud_wiring *wiring, ud_state *state)
+/* ---- Starting and copying ---- */
+
+static void fill_initial(const void *context, uint64_t first, size_t count, ud_complex *to)
 {
-    ud_operator_list gates = {0};
-    size_t count = task->circuit->operation_count, begin = 0;
-    undula_status status;
-    do {
-        size_t end = UD_MIN(begin + SEGMENT_OPERATIONS, count);
-        const ud_plan_request request = {.gates = &gates,
-                                         .fuse = task->settings->fusion,
-                                         .last = end == count,
-                                         .moduli_only =
-                                             end == count && task->question != UD_ASK_AMPLITUDES};
-        status = ud_wiring_translate(wiring, task->circuit, begin, end, &gates);
-        if (!status)
-            status =
-                state->engine->apply(state, &request, ud_span_part(evolving, begin, end, count));
-        begin = end;
-    } while (!status && begin < count);
-    ud_free(gates.items);
-    return status;
+    for (size_t i = 0; i < count; i++) to[i] = ud_wiring_initial(context, first + i);
 }
 
-static undula_status answer(const ud_circuit_task *task, const ud_wiring *wiring, ud_state *state)
+static undula_status load_initial(ud_queue *queue)
 {
-    undula_circuit_result *result = task->result;
-    if (task->question == UD_ASK_AMPLITUDES) return ud_state_take(state, &result->amplitudes);
-    ud_tally tally = {0};
-    undula_status status =
-        task->question == UD_ASK_COUNTS
-            ? ud_sample(state, wiring->hidden, (uint64_t)result->shots, (uint64_t)result->seed,
-                        measuring, &tally)
-            : ud_list_probabilities(state, wiring->hidden, (size_t)task->settings->max_outcomes,
-                                    measuring, &tally);
-    if (!status) status = ud_result_set_outcomes(task, state->job, wiring, &tally);
-    ud_free(tally.items);
-    return status;
+    const ud_wiring *wiring = queue->setup->task->wiring;
+    return wiring->circuit->initial ? ud_state_load(&queue->state, fill_initial, wiring)
+                                    : UNDULA_OK;
 }
 
-/* Matrices are built and merged in double, and applied in the job's precision. Errors add at
- * worst; as a rule they add in quadrature, and stay far below this. */
-static double error_bound(const ud_circuit_task *task, const ud_state *state)
+static void close_vector(ud_carrier *carrier)
 {
-    double applied = state->job->precision == UD_DOUBLE ? DBL_EPSILON : FLT_EPSILON;
-    return ROUNDINGS_PER_STEP * 0.5 *
-           (DBL_EPSILON * (double)task->circuit->operation_count +
-            applied * (double)(state->steps + state->passes));
+    if (carrier) ud_queue_close(ud_vector_queue(carrier));
+    ud_free(carrier);
 }
 
-static void explain(const ud_circuit_task *task, const ud_state *state)
+static undula_status open_vector(const ud_carrier_setup *setup, ud_carrier **out)
 {
-    ud_job *job = state->job;
-    const undula_circuit *circuit = task->circuit;
-    ud_job_explain(job, "method: statevector, %s",
-                   task->settings->method == UD_METHOD_AUTO ? "which is exact and fits in memory"
-                                                            : "as asked");
-    ud_job_explain(job, "state: %d of %u qubits (%u idle), %s", state->qubits, circuit->qubits,
-                   circuit->qubits - (uint32_t)state->qubits,
-                   ud_bytes_label((double)ud_state_bytes(state)).text);
-    if (job->engine == UD_REFERENCE)
-        ud_job_explain(job, "plan: %zu operations, one at a time", circuit->operation_count);
+    *out = NULL;
+    vector *v = ud_alloc(1, sizeof *v);
+    if (!v) return UNDULA_ENOMEM;
+    v->carrier = (ud_carrier){&ud_vector_carrier, {0, 1}};
+    ud_queue_prepare(&v->queue, setup, (int)setup->task->wiring->circuit->qubits);
+    v->queue.span = &v->carrier.span;
+    undula_status status = v->queue.state.engine->open(&v->queue.state);
+    if (!status) status = load_initial(&v->queue);
+    if (status)
+        close_vector(&v->carrier);
     else
-        ud_job_explain(
-            job, "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits",
-            circuit->operation_count, state->steps, state->passes, state->plan.tiling.tile_bits);
-    ud_job_explain(job, "error: rounding alone, at most %.1e", task->result->error_bound);
-    if (task->question == UD_ASK_COUNTS)
-        ud_job_explain(job, "samples: %lld shots with seed %lld", (long long)task->result->shots,
-                       (long long)task->result->seed);
+        *out = &v->carrier;
+    return status;
 }
 
-static undula_status run(const ud_circuit_task *task, ud_wiring *wiring, ud_state *state)
+static undula_status restart(ud_carrier *carrier)
 {
-    UD_TRY(reserve(task, wiring, state));
-    UD_TRY(state->engine->open(state));
-    UD_TRY(evolve(task, wiring, state));
-    UD_TRY(answer(task, wiring, state));
-    task->result->method = "statevector";
-    task->result->error_bound = error_bound(task, state);
-    explain(task, state);
-    if (wiring->measures_all && task->question != UD_ASK_AMPLITUDES)
-        ud_notice(&state->job->monitor,
-                  "the circuit measures nothing, so every qubit was measured, qubit 0 rightmost");
+    ud_queue *queue = ud_vector_queue(carrier);
+    ud_queue_discard(queue);
+    UD_TRY(ud_state_restart(&queue->state));
+    return load_initial(queue);
+}
+
+static undula_status copy(ud_carrier *to, ud_carrier *from)
+{
+    UD_TRY(ud_queue_flush(ud_vector_queue(from), UD_FLUSH_GATES));
+    ud_queue_discard(ud_vector_queue(to));
+    return ud_state_copy(&ud_vector_queue(to)->state, &queue_of(from)->state);
+}
+
+/* ---- Evolving ---- */
+
+static undula_status evolve(ud_carrier *carrier, size_t begin, size_t end, const ud_values *values)
+{
+    ud_queue *queue = ud_vector_queue(carrier);
+    const ud_operation *operations = queue->setup->task->wiring->circuit->operations.items;
+    for (size_t i = begin; i < end; i++) {
+        queue->to_come = end - i;
+        UD_TRY(ud_queue_operation(queue, &operations[i], values, UD_AS_WRITTEN));
+    }
+    queue->to_come = 0;
     return UNDULA_OK;
 }
 
-undula_status ud_statevector_attempt(ud_job *job, void *context)
+static undula_status act(ud_carrier *carrier, const ud_operator *gate)
 {
-    const ud_circuit_task *task = context;
-    ud_wiring wiring;
-    undula_status status = task->question == UD_ASK_AMPLITUDES
-                               ? ud_wiring_for_amplitudes(task->circuit, &wiring)
-                               : ud_wiring_for_outcomes(task->circuit, &wiring);
-    if (!status) {
-        ud_state state;
-        ud_state_prepare(&state, job, wiring.qubits, (int)task->settings->tile_qubits);
-        status = run(task, &wiring, &state);
-        ud_state_close(&state);
+    return ud_queue_add(ud_vector_queue(carrier), gate);
+}
+
+static undula_status marginal(ud_carrier *carrier, const int *qubits, int count, double *chances)
+{
+    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    return ud_state_marginal(&queue_of(carrier)->state, qubits, count, chances);
+}
+
+static undula_status reduce(ud_carrier *carrier, const int *qubits, int count, ud_complex *matrix)
+{
+    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    return ud_state_reduce(&queue_of(carrier)->state, qubits, count, matrix);
+}
+
+/* ---- Answers ---- */
+
+static undula_status sample(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts)
+{
+    ud_queue *queue = ud_vector_queue(carrier);
+    UD_TRY(ud_queue_flush(queue, UD_FLUSH_MODULI));
+    return ud_sample(&queue->state, queue->setup->task->wiring->hidden, shots, seed, carrier->span,
+                     counts);
+}
+
+static undula_status list(ud_carrier *carrier, size_t most, ud_tally *probabilities)
+{
+    ud_queue *queue = ud_vector_queue(carrier);
+    UD_TRY(ud_queue_flush(queue, UD_FLUSH_MODULI));
+    return ud_list_probabilities(&queue->state, queue->setup->task->wiring->hidden, most,
+                                 carrier->span, probabilities);
+}
+
+static undula_status expect(ud_carrier *carrier, const ud_pauli_sums *sums, double *values)
+{
+    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    return ud_vector_expect(&queue_of(carrier)->state, sums, values);
+}
+
+static undula_status new_array(ud_precision precision, int rank, size_t side, undula_array *array)
+{
+    *array = (undula_array){.dtype = ud_complex_dtype(precision),
+                            .rank = rank,
+                            .shape = {(int64_t)side, rank == 2 ? (int64_t)side : 0}};
+    array->data = ud_alloc(rank == 2 ? side * side : side + 1, 2 * ud_real_bytes(precision));
+    return array->data ? UNDULA_OK : UNDULA_ENOMEM;
+}
+
+static void put_entry(undula_array *array, ud_precision precision, size_t at, ud_complex value)
+{
+    ud_real_put(array->data, precision, 2 * at, creal(value));
+    ud_real_put(array->data, precision, 2 * at + 1, cimag(value));
+}
+
+/* Returns false if the basis state has a 1 on a qubit that stays 0. */
+static bool index_of(const ud_circuit_task *task, const char *bits, uint64_t *index)
+{
+    *index = 0;
+    for (uint32_t qubit = task->circuit->qubits; qubit-- > 0;) {
+        if (*bits++ == '0') continue;
+        if (task->wiring->end[qubit] == UD_NOWHERE) return false;
+        *index |= ud_bit(task->wiring->end[qubit]);
     }
-    ud_wiring_free(&wiring);
+    return true;
+}
+
+static undula_status write_amplitudes(const ud_queue *queue, size_t count, uint64_t *indices,
+                                      ud_complex *found)
+{
+    const ud_circuit_task *task = queue->setup->task;
+    ud_precision precision = queue->setup->job->precision;
+    undula_array *array = &task->result->amplitudes;
+    for (size_t i = 0; i < count; i++) index_of(task, task->states[i], &indices[i]);
+    if (count) UD_TRY(ud_state_gather(&queue->state, indices, count, found));
+    UD_TRY(new_array(precision, 1, count, array));
+    for (size_t i = 0; i < count; i++)
+        put_entry(array, precision, i, index_of(task, task->states[i], &indices[i]) ? found[i] : 0);
+    return UNDULA_OK;
+}
+
+static undula_status write_projector(const ud_queue *queue, size_t side, uint64_t *indices,
+                                     ud_complex *found)
+{
+    ud_precision precision = queue->setup->job->precision;
+    undula_array *array = &queue->setup->task->result->density_matrix;
+    for (size_t i = 0; i < side; i++) indices[i] = i;
+    UD_TRY(ud_state_gather(&queue->state, indices, side, found));
+    UD_TRY(new_array(precision, 2, side, array));
+    for (size_t row = 0; row < side; row++)
+        for (size_t column = 0; column < side; column++)
+            put_entry(array, precision, row * side + column, found[row] * conj(found[column]));
+    return UNDULA_OK;
+}
+
+static undula_status hand_over(ud_carrier *carrier)
+{
+    ud_queue *queue = ud_vector_queue(carrier);
+    const ud_circuit_task *task = queue->setup->task;
+    UD_TRY(ud_queue_flush(queue, UD_FLUSH_WHOLE));
+    if (task->question == UD_ASK_STATEVECTOR)
+        return ud_state_take(&queue->state, &task->result->amplitudes);
+
+    bool is_list = task->question == UD_ASK_AMPLITUDES;
+    size_t count = is_list ? task->count : ud_bit(queue->state.qubits);
+    uint64_t *indices = ud_alloc(count + 1, sizeof *indices);
+    ud_complex *found = ud_alloc(count + 1, sizeof *found);
+    undula_status status = indices && found ? UNDULA_OK : UNDULA_ENOMEM;
+    if (!status)
+        status = (is_list ? write_amplitudes : write_projector)(queue, count, indices, found);
+    ud_free(indices);
+    ud_free(found);
     return status;
 }
+
+static double error(const ud_carrier *carrier)
+{
+    return queue_of(carrier)->state.error;
+}
+
+static void explain(const ud_carrier *carrier)
+{
+    const ud_state *state = &queue_of(carrier)->state;
+    const ud_circuit_task *task = queue_of(carrier)->setup->task;
+    uint32_t qubits = task->circuit->qubits;
+    size_t operations = task->wiring->circuit->operations.count;
+    ud_job_explain(state->job, "state: %d of %u qubits (%u idle), %s", state->qubits, qubits,
+                   qubits - (uint32_t)state->qubits,
+                   ud_bytes_label((double)ud_state_bytes(state)).text);
+    if (state->job->engine == UD_REFERENCE)
+        ud_job_explain(state->job, "plan: %zu operations, one at a time", operations);
+    else
+        ud_job_explain(state->job,
+                       "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits%s",
+                       operations, state->steps, state->passes, state->plan.tiling.tile_bits,
+                       task->wiring->was_kept ? ", kept from the last run" : "");
+}
+
+const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,
+                                           .open = open_vector,
+                                           .close = close_vector,
+                                           .restart = restart,
+                                           .copy = copy,
+                                           .evolve = evolve,
+                                           .act = act,
+                                           .marginal = marginal,
+                                           .reduce = reduce,
+                                           .sample = sample,
+                                           .list = list,
+                                           .expect = expect,
+                                           .hand_over = hand_over,
+                                           .error = error,
+                                           .explain = explain};

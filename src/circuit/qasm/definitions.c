@@ -275,7 +275,7 @@ static undula_status expand(const expansion *e, const ud_definition *definition,
 {
     ud_definitions *all = e->all;
     if (definition->gate) {
-        if ((e->circuit->operation_count + 1) % GATES_BETWEEN_REPORTS == 0)
+        if ((e->circuit->operations.count + 1) % GATES_BETWEEN_REPORTS == 0)
             UD_TRY(ud_progress(e->monitor, 0));
         return ud_circuit_add_gate(e->circuit, definition->gate, all->qubits + outer.qubits,
                                    all->angles + outer.angles);

@@ -157,7 +157,7 @@ static undula_status parse_register(parser *p)
     p->registers[number] = (bit_register){quantum, first, (uint32_t)size};
     UD_TRY(ud_names_set(&p->register_names, &name, number));
     return quantum ? add_qubits(p, (uint32_t)size)
-                   : ud_circuit_add_register(p->circuit, (uint32_t)size);
+                   : ud_circuit_add_register(p->circuit, name.text, name.length, (uint32_t)size, false);
 }
 
 static undula_status parse_definition(parser *p)

@@ -1,0 +1,110 @@
+#include "circuit/roles.h"
+
+#include "base/memory.h"
+
+/* What the operations after some point do with a qubit. */
+enum { MEASURED = 1, ACTED_ON = 2 };
+
+typedef struct future {
+    const undula_circuit *circuit;
+    bool outcomes_only;
+    uint8_t *qubits;
+    uint64_t *busy;    /* the bits that are read, or written before the end */
+    uint64_t *unshown; /* the bits that are hidden, or that a final measurement writes */
+} future;
+
+/* Each jump guards the operations that it passes over, in either direction. */
+static void mark_guarded(const undula_circuit *circuit, uint8_t *roles)
+{
+    const ud_operation *operations = circuit->operations.items;
+    size_t count = circuit->operations.count, until = 0, from = count;
+    for (size_t i = 0; i < count; i++) {
+        roles[i] = i < until ? UD_ROLE_GUARDED : UD_ROLE_KEPT;
+        if (operations[i].kind == UD_OPERATION_JUMP) until = UD_MAX(until, operations[i].jump.to);
+    }
+    for (size_t i = count; i-- > 0;) {
+        if (operations[i].kind == UD_OPERATION_JUMP) from = UD_MIN(from, operations[i].jump.to);
+        if (i >= from) roles[i] = UD_ROLE_GUARDED;
+    }
+}
+
+static void note_bits(future *f, const ud_operation *operation)
+{
+    const ud_formulas *formulas = &f->circuit->formulas;
+    switch (operation->kind) {
+    case UD_OPERATION_MEASURE: ud_set_bit(f->busy, operation->measure.bit, true); break;
+    case UD_OPERATION_JUMP: ud_formula_mark_bits(formulas, operation->jump.unless, f->busy); break;
+    case UD_OPERATION_ASSIGN:
+        ud_formula_mark_bits(formulas, operation->assign.value, f->busy);
+        for (uint32_t i = 0; i < operation->assign.count; i++)
+            ud_set_bit(f->busy, operation->assign.first + i, true);
+        break;
+    case UD_OPERATION_GATE:
+        if (!operation->has_formulas) break;
+        const ud_angle *angles = f->circuit->angles.items + operation->gate.angles;
+        for (int i = 0; i < ud_gates[operation->gate.index].parameters; i++)
+            ud_formula_mark_bits(formulas, angles[i].formula, f->busy);
+        break;
+    default: break;
+    }
+}
+
+static bool does(const ud_operation *operation, ud_action action)
+{
+    return operation->kind == UD_OPERATION_GATE && ud_gates[operation->gate.index].action == action;
+}
+
+static bool is_unseen(const future *f, const ud_operation *operation, const uint32_t *qubits)
+{
+    if (operation->kind != UD_OPERATION_RESET && operation->kind != UD_OPERATION_CHANNEL)
+        return false;
+    for (uint32_t i = 0; i < operation->qubit_count; i++)
+        if (f->qubits[qubits[i]]) return false;
+    return f->outcomes_only;
+}
+
+static ud_role step_back(future *f, const ud_operation *operation, ud_role role)
+{
+    const uint32_t *qubits = ud_operation_qubits(f->circuit, operation);
+    if (operation->kind == UD_OPERATION_CALL || does(operation, UD_ACTION_IDENTITY))
+        return UD_ROLE_DROPPED;
+    if (role == UD_ROLE_KEPT && is_unseen(f, operation, qubits)) return UD_ROLE_DROPPED;
+    if (role == UD_ROLE_KEPT && does(operation, UD_ACTION_SWAP) && operation->qubit_count == 2) {
+        uint8_t first = f->qubits[qubits[0]];
+        f->qubits[qubits[0]] = f->qubits[qubits[1]];
+        f->qubits[qubits[1]] = first;
+        return UD_ROLE_RENAMING;
+    }
+    if (role == UD_ROLE_KEPT && operation->kind == UD_OPERATION_MEASURE &&
+        !(f->qubits[qubits[0]] & ACTED_ON) && !ud_get_bit(f->busy, operation->measure.bit)) {
+        if (ud_get_bit(f->unshown, operation->measure.bit)) return UD_ROLE_DROPPED;
+        ud_set_bit(f->unshown, operation->measure.bit, true);
+        f->qubits[qubits[0]] |= MEASURED;
+        return UD_ROLE_FINAL;
+    }
+    for (uint32_t i = 0; i < operation->qubit_count; i++) f->qubits[qubits[i]] |= ACTED_ON;
+    note_bits(f, operation);
+    return role;
+}
+
+undula_status ud_roles_find(const undula_circuit *circuit, bool outcomes_only, uint8_t **roles)
+{
+    size_t words = ud_bit_words(circuit->clbits), count = circuit->operations.count;
+    uint64_t *room = ud_alloc_zeroed(2 * words + circuit->qubits / sizeof *room + 1, sizeof *room);
+    *roles = room ? ud_alloc(count + 1, 1) : NULL;
+    if (!*roles) {
+        ud_free(room);
+        return UNDULA_ENOMEM;
+    }
+    future f = {circuit, outcomes_only, (uint8_t *)(room + 2 * words), room, room + words};
+    for (size_t i = 0; i < circuit->registers.count; i++) {
+        const ud_register *bits = &circuit->registers.items[i];
+        for (uint32_t k = 0; bits->is_hidden && k < bits->info.bits; k++)
+            ud_set_bit(f.unshown, bits->first + k, true);
+    }
+    mark_guarded(circuit, *roles);
+    for (size_t i = count; i-- > 0;)
+        (*roles)[i] = (uint8_t)step_back(&f, &circuit->operations.items[i], (*roles)[i]);
+    ud_free(room);
+    return UNDULA_OK;
+}

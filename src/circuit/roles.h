@@ -1,0 +1,19 @@
+/* What each operation comes to, once it is known what follows it. */
+#ifndef UD_CIRCUIT_ROLES_H
+#define UD_CIRCUIT_ROLES_H
+
+#include "circuit/model.h"
+
+typedef enum ud_role {
+    UD_ROLE_KEPT,
+    UD_ROLE_GUARDED, /* kept, in a branch or a loop */
+    UD_ROLE_DROPPED,
+    UD_ROLE_RENAMING, /* a swap */
+    UD_ROLE_FINAL     /* a measurement that can wait for the end, and that keys show */
+} ud_role;
+
+/* Gives a ud_role for each operation, for the caller to free. With `outcomes_only`, what befalls a
+ * qubit after its last use does not matter. */
+undula_status ud_roles_find(const undula_circuit *circuit, bool outcomes_only, uint8_t **roles);
+
+#endif
