@@ -129,19 +129,19 @@ static undula_status report_progress(undula_batch *batch)
 {
     ud_monitor *monitor = &batch->job.monitor;
     if (!monitor->callbacks.progress || ud_clock() < monitor->next_report) return UNDULA_OK;
-    return ud_progress(monitor, batch->done + ud_queue_progress(&batch->queue));
+    return ud_progress(monitor, batch->done + ud_batch_queue_progress(&batch->queue));
 }
 
 /* Delivers what is finished, and goes on until the queue has room, or until it is empty. */
 static undula_status advance(undula_batch *batch, bool to_the_end)
 {
-    ud_queue *queue = &batch->queue;
+    ud_batch_queue *queue = &batch->queue;
     for (;;) {
         UD_TRY(report_progress(batch));
-        ud_batch_item *item = ud_queue_take(queue);
-        if (!item && (to_the_end ? queue->taken == queue->added : !ud_queue_is_full(queue)))
+        ud_batch_item *item = ud_batch_queue_take(queue);
+        if (!item && (to_the_end ? queue->taken == queue->added : !ud_batch_queue_is_full(queue)))
             return UNDULA_OK;
-        undula_status status = item ? deliver(batch, item) : ud_queue_wait(queue);
+        undula_status status = item ? deliver(batch, item) : ud_batch_queue_wait(queue);
         ud_batch_item_destroy(item);
         UD_TRY(status);
     }
@@ -237,7 +237,7 @@ undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input)
         return status;
     }
     batch->summary.n_inputs++;
-    ud_queue_add(&batch->queue, item);
+    ud_batch_queue_add(&batch->queue, item);
     return UNDULA_OK;
 }
 
@@ -280,7 +280,7 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
                                   .context = batch};
     ud_batch_crew_connect(&batch->crew);
     batch->job.options = batch->searches.list[0].options; /* which outlive the caller's */
-    return ud_queue_start(&batch->queue, &batch->crew, (size_t)queued);
+    return ud_batch_queue_start(&batch->queue, &batch->crew, (size_t)queued);
 }
 
 undula_status ud_batch_open(const undula_options *const *searches, size_t count,
@@ -341,7 +341,7 @@ undula_status ud_batch_check(const undula_batch *batch)
 
 undula_status ud_batch_settle(undula_batch *batch, undula_status status)
 {
-    if (status) ud_queue_stop(&batch->queue);
+    if (status) ud_batch_queue_stop(&batch->queue);
     return status;
 }
 
@@ -364,7 +364,7 @@ undula_status undula_batch_finish(undula_batch *batch)
 {
     UD_TRY(ud_batch_check(batch));
     undula_status status = ud_batch_drain(batch);
-    ud_queue_stop(&batch->queue);
+    ud_batch_queue_stop(&batch->queue);
     if (!status) sum_up(batch);
     if (!status && batch->has_sink) status = ud_sink_publish(&batch->sink, &batch->job.monitor);
     return status;
@@ -378,7 +378,7 @@ const undula_batch_summary *undula_batch_describe(const undula_batch *batch)
 void undula_batch_destroy(undula_batch *batch)
 {
     if (!batch) return;
-    ud_queue_stop(&batch->queue);
+    ud_batch_queue_stop(&batch->queue);
     ud_sink_close(&batch->sink);
     ud_batch_layout_free(&batch->layout);
     ud_batch_searches_free(&batch->searches);

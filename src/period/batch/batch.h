@@ -31,7 +31,7 @@ struct undula_batch {
     bool has_sink;
     ud_sink sink;
     ud_batch_crew crew;
-    ud_queue queue;
+    ud_batch_queue queue;
 
     double done;
     size_t noticed, repeated, moved; /* counts of curves, for the closing notices */

@@ -8,7 +8,7 @@
 /* The crew starts on this many items; on fewer after a moment, or if the caller is waiting. */
 enum { ITEMS_WORTH_A_ROUND = 256, MOMENT_NANOSECONDS = 20000000 };
 
-static void wait_a_moment(ud_queue *queue, pthread_cond_t *condition)
+static void wait_a_moment(ud_batch_queue *queue, pthread_cond_t *condition)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
@@ -19,7 +19,7 @@ static void wait_a_moment(ud_queue *queue, pthread_cond_t *condition)
 }
 
 /* Items that were finished when they were added are left out, since the caller may take them. */
-static size_t gather(ud_queue *queue)
+static size_t gather(ud_batch_queue *queue)
 {
     size_t count = 0;
     for (queue->begun = UD_MAX(queue->begun, queue->taken); queue->begun < queue->added;) {
@@ -31,7 +31,7 @@ static size_t gather(ud_queue *queue)
 
 static void *serve(void *subject)
 {
-    ud_queue *queue = subject;
+    ud_batch_queue *queue = subject;
     fesetenv(FE_DFL_ENV); /* as on the pool's threads */
     pthread_mutex_lock(&queue->lock);
     while (!queue->crew->cancelled && !queue->is_out_of_memory) {
@@ -51,7 +51,7 @@ static void *serve(void *subject)
     return NULL;
 }
 
-undula_status ud_queue_start(ud_queue *queue, ud_batch_crew *crew, size_t budget)
+undula_status ud_batch_queue_start(ud_batch_queue *queue, ud_batch_crew *crew, size_t budget)
 {
     queue->crew = crew;
     queue->budget = budget;
@@ -65,12 +65,12 @@ undula_status ud_queue_start(ud_queue *queue, ud_batch_crew *crew, size_t budget
                                   "processes or memory");
 }
 
-bool ud_queue_is_full(const ud_queue *queue)
+bool ud_batch_queue_is_full(const ud_batch_queue *queue)
 {
     return queue->added - queue->taken == UD_QUEUE_ITEMS || queue->bytes > queue->budget;
 }
 
-void ud_queue_add(ud_queue *queue, ud_batch_item *item)
+void ud_batch_queue_add(ud_batch_queue *queue, ud_batch_item *item)
 {
     queue->bytes += item->bytes;
     pthread_mutex_lock(&queue->lock);
@@ -80,12 +80,12 @@ void ud_queue_add(ud_queue *queue, ud_batch_item *item)
     pthread_mutex_unlock(&queue->lock);
 }
 
-static bool has_result(const ud_queue *queue)
+static bool has_result(const ud_batch_queue *queue)
 {
     return queue->taken < queue->added && !queue->ring[queue->taken % UD_QUEUE_ITEMS]->pending;
 }
 
-ud_batch_item *ud_queue_take(ud_queue *queue)
+ud_batch_item *ud_batch_queue_take(ud_batch_queue *queue)
 {
     if (!has_result(queue)) return NULL;
     pthread_mutex_lock(&queue->lock);
@@ -95,7 +95,7 @@ ud_batch_item *ud_queue_take(ud_queue *queue)
     return item;
 }
 
-undula_status ud_queue_wait(ud_queue *queue)
+undula_status ud_batch_queue_wait(ud_batch_queue *queue)
 {
     pthread_mutex_lock(&queue->lock);
     queue->is_awaited = true;
@@ -106,7 +106,7 @@ undula_status ud_queue_wait(ud_queue *queue)
     return queue->is_out_of_memory ? ud_fail(UNDULA_ENOMEM, "out of memory") : UNDULA_OK;
 }
 
-double ud_queue_progress(const ud_queue *queue)
+double ud_batch_queue_progress(const ud_batch_queue *queue)
 {
     double total = 0;
     for (size_t i = queue->taken; i < queue->added; i++) {
@@ -118,7 +118,7 @@ double ud_queue_progress(const ud_queue *queue)
     return total;
 }
 
-void ud_queue_stop(ud_queue *queue)
+void ud_batch_queue_stop(ud_batch_queue *queue)
 {
     if (!queue->is_running) return;
     pthread_mutex_lock(&queue->lock);

@@ -8,7 +8,7 @@
 
 #define UD_QUEUE_ITEMS 2048
 
-typedef struct ud_queue {
+typedef struct ud_batch_queue {
     ud_batch_crew *crew;
     size_t budget, bytes;
     /* Counts of the items that were taken out, given to the crew, and put in. */
@@ -20,19 +20,19 @@ typedef struct ud_queue {
     pthread_cond_t has_work, has_results;
     bool is_running, is_awaited;
     atomic_bool is_out_of_memory;
-} ud_queue;
+} ud_batch_queue;
 
-undula_status ud_queue_start(ud_queue *queue, ud_batch_crew *crew, size_t budget);
-bool ud_queue_is_full(const ud_queue *queue);
+undula_status ud_batch_queue_start(ud_batch_queue *queue, ud_batch_crew *crew, size_t budget);
+bool ud_batch_queue_is_full(const ud_batch_queue *queue);
 /* Takes over the item. The queue must not be full. */
-void ud_queue_add(ud_queue *queue, ud_batch_item *item);
+void ud_batch_queue_add(ud_batch_queue *queue, ud_batch_item *item);
 /* The first item if it is finished, which the caller then owns; or NULL. */
-ud_batch_item *ud_queue_take(ud_queue *queue);
+ud_batch_item *ud_batch_queue_take(ud_batch_queue *queue);
 /* Waits for more to finish, but only for a moment. */
-undula_status ud_queue_wait(ud_queue *queue);
+undula_status ud_batch_queue_wait(ud_batch_queue *queue);
 /* The share of the whole batch that is done within the queue. */
-double ud_queue_progress(const ud_queue *queue);
+double ud_batch_queue_progress(const ud_batch_queue *queue);
 /* Cancels the crew, waits for it, and destroys the items. Accepts a zeroed or stopped queue. */
-void ud_queue_stop(ud_queue *queue);
+void ud_batch_queue_stop(ud_batch_queue *queue);
 
 #endif
