@@ -5,7 +5,3 @@
 undula_status ud_expectation_answer(const ud_carrier_kind *kind, const ud_carrier_setup *setup) PENDING
 undula_status ud_vector_expect(const ud_state *state, const ud_pauli_sums *sums, double *values) PENDING
 undula_status ud_density_expect(const ud_state *state, const ud_pauli_sums *sums, double *values) PENDING
-undula_status undula_observable_create(undula_observable **out) PENDING
-undula_status undula_observable_add(undula_observable *o, const char *label, double c) PENDING
-undula_status undula_observable_parse(const char *text, undula_observable **out) PENDING
-void undula_observable_destroy(undula_observable *observable) {}
