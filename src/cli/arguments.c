@@ -107,6 +107,13 @@ static undula_status set_array(cli_call *call, const char *name, const char *val
                   : UNDULA_OK;
 }
 
+static undula_status note_text(cli_call *call, cli_text_flag flag)
+{
+    UD_TRY(ud_grow(&call->texts, &call->text_capacity, call->text_count + 1, sizeof flag));
+    call->texts[call->text_count++] = flag;
+    return UNDULA_OK;
+}
+
 /* Sets the flag at *at, and moves past it and its value. */
 static undula_status parse_flag(char **arguments, int count, int *at, cli_call *call)
 {
@@ -127,6 +134,8 @@ static undula_status parse_flag(char **arguments, int count, int *at, cli_call *
             return ud_fail(UNDULA_EINVAL, "%s needs a value", flag);
         value = arguments[(*at)++];
     }
+    if (info->type == UNDULA_OPTION_TEXT)
+        UD_TRY(note_text(call, (cli_text_flag){info->name, value}));
     return info->type == UNDULA_OPTION_ARRAY ? set_array(call, info->name, value)
                                              : undula_options_set(options, info->name, value);
 }

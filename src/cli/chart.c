@@ -8,7 +8,8 @@ enum { RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32, MOST_ASPECT = 3 };
 static const struct cell {
     int left, width, right, height;
 } cells[] = {[CLI_CURVES] = {90, CLI_PANEL_WIDTH, RIGHT, CLI_PANEL_HEIGHT},
-             [CLI_PICTURES] = {70, CLI_PICTURE_SIDE, 100, CLI_PICTURE_SIDE}};
+             [CLI_PICTURES] = {70, CLI_PICTURE_SIDE, 100, CLI_PICTURE_SIDE},
+             [CLI_BARS] = {90, CLI_PANEL_WIDTH, RIGHT, CLI_PANEL_HEIGHT}};
 
 enum { MOST_LETTERS = 120, MOST_LEGENDS = 16, COLUMNS_PER_PIXEL = 2 };
 
@@ -56,12 +57,12 @@ void cli_panel_text(const cli_panel *panel, double x, double y, const char *attr
 static size_t left_of(const cli_figure *figure, size_t column)
 {
     const struct cell *cell = &cells[figure->kind];
-    return column * (size_t)(cell->left + cell->width + cell->right);
+    return column * (size_t)(cell->left + cell->width + figure->wider + cell->right);
 }
 
 static size_t top_of(const cli_figure *figure, size_t row)
 {
-    return HEADING + row * (size_t)(TOP + cells[figure->kind].height + BOTTOM);
+    return HEADING + row * (size_t)(TOP + cells[figure->kind].height + figure->footing + BOTTOM);
 }
 
 static double pixel_x(const cli_panel *panel, double x)
@@ -92,10 +93,10 @@ void cli_figure_end(const cli_figure *figure)
     fputs("</svg>\n", figure->stream);
 }
 
-static void draw_ticks(const cli_panel *panel)
+static void draw_ticks(const cli_panel *panel, bool along_x)
 {
     cli_tick ticks[CLI_MOST_TICKS];
-    size_t count = cli_axis_ticks(&panel->x, panel->width / CLI_LABEL_WIDTH, ticks);
+    size_t count = along_x ? cli_axis_ticks(&panel->x, panel->width / CLI_LABEL_WIDTH, ticks) : 0;
     for (size_t i = 0; i < count; i++) {
         double x = pixel_x(panel, ticks[i].value);
         fprintf(panel->stream, "<path d=\"M%.1f 0V%d\" stroke=\"#e4e4e4\"/>\n", x, panel->height);
@@ -128,10 +129,11 @@ cli_panel cli_panel_begin(const cli_figure *figure, size_t row, size_t column, c
     fprintf(stream, "<g transform=\"translate(%zu %zu)\">\n",
             left_of(figure, column) + (size_t)(cell->left + (cell->width - panel.width) / 2),
             top_of(figure, row) + (size_t)(TOP + (cell->height - panel.height) / 2));
-    draw_ticks(&panel);
+    panel.width += figure->wider;
+    draw_ticks(&panel, figure->kind != CLI_BARS);
     const double middle = panel.width / 2.0;
     label(stream, middle, -9, "text-anchor=\"middle\" font-size=\"13\"", title);
-    label(stream, middle, panel.height + 38, "text-anchor=\"middle\"", x.title);
+    label(stream, middle, panel.height + figure->footing + 38, "text-anchor=\"middle\"", x.title);
     label(stream, -panel.height / 2.0, 18 - cell->left,
           "text-anchor=\"middle\" transform=\"rotate(-90)\"", y.title);
     return panel;
@@ -158,6 +160,16 @@ void cli_panel_legend(cli_panel *panel, size_t colour, const char *name)
               colour_of(colour));
     label(panel->stream, panel->width + RIGHT - 6, 16.0 * (double)++panel->legend_count, attributes,
           name);
+}
+
+double cli_panel_bar(const cli_panel *panel, double x, double breadth, double y)
+{
+    double left = pixel_x(panel, x - breadth / 2), top = pixel_y(panel, y);
+    fprintf(panel->stream,
+            "<rect class=\"bar\" x=\"%.1f\" y=\"%.2f\" width=\"%.1f\" height=\"%.2f\" "
+            "fill=\"%s\"/>\n",
+            left, top, pixel_x(panel, x + breadth / 2) - left, panel->height - top, colour_of(0));
+    return pixel_x(panel, x);
 }
 
 static void write_column(const cli_line *line)

@@ -11,12 +11,14 @@
 #define CLI_PANEL_HEIGHT 280
 #define CLI_PICTURE_SIDE 320
 
-/* Panels for curves are wide. Those for pictures fit a square, and have room for a colour bar. */
-typedef enum cli_figure_kind { CLI_CURVES, CLI_PICTURES } cli_figure_kind;
+/* Panels for curves are wide. Those for pictures fit a square, and have room for a colour bar.
+ * Those for bars have no ticks along x. */
+typedef enum cli_figure_kind { CLI_CURVES, CLI_PICTURES, CLI_BARS } cli_figure_kind;
 
 typedef struct cli_figure {
     FILE *stream;
     cli_figure_kind kind;
+    int wider, footing; /* pixels added to each panel, and between it and the title of x */
 } cli_figure;
 
 typedef struct cli_panel {
@@ -42,6 +44,9 @@ void cli_panel_text(const cli_panel *panel, double x, double y, const char *attr
 void cli_panel_mark(const cli_panel *panel, double x);
 /* `colour`, here and below, is a place in a palette that repeats. */
 void cli_panel_legend(cli_panel *panel, size_t colour, const char *name);
+
+/* A bar from the bottom up to y, centred on x. Returns where x is, in pixels. */
+double cli_panel_bar(const cli_panel *panel, double x, double breadth, double y);
 
 /* A line through points that come in order of x. In each narrow column it keeps the first, lowest,
  * highest and last, so no peak is lost. Start it as {.panel = ...}. */

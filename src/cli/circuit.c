@@ -1,108 +1,247 @@
-/* undula circuit: the counts, probabilities or amplitudes of an OpenQASM file. */
-#include <inttypes.h>
+/* undula circuit: asks questions of an OpenQASM file. */
+#include <string.h>
 
+#include "base/memory.h"
 #include "circuit/settings.h"
-#include "cli/command.h"
+#include "cli/circuit_answers.h"
 #include "cli/outputs.h"
 #include "formats/npy.h"
-#include "undula/circuit.h"
 
-static const char *key_of(const undula_circuit_result *result, size_t outcome)
+typedef struct circuit_flags {
+    const char *observable, *input, *amplitudes, *plot;
+} circuit_flags;
+
+static const ud_option flag_table[] = {
+    UD_OPTION(circuit_flags, observable, TEXT,
+              .help = "Give this expectation value instead of counts: of a Pauli label, as ZZI "
+                      "with qubit 0 rightmost or 'Z0 Z57', or of a sum, as '0.5 ZZI - 2 X0 X2'. "
+                      "It may be repeated."),
+    UD_OPTION(circuit_flags, input, TEXT,
+              .help = "NAME=VALUE, for one of the circuit's inputs. Repeat it for each."),
+    UD_OPTION(circuit_flags, amplitudes, TEXT,
+              .help = "Give the amplitudes of these basis states, as 000,101 with qubit 0 "
+                      "rightmost. It may be repeated."),
+    UD_OPTION(circuit_flags, plot, TEXT, .help = "An SVG file for the histogram of the outcomes."),
+};
+
+static const ud_option_group flags = UD_OPTION_GROUP("Questions", circuit_flags, flag_table);
+
+enum { STATE_FILE, PLOT_FILE, FILE_COUNT };
+
+typedef struct invocation {
+    const cli_call *call;
+    const circuit_flags *given;
+    const ud_circuit_settings *settings;
+    cli_words assignments;
+    UD_LIST(undula_observable *) observables;
+    ud_output files[FILE_COUNT]; /* zeroed if not asked for */
+
+    undula_circuit *circuit;
+    undula_circuit_result *state, *result; /* of the first run, and of the second */
+    ud_text explanation;
+    cli_circuit_answers answers;
+} invocation;
+
+/* The flag, if one was given, that only outcomes can answer. */
+static const char *flag_for_outcomes(const invocation *own)
 {
-    return result->keys + outcome * result->key_stride;
+    if (own->settings->probabilities) return "--probabilities";
+    if (own->settings->memory) return "--memory";
+    return own->given->plot ? "--plot" : NULL;
 }
 
-static json_t *outcomes_json(const undula_circuit_result *result)
+static undula_status refuse_contradictions(const invocation *own)
 {
-    json_t *outcomes = json_object();
-    for (size_t i = 0; i < result->outcome_count; i++) {
-        json_t *amount = result->counts ? json_integer(result->counts[i])
-                                        : cli_json_real(result->probabilities[i]);
-        if (json_object_set_new_nocheck(outcomes, key_of(result, i), amount) == 0) continue;
-        json_decref(outcomes);
-        return NULL;
+    const circuit_flags *given = own->given;
+    if (given->observable && flag_for_outcomes(own))
+        return ud_fail(UNDULA_EINVAL,
+                       "--observable gives a value, and %s is for outcomes; ask in two runs",
+                       flag_for_outcomes(own));
+    if (own->settings->gradient && !given->observable)
+        return ud_fail(UNDULA_EINVAL, "--gradient needs an --observable to take the gradient of");
+    if (own->settings->memory && own->settings->probabilities)
+        return ud_fail(UNDULA_EINVAL,
+                       "--memory lists shots, and --probabilities takes none; leave one out");
+    if (given->input && ud_options_given(own->call->options, "inputs"))
+        return ud_fail(UNDULA_EINVAL, "--input and --inputs both give the inputs; use one of them");
+    return UNDULA_OK;
+}
+
+static undula_status check_files(const invocation *own)
+{
+    static const char *const names[] = {"--output", "--plot"};
+    const cli_call *call = own->call;
+    const char *plot = own->given->plot, *paths[] = {call->output, plot};
+    if (plot && strcmp(plot, "-") == 0)
+        return ud_fail(UNDULA_EINVAL, "--plot takes the name of a file");
+    UD_TRY(cli_check_plot_name(plot));
+    UD_TRY(cli_check_outputs_differ(names, paths, FILE_COUNT));
+
+    static const char *const roles[] = {"circuit", "noise model", "inputs"};
+    const char *sources[] = {call->operands[0], own->settings->noise,
+                             call->array_count ? call->arrays[0].path : NULL};
+    for (size_t k = 0; k < FILE_COUNT; k++)
+        for (size_t i = 0; i < UD_COUNT(sources); i++)
+            if (ud_same_file(sources[i], paths[k]))
+                return ud_fail(UNDULA_EINVAL, "%s is both the %s and the output; give %s its own file",
+                               paths[k], roles[i], names[k]);
+    return UNDULA_OK;
+}
+
+static undula_status add_observable(invocation *own, const char *text)
+{
+    undula_observable *observable;
+    UD_TRY(UD_LIST_ADD(own->answers.observables, &text, 1));
+    UD_TRY(undula_observable_parse(text, &observable));
+    undula_status status = UD_LIST_ADD(own->observables, &observable, 1);
+    if (status) undula_observable_destroy(observable);
+    return status;
+}
+
+static undula_status add_states(cli_words *states, const char *text)
+{
+    for (;; text++) {
+        size_t length = strcspn(text, ",");
+        UD_TRY(UD_LIST_ADD(*states, NULL, 1));
+        const char *state = states->items[states->count - 1] = ud_copy_string(text, length);
+        if (!state) return UNDULA_ENOMEM;
+        text += length;
+        if (!*text) return UNDULA_OK;
     }
-    return outcomes;
 }
 
-static json_t *result_json(const cli_call *call, const undula_circuit_result *result)
+static undula_status gather_repeated_flags(invocation *own)
 {
-    json_t *object = json_pack("{so sI ss sf}", "file", cli_json_text(call->operands[0]), "qubits",
-                               (json_int_t)result->qubits, "method", result->method, "error_bound",
-                               result->error_bound);
-    json_t *answer;
-    if (result->counts)
-        answer = json_pack("{sI sI so}", "shots", (json_int_t)result->shots, "seed",
-                           (json_int_t)result->seed, "counts", outcomes_json(result));
-    else if (result->probabilities)
-        answer = json_pack("{so}", "probabilities", outcomes_json(result));
+    const cli_call *call = own->call;
+    for (const cli_text_flag *flag = call->texts; flag < call->texts + call->text_count; flag++) {
+        if (strcmp(flag->name, "observable") == 0) UD_TRY(add_observable(own, flag->value));
+        if (strcmp(flag->name, "input") == 0) UD_TRY(UD_LIST_ADD(own->assignments, &flag->value, 1));
+        if (strcmp(flag->name, "amplitudes") == 0)
+            UD_TRY(add_states(&own->answers.states, flag->value));
+    }
+    return UNDULA_OK;
+}
+
+static undula_status prepare(invocation *own)
+{
+    const cli_call *call = own->call;
+    if (call->operand_count != 1)
+        return ud_fail(UNDULA_EINVAL, "give one OpenQASM file, or - for standard input; not %d",
+                       call->operand_count);
+    UD_TRY(refuse_contradictions(own));
+    UD_TRY(check_files(own));
+    UD_TRY(gather_repeated_flags(own));
+    UD_TRY(undula_circuit_read(call->operands[0], call->options, &own->circuit));
+    own->answers.circuit = own->circuit;
+    UD_TRY(cli_circuit_bind(call->options, own->circuit, &own->assignments));
+    if (call->output) UD_TRY(cli_output_open(call->output, &own->files[STATE_FILE]));
+    return own->given->plot ? cli_output_open(own->given->plot, &own->files[PLOT_FILE]) : UNDULA_OK;
+}
+
+static undula_status take_in(invocation *own, const undula_circuit_result *result)
+{
+    cli_circuit_answers *answers = &own->answers;
+    double earlier_seconds = answers->report.seconds;
+    ud_text_add(&own->explanation, "%s%s", own->explanation.length ? "\n" : "",
+                result->report->explanation);
+    answers->last = result;
+    answers->error_bound = UD_MAX(answers->error_bound, result->error_bound);
+    answers->report = *result->report;
+    answers->report.seconds += earlier_seconds;
+    answers->report.explanation = ud_text_string(&own->explanation);
+    return ud_text_status(&own->explanation);
+}
+
+static undula_status ask_for_state(invocation *own)
+{
+    const undula_options *options = own->call->options;
+    const cli_words *states = &own->answers.states;
+    bool is_mixed =
+        !states->count && (own->settings->noise || own->settings->method == UD_METHOD_DENSITY_MATRIX);
+    if (states->count) {
+        UD_TRY(undula_circuit_amplitudes(own->circuit, states->items, states->count, options,
+                                         &own->state));
+        own->answers.chosen = own->state;
+    } else if (is_mixed) {
+        UD_TRY(undula_circuit_density_matrix(own->circuit, options, &own->state));
+    } else {
+        UD_TRY(undula_circuit_statevector(own->circuit, options, &own->state));
+    }
+    if (own->call->output) {
+        ud_npy_write(own->files[STATE_FILE].stream,
+                     is_mixed ? &own->state->density_matrix : &own->state->amplitudes);
+        own->answers.written = is_mixed ? "density matrix" : "amplitudes";
+    }
+    return take_in(own, own->state);
+}
+
+static void notice_unused_shots(const invocation *own)
+{
+    const undula_options *options = own->call->options;
+    if (own->result->shots || !ud_options_given(options, "shots")) return;
+    ud_monitor monitor;
+    ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
+    ud_notice(&monitor, "--shots was not used, as this answer is exact");
+}
+
+static undula_status ask_for_outcomes_or_values(invocation *own)
+{
+    const undula_options *options = own->call->options;
+    if (!own->answers.chosen) { /* two whole states may not fit */
+        undula_circuit_result_destroy(own->state);
+        own->state = NULL;
+    }
+    if (own->observables.count)
+        UD_TRY(undula_circuit_expectation(own->circuit,
+                                          (const undula_observable *const *)own->observables.items,
+                                          own->observables.count, options, &own->result));
     else
-        answer = json_pack("{so}", "output", cli_json_text(call->output));
-    if (json_object_update_new(object, answer) == 0) return object;
-    json_decref(object);
-    return NULL;
+        UD_TRY(undula_circuit_simulate(own->circuit, options, &own->result));
+    notice_unused_shots(own);
+    if (own->given->plot)
+        cli_circuit_plot(own->files[PLOT_FILE].stream, ud_input_name(own->call->operands[0]),
+                         own->result);
+    return take_in(own, own->result);
 }
 
-static void print_text(FILE *stream, const cli_call *call, const undula_circuit_result *result)
+static undula_status ask(invocation *own)
 {
-    for (size_t i = 0; i < result->outcome_count; i++) {
-        if (result->counts)
-            fprintf(stream, "%s  %" PRId64 "\n", key_of(result, i), result->counts[i]);
-        else
-            fprintf(stream, "%s  %.12g\n", key_of(result, i), result->probabilities[i]);
-    }
-    fprintf(stream, "%" PRId64 " qubit%s by %s", result->qubits, result->qubits == 1 ? "" : "s",
-            result->method);
-    if (result->counts)
-        fprintf(stream, ", %" PRId64 " shot%s, seed %" PRId64, result->shots,
-                result->shots == 1 ? "" : "s", result->seed);
-    if (call->output) fprintf(stream, ", amplitudes in %s", call->output);
-    fputc('\n', stream);
+    bool wants_state = own->call->output || own->given->amplitudes;
+    if (wants_state) UD_TRY(ask_for_state(own));
+    bool wants_more = !wants_state || own->given->observable || flag_for_outcomes(own) ||
+                      ud_options_given(own->call->options, "shots");
+    return wants_more ? ask_for_outcomes_or_values(own) : UNDULA_OK;
 }
 
-static undula_status write_amplitudes(const cli_call *call, const undula_circuit *circuit,
-                                      undula_circuit_result **result)
+static void release(invocation *own)
 {
-    ud_output output;
-    UD_TRY(cli_output_open(call->output, &output));
-    undula_status status = undula_circuit_statevector(circuit, call->options, result);
-    if (!status) ud_npy_write(output.stream, &(*result)->amplitudes);
-    undula_status closed = ud_output_close(&output, status);
-    return status ? status : closed;
-}
-
-static undula_status answer(const cli_call *call, const undula_circuit *circuit,
-                            undula_circuit_result **result)
-{
-    if (call->output) {
-        UD_TRY(write_amplitudes(call, circuit, result));
-        const ud_circuit_settings *settings = ud_options_values(call->options, &ud_circuit_options);
-        if (!settings->probabilities && !ud_options_given(call->options, "shots")) return UNDULA_OK;
-        undula_circuit_result_destroy(*result);
-    }
-    return undula_circuit_simulate(circuit, call->options, result);
+    undula_circuit_result_destroy(own->state);
+    undula_circuit_result_destroy(own->result);
+    undula_circuit_destroy(own->circuit);
+    for (size_t i = 0; i < own->observables.count; i++)
+        undula_observable_destroy(own->observables.items[i]);
+    for (size_t i = 0; i < own->answers.states.count; i++) ud_free(own->answers.states.items[i]);
+    ud_free(own->observables.items);
+    ud_free(own->assignments.items);
+    ud_free(own->answers.observables.items);
+    ud_free(own->answers.states.items);
+    ud_text_free(&own->explanation);
 }
 
 static undula_status run(const cli_call *call)
 {
-    if (call->operand_count != 1)
-        return ud_fail(UNDULA_EINVAL, "give one OpenQASM file, or - for standard input; not %d",
-                       call->operand_count);
-    if (ud_same_file(call->operands[0], call->output))
-        return ud_fail(UNDULA_EINVAL,
-                       "%s is both the circuit and the output; name a .npy file for the amplitudes",
-                       call->output);
-    undula_circuit *circuit;
-    undula_circuit_result *result = NULL;
-    UD_TRY(undula_circuit_read(call->operands[0], call->options, &circuit));
-    undula_status status = answer(call, circuit, &result);
-    if (!status) {
-        if (!call->json) print_text(cli_results(call), call, result);
+    invocation own = {.call = call,
+                      .given = ud_options_values(call->options, &flags),
+                      .settings = ud_options_values(call->options, &ud_circuit_options),
+                      .answers.call = call};
+    undula_status status = prepare(&own);
+    if (!status) status = ask(&own);
+    undula_status closed = cli_outputs_close(own.files, FILE_COUNT, status);
+    if (!status) status = closed;
+    if (!status)
         status =
-            cli_print_result(call, call->json ? result_json(call, result) : NULL, result->report);
-    }
-    undula_circuit_result_destroy(result);
-    undula_circuit_destroy(circuit);
+            call->json ? cli_circuit_print_json(&own.answers) : cli_circuit_print_text(&own.answers);
+    release(&own);
     return status;
 }
 
@@ -110,8 +249,15 @@ const cli_command cli_circuit_command = {
     .name = "circuit",
     .summary = "Simulate a quantum circuit.",
     .usage = "FILE [OPTIONS]",
-    .output_help = "Write the amplitudes before the final measurements to this .npy file. Outcomes "
-                   "are then printed only with --shots or --probabilities.",
+    .examples = "Counts with noise, and an expectation value with its gradient:\n"
+                "  undula circuit bell.qasm --shots 1000 --noise device.json --plot counts.svg\n"
+                "  undula circuit ansatz.qasm --input theta=0.3 --observable 'ZZ + 0.5 XI' "
+                "--gradient\n",
+    .output_help = "Write the state before the final measurements to this .npy file: its "
+                   "amplitudes, or with --noise or --method density_matrix its density matrix. "
+                   "With this or --amplitudes, outcomes are given only with --shots, "
+                   "--probabilities, --memory or --plot.",
     .create_options = undula_circuit_options_create,
+    .first_flags = &flags,
     .run = run,
 };

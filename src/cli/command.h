@@ -13,6 +13,11 @@ typedef struct cli_array_flag {
     const char *path; /* NULL for numbers */
 } cli_array_flag;
 
+/* A flag of type TEXT, likewise. */
+typedef struct cli_text_flag {
+    const char *name, *value;
+} cli_text_flag;
+
 typedef struct cli_call {
     /* The library's options and the command's own flags, parsed, with the progress bar and
      * notices connected. A flag of type ARRAY takes numbers or the path of a .npy file. */
@@ -21,6 +26,8 @@ typedef struct cli_call {
     int operand_count;
     cli_array_flag *arrays; /* in the order given; a repeated flag counts where it last stood */
     size_t array_count, array_capacity;
+    cli_text_flag *texts; /* all of them, for flags that may be repeated */
+    size_t text_count, text_capacity;
     bool json, explain;
     const char *output; /* --output, or NULL */
 } cli_call;
@@ -50,6 +57,9 @@ json_t *cli_json_real(double value);
 
 /* Prints an object as one line and releases it. NULL, from a failed allocation, is an error. */
 undula_status cli_print_json(const cli_call *call, json_t *object);
+
+/* Adds the report's fields to an object. On failure it releases that, and gives NULL. */
+json_t *cli_json_with_report(const cli_call *call, json_t *object, const undula_report *report);
 
 /* Ends a result. With --json, pass its object: this adds the report's fields, prints one line and
  * releases it. Without, pass NULL: this prints the backend and time. Both honour --explain. */

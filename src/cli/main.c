@@ -60,6 +60,7 @@ static undula_status run_command(const cli_command *command, char **arguments, i
         if (!status) status = command->run(&call);
     }
     ud_free(call.arrays);
+    ud_free(call.texts);
     undula_options_destroy(call.options);
     return status;
 }

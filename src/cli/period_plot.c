@@ -148,7 +148,7 @@ undula_status cli_period_plot(FILE *stream, const char *title,
                               const undula_periodogram *const *periodograms,
                               const undula_peaks *const *peaks, size_t count)
 {
-    const cli_figure figure = {stream, CLI_CURVES};
+    const cli_figure figure = {.stream = stream, .kind = CLI_CURVES};
     cli_figure_begin(&figure, title, count, 2);
     for (size_t row = 0; row < count; row++) {
         const undula_peak *best = undula_peaks_describe(peaks[row], 0);

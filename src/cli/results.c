@@ -39,13 +39,13 @@ undula_status cli_print_json(const cli_call *call, json_t *object)
     return UNDULA_OK;
 }
 
-static json_t *with_report(json_t *object, const undula_report *report, bool explain)
+json_t *cli_json_with_report(const cli_call *call, json_t *object, const undula_report *report)
 {
     json_t *fields = json_pack("{ss so ss si sf}", "backend", report->backend, "device",
                                cli_json_text(report->device), "precision", report->precision,
                                "threads", (int)report->threads, "seconds", report->seconds);
     bool failed = json_object_update_new(object, fields) != 0;
-    if (explain && !failed)
+    if (call->explain && !failed)
         failed = json_object_set_new(object, "explanation", cli_json_text(report->explanation));
     if (failed) json_decref(object);
     return failed ? NULL : object;
@@ -53,7 +53,7 @@ static json_t *with_report(json_t *object, const undula_report *report, bool exp
 
 undula_status cli_print_result(const cli_call *call, json_t *object, const undula_report *report)
 {
-    if (call->json) return cli_print_json(call, with_report(object, report, call->explain));
+    if (call->json) return cli_print_json(call, cli_json_with_report(call, object, report));
     FILE *stream = cli_results(call);
     bool brief = report->seconds < 1;
     fprintf(stream, "ran on %s (%s) in %s precision: %.2f %s\n", report->backend, report->device,
