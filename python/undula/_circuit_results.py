@@ -83,7 +83,7 @@ class CircuitResult(_Answer):
             self._amplitudes = view_of(state.amplitudes, state)
             self.error_bound = max(self.error_bound, state.error_bound)
         if outcomes and state:
-            self._report = Report.read(state.report).followed_by(self._report)
+            self._report = self._report.followed_by(Report.read(state.report))
 
     def _listed(self, *, as_counts: bool, remedy: str) -> dict[str, Any]:
         outcomes = self._outcomes

@@ -61,12 +61,14 @@ def simulate(
     """
     if shots is not None:
         options["shots"] = shots
-    call = _Call(circuit, inputs, options)
     if amplitudes is False or amplitudes is None:
-        return CircuitResult(call.ask(lib.undula_circuit_simulate), None)
-    state = call.ask_amplitudes(amplitudes)
-    wants_outcomes = shots is not None or options.get("probabilities") or options.get("memory")
-    return CircuitResult(call.ask(lib.undula_circuit_simulate) if wants_outcomes else None, state)
+        return CircuitResult(_Call(circuit, inputs, options).ask(lib.undula_circuit_simulate), None)
+    sampling = {name: options.pop(name, None) for name in ("shots", "probabilities", "memory")}
+    call = _Call(circuit, inputs, options)
+    outcomes = None
+    if shots is not None or any(sampling.values()):
+        outcomes = call.ask_with(sampling, lib.undula_circuit_simulate)
+    return CircuitResult(outcomes, call.ask_amplitudes(amplitudes))
 
 
 def statevector(
@@ -140,6 +142,15 @@ class _Call:
 
     def ask(self, question: Callable[..., int], *arguments: object) -> Any:
         return self._options.make("undula_circuit_result", question, self._handle, *arguments)
+
+    def ask_with(self, keywords: dict[str, object], question: Callable[..., int]) -> Any:
+        """With options for this question alone."""
+        for name, value in keywords.items():
+            self._options.set(name, value)
+        result = self.ask(question)
+        for name in keywords:
+            self._options.set(name, None)
+        return result
 
     def ask_amplitudes(self, states: Any) -> Any:
         if states is True:

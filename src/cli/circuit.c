@@ -175,13 +175,19 @@ static undula_status ask_for_state(invocation *own)
     return take_in(own, own->state);
 }
 
-static void notice_unused_shots(const invocation *own)
+/* The library refuses, or remarks on, options that only the second run has a use for. */
+static undula_status ask_for_state_first(invocation *own)
 {
-    const undula_options *options = own->call->options;
-    if (own->result->shots || !ud_options_given(options, "shots")) return;
-    ud_monitor monitor;
-    ud_monitor_start(&monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
-    ud_notice(&monitor, "--shots was not used, as this answer is exact");
+    undula_options *options = own->call->options;
+    const ud_circuit_settings asked = *own->settings;
+    bool hides_shots = ud_options_given(options, "shots") && asked.method != UD_METHOD_TRAJECTORIES;
+    UD_TRY(undula_options_set(options, "memory", NULL));
+    UD_TRY(undula_options_set(options, "gradient", NULL));
+    if (hides_shots) UD_TRY(undula_options_set(options, "shots", NULL));
+    UD_TRY(ask_for_state(own));
+    if (asked.memory) UD_TRY(undula_options_set(options, "memory", "true"));
+    if (asked.gradient) UD_TRY(undula_options_set(options, "gradient", "true"));
+    return hides_shots ? undula_options_set_integer(options, "shots", asked.shots) : UNDULA_OK;
 }
 
 static undula_status ask_for_outcomes_or_values(invocation *own)
@@ -197,7 +203,6 @@ static undula_status ask_for_outcomes_or_values(invocation *own)
                                           own->observables.count, options, &own->result));
     else
         UD_TRY(undula_circuit_simulate(own->circuit, options, &own->result));
-    notice_unused_shots(own);
     if (own->given->plot)
         cli_circuit_plot(own->files[PLOT_FILE].stream, ud_input_name(own->call->operands[0]),
                          own->result);
@@ -207,7 +212,7 @@ static undula_status ask_for_outcomes_or_values(invocation *own)
 static undula_status ask(invocation *own)
 {
     bool wants_state = own->call->output || own->given->amplitudes;
-    if (wants_state) UD_TRY(ask_for_state(own));
+    if (wants_state) UD_TRY(ask_for_state_first(own));
     bool wants_more = !wants_state || own->given->observable || flag_for_outcomes(own) ||
                       ud_options_given(own->call->options, "shots");
     return wants_more ? ask_for_outcomes_or_values(own) : UNDULA_OK;

@@ -1,0 +1,90 @@
+"""What the backend and the primitives share: one job's settings, and its circuits."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import undula
+from undula import _qiskit_options, _qiskit_saves, errors, noise
+from undula._options import Options
+from undula._core import lib
+
+
+def _writes_bits(circuit: Any) -> bool:
+    """If it does not, Aer gives no counts, where Undula would measure every qubit."""
+    if not circuit.num_clbits:
+        return False
+    if not circuit.count_ops().keys().isdisjoint(("measure", "store")):
+        return True
+    operations = (instruction.operation for instruction in circuit.data if instruction.clbits)
+    return any(
+        inner is None or _writes_bits(inner)
+        for operation in operations
+        for inner in getattr(operation, "blocks", None) or [getattr(operation, "definition", None)]
+    )
+
+
+class Experiment:
+    """A QuantumCircuit, converted."""
+
+    def __init__(self, source: Any) -> None:
+        if not hasattr(source, "count_ops"):
+            raise errors.InputTypeError(f"give QuantumCircuits, not {type(source).__name__}")
+        self.source = source  # which also keeps its id its own
+        rest, self.saves = _qiskit_saves.split(source)
+        self.circuit = undula.Circuit.load(rest)
+        self.has_outcomes = _writes_bits(rest)
+
+
+class Run:
+    """One job."""
+
+    def __init__(self, options: Mapping[str, Any], fields: Mapping[str, Any]) -> None:
+        known = {name: value for name, value in fields.items() if name in _qiskit_options.DEFAULTS}
+        self.options = _qiskit_options.updated(options, known)
+        self.keywords = _qiskit_options.keywords(self.options)
+        for name in fields.keys() - known.keys():  # as Aer passes over them, old scripts have them
+            self.notify(f"{_qiskit_options.unknown_option(name)}, so it was ignored")
+        if self.options["noise_model"] is not None:
+            self.keywords["noise"] = noise.as_option(self.options["noise_model"])
+        self._seeds = _qiskit_options.seeds(self.options["seed_simulator"])
+        self._experiments: dict[int, Experiment] = {}
+
+    def notify(self, message: str) -> None:
+        Options(lib.undula_circuit_options_create, {"quiet": self.options["quiet"]}).notify(message)
+
+    def load(self, circuit: Any) -> Experiment:
+        if id(circuit) not in self._experiments:
+            self._experiments[id(circuit)] = Experiment(circuit)
+        return self._experiments[id(circuit)]
+
+    def next_seed(self) -> int | None:
+        return next(self._seeds)
+
+    def sample(self, experiment: Experiment, inputs: Any, shots: int, memory: bool) -> Any:
+        more = {"inputs": inputs, "seed": self.next_seed(), "memory": bool(memory)}
+        return _qiskit_options.ask(undula.simulate, experiment.circuit, shots, **self.keywords, **more)
+
+    def keywords_for_averages(self) -> dict[str, Any]:
+        """Only trajectories have a use for shots."""
+        keywords = self.keywords | {"seed": self.next_seed()}
+        may_sample = "noise" in keywords or keywords["method"] != "auto"
+        if may_sample and self.options["shots"] != _qiskit_options.DEFAULTS["shots"]:
+            keywords["shots"] = self.options["shots"]
+        return keywords
+
+
+def metadata(runs: list[Any]) -> dict[str, Any]:
+    """Of the results that make up one answer."""
+    if not runs:
+        return {}
+    return {
+        "method": runs[0].method,
+        "backend": runs[0].backend,
+        "device": runs[0].device,
+        "precision": runs[0].precision,
+        "error_bound": max(run.error_bound for run in runs),
+        "time_taken": sum(run.seconds for run in runs),
+        "explanation": runs[0].explain(),
+    }

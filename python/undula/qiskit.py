@@ -1,0 +1,15 @@
+"""A Qiskit backend and primitives, which take the place of Aer's.
+
+from undula.qiskit import UndulaSimulator as AerSimulator
+from undula.qiskit import EstimatorV2, SamplerV2
+"""
+
+from importlib.util import find_spec
+
+if find_spec("qiskit") is None:
+    raise ImportError('undula.qiskit needs Qiskit: pip install "undula[qiskit]"')
+
+from undula._qiskit_backend import UndulaSimulator
+from undula._qiskit_primitives import EstimatorV2, SamplerV2
+
+__all__ = ["EstimatorV2", "SamplerV2", "UndulaSimulator"]

@@ -1,0 +1,251 @@
+"""undula.qiskit.UndulaSimulator, in scripts written for Aer."""
+
+import pickle
+
+import numpy as np
+import pytest
+from circuit.helpers import assert_sampled_from
+from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
+from qiskit.circuit import Parameter, library
+from qiskit.primitives import BackendEstimatorV2, BackendSamplerV2
+from qiskit.providers.fake_provider import GenericBackendV2
+from qiskit.quantum_info import SparsePauliOp, Statevector, random_unitary
+from qiskit_aer import AerSimulator
+from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
+
+import undula
+from undula.qiskit import UndulaSimulator
+
+OPERATOR = SparsePauliOp(["XZ", "YY", "IZ"], [0.5, -1, 2])
+
+
+def bell():
+    circuit = QuantumCircuit(2, name="bell")
+    circuit.h(0)
+    circuit.cx(0, 1)
+    circuit.measure_all()
+    return circuit
+
+
+def tangled():
+    circuit = QuantumCircuit(3, global_phase=0.3)
+    for qubit in range(3):
+        circuit.u(1 + qubit, 0.4, 0.7 * qubit, qubit)
+    circuit.cx(0, 2)
+    circuit.cx(2, 1)
+    circuit.rx(0.9, 2)
+    return circuit
+
+
+def noise_model():
+    model = NoiseModel()
+    model.add_all_qubit_quantum_error(depolarizing_error(0.2, 2), "cx")
+    model.add_quantum_error(amplitude_damping_error(0.3), "u", [1])
+    return model
+
+
+def assert_same_data(ours, aers):
+    assert ours.keys() == aers.keys()
+    for label, value in aers.items():
+        if isinstance(value, dict):
+            assert dict(ours[label]) == pytest.approx(dict(value), abs=1e-12)
+        else:
+            np.testing.assert_allclose(np.asarray(ours[label]), np.asarray(value), atol=1e-12)
+
+
+def test_results_have_aers_form():
+    circuit = QuantumCircuit(QuantumRegister(3), ClassicalRegister(2), ClassicalRegister(70))
+    circuit.x([0, 2])
+    circuit.measure([0, 1, 2], [1, 2, 70])
+    circuit.metadata = {"tag": 1}
+    unmeasured = QuantumCircuit(1, 1)
+    job = UndulaSimulator().run([circuit, unmeasured], shots=3, memory=True)
+    ours = job.result()
+    aers = AerSimulator().run([circuit, unmeasured], shots=3, memory=True).result()
+    assert job.done()
+    assert ours.success
+    assert (ours.data(0), ours.data(1)) == (aers.data(0), aers.data(1))
+    assert ours.get_counts(circuit) == aers.get_counts(circuit)
+    assert pickle.loads(pickle.dumps(ours)).get_memory(0) == aers.get_memory(0)
+    assert ours.results[0].header["metadata"] == {"tag": 1}
+
+
+def test_a_seed_repeats_a_job_whose_experiments_differ():
+    backend = UndulaSimulator(seed_simulator=5, shots=64, memory=True)
+    first, again = (backend.run([bell(), bell()]).result() for _ in range(2))
+    assert first.get_memory(0) == again.get_memory(0) != first.get_memory(1) == again.get_memory(1)
+    assert first.get_counts(0) == undula.simulate(bell(), 64, seed=5).counts
+    assert backend.run(bell(), seed_simulator=6).result().get_memory() != first.get_memory(0)
+    assert backend.options.seed_simulator == 5
+
+
+def test_parameter_binds_make_an_experiment_each():
+    theta = Parameter("theta")
+    circuit = QuantumCircuit(1)
+    circuit.rx(2 * theta, 0)
+    circuit.save_statevector()
+    circuit.measure_all()
+    run = UndulaSimulator().run
+    result = run([circuit, bell()], parameter_binds=[{theta: [0, np.pi / 2]}, {}], shots=9).result()
+    assert result.get_counts()[:2] == [{"0": 9}, {"1": 9}]
+    assert result.get_statevector(1).data == pytest.approx([0, -1j])
+    assert set(result.get_counts("bell")) <= {"00", "11"}
+    with pytest.raises(undula.InputError, match="theta have no value"):
+        run(circuit)
+    with pytest.raises(undula.InputError, match="one for each circuit"):
+        run(circuit, parameter_binds={theta: [0]})
+
+
+def test_saves_of_a_pure_state_are_aers():
+    circuit = tangled()
+    circuit.save_statevector("early")
+    circuit.sx(1)
+    circuit.save_statevector_dict("as_dict")
+    circuit.save_state()
+    circuit.save_amplitudes([5, 0])
+    circuit.save_amplitudes_squared(["110"])
+    circuit.save_probabilities([2, 0])
+    circuit.save_probabilities_dict([1], "one")
+    circuit.save_density_matrix([2, 0])
+    circuit.save_expectation_value(OPERATOR, [2, 1])
+    circuit.save_expectation_value_variance(OPERATOR, [0, 2])
+    aer = AerSimulator(fusion_enable=False, method="statevector")
+    assert_same_data(UndulaSimulator().run(circuit).result().data(), aer.run(circuit).result().data())
+
+
+def test_saves_of_a_noisy_state_are_aers():
+    circuit = tangled()
+    circuit.save_density_matrix([1, 2, 0], "whole")
+    circuit.save_density_matrix([1])
+    circuit.save_probabilities([1, 2])
+    circuit.save_expectation_value(OPERATOR, [2, 1])
+    options = {"noise_model": noise_model(), "method": "density_matrix", "fusion_enable": False}
+    ours, aers = (kind(**options).run(circuit).result() for kind in (UndulaSimulator, AerSimulator))
+    assert_same_data(ours.data(), aers.data())
+
+
+def test_a_save_sees_the_measurements_before_it():
+    circuit = bell()
+    circuit.save_density_matrix()
+    matrix = UndulaSimulator().run(circuit).result().data()["density_matrix"]
+    assert matrix.data == pytest.approx(np.diag([0.5, 0, 0, 0.5]))
+    circuit.save_statevector()
+    with pytest.raises(undula.InputError, match="'save_statevector' follows a measurement"):
+        UndulaSimulator().run(circuit)
+
+
+@pytest.mark.parametrize(
+    ("add", "message"),
+    [
+        (lambda circuit: circuit.save_unitary(), "'save_unitary' is not supported"),
+        (lambda circuit: circuit.set_statevector([0, 1]), "'set_statevector' is not supported"),
+        (lambda circuit: circuit.save_statevector(pershot=True), "pershot"),
+        (lambda circuit: [circuit.save_state(), circuit.save_state()], "two save instructions"),
+    ],
+)
+def test_other_saves_are_refused_by_name(add, message):
+    circuit, backend = QuantumCircuit(1), UndulaSimulator()
+    add(circuit)
+    with pytest.raises(undula.InputError, match=message):
+        backend.run(transpile(circuit, backend))
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_transpiling_keeps_native_gates_and_the_state(level):
+    circuit = QuantumCircuit(5).compose(tangled())
+    circuit.swap(0, 3)
+    circuit.mcx([0, 1, 2, 3], 4)
+    circuit.unitary(random_unitary(8, seed=1), [4, 0, 2])
+    circuit.append(library.QFTGate(3), [1, 2, 3])
+    truth = Statevector(circuit)
+    circuit.save_statevector()
+    backend = UndulaSimulator()
+    compiled = transpile(circuit, backend, optimization_level=level)
+    assert {"mcx", "unitary"} <= set(compiled.count_ops())
+    assert backend.run(compiled).result().get_statevector().data == pytest.approx(truth.data)
+
+
+def test_control_flow_passes_the_transpiler():
+    circuit = QuantumCircuit(2, 2)
+    circuit.h(0)
+    circuit.measure(0, 0)
+    with circuit.while_loop((0, 1)):
+        circuit.h(0)
+        circuit.measure(0, 0)
+    with circuit.if_test((0, 0)), circuit.for_loop(range(3)):
+        circuit.x(1)
+    circuit.measure(1, 1)
+    backend = UndulaSimulator()
+    assert backend.run(transpile(circuit, backend)).result().get_counts() == {"10": 1024}
+
+
+@pytest.mark.parametrize("method", ["automatic", "statevector", "density_matrix"])
+def test_a_noise_model_sets_the_basis_and_the_counts(method):
+    model = NoiseModel()
+    model.add_all_qubit_quantum_error(depolarizing_error(0.4, 2), "cx")
+    model.add_readout_error(ReadoutError([[1, 0], [1, 0]]), [1])
+    backend = UndulaSimulator(noise_model=model, method=method)
+    compiled = transpile(bell(), backend, optimization_level=1)
+    assert set(compiled.count_ops()) <= {*model.basis_gates, "measure", "barrier"}
+    compiled.measure(0, 0)
+    counts = backend.run(compiled, seed_simulator=1).result().get_counts()
+    assert_sampled_from(counts, {"00": 0.5, "01": 0.5})
+    backend.set_options(noise_model=undula.NoiseModel().add(undula.noise.depolarizing(0.4), "cz"))
+    assert "cz" in backend.operation_names
+    assert "h" not in backend.operation_names
+
+
+def test_a_coupling_map_routes():
+    backend = UndulaSimulator(coupling_map=[[0, 1], [1, 2]], basis_gates=["u", "cz"])
+    circuit = QuantumCircuit(3)
+    circuit.x([0, 1])
+    circuit.ccx(0, 1, 2)
+    circuit.measure_all()
+    compiled = transpile(circuit, backend, seed_transpiler=1)
+    pairs = {frozenset(compiled.find_bit(q).index for q in cz.qubits) for cz in compiled.get_instructions("cz")}
+    assert pairs == {frozenset([0, 1]), frozenset([1, 2])}
+    assert backend.run(compiled, shots=5).result().get_counts() == {"111": 5}
+
+
+def test_a_device_lends_its_target_and_noise():
+    device = GenericBackendV2(3, seed=4)
+    backend = UndulaSimulator.from_backend(device)
+    compiled = transpile(tangled(), backend, seed_transpiler=1)
+    assert set(compiled.count_ops()) <= set(device.operation_names)
+    compiled.save_density_matrix()
+    aer = AerSimulator.from_backend(device, method="density_matrix", fusion_enable=False)
+    ours = backend.run(compiled).result().data()
+    assert_same_data(ours, aer.run(compiled).result().data())
+    assert ours["density_matrix"].purity().real < 0.9999
+    assert UndulaSimulator.from_backend(aer).options.noise_model is aer.options.noise_model
+
+
+def test_aers_options():
+    backend = UndulaSimulator(**AerSimulator().options)
+    backend.set_options(precision="single", max_parallel_threads=0, blocking_qubits=20)
+    assert backend.run(bell()).result().results[0].metadata["precision"] == "single"
+    assert backend.run(bell(), device="reference").result().results[0].metadata["backend"] == "reference"
+    with pytest.warns(undula.Notice, match="'seed' .*seed_simulator.* ignored"):
+        backend.run(bell(), seed=1)
+    with pytest.raises(undula.LimitError):
+        backend.run(bell(), max_memory_mb=1e-5)
+    for options, message in [
+        ({"shot": 5}, "is shots meant"),
+        ({"method": "unitary"}, "unitary"),
+        ({"matrix_product_state_max_bond_dimension": 4}, "would change the answer"),
+        ({"meas_level": 1}, "would change the answer"),
+    ]:
+        with pytest.raises(undula.InputError, match=message):
+            backend.set_options(**options)
+    assert backend.options.method == "automatic"
+    assert set(backend.available_methods()) >= {"automatic", "density_matrix"}
+
+
+def test_qiskits_own_primitives_run_on_it():
+    options = {"backend": UndulaSimulator(), "options": {"seed_simulator": 1}}
+    counts = BackendSamplerV2(**options).run([bell()]).result()[0].data.meas.get_counts()
+    assert_sampled_from(counts, {"00": 0.5, "11": 0.5})
+    observable = OPERATOR.expand("X")
+    data = BackendEstimatorV2(**options).run([(tangled(), observable)]).result()[0].data
+    truth = Statevector(tangled()).expectation_value(observable).real
+    assert data.evs == pytest.approx(truth, abs=5 * data.stds)
