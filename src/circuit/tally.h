@@ -13,6 +13,7 @@ typedef struct ud_outcome {
 typedef struct ud_tally {
     ud_outcome *items;
     size_t count, capacity;
+    size_t unlisted; /* outcomes that were left out for being the least likely */
 } ud_tally;
 
 /* Outcomes arrive in rising order, so a repeat is always of the last. */
@@ -26,5 +27,12 @@ static inline undula_status ud_tally_add(ud_tally *tally, uint64_t bits, double 
     tally->items[tally->count++] = (ud_outcome){bits, amount};
     return UNDULA_OK;
 }
+
+/* Keeps the `most` with the highest amounts, in their order. Of equals, the first stay. If it drops
+ * any, *least becomes the lowest amount that is left. */
+undula_status ud_tally_keep_likeliest(ud_tally *tally, size_t most, double *least);
+
+/* Of all a state's probabilities. Noise that is drawn unseen leaves it some way off 1. */
+undula_status ud_check_total(double total);
 
 #endif

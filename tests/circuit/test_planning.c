@@ -1,6 +1,7 @@
 /* Plans and picks, with no state behind them, and the life of a run through the C interface. */
 #include "circuit/dense/sampling.h"
 #include "circuit/gates.h"
+#include "circuit/lottery.h"
 #include "support/testing.h"
 
 static void add(ud_operator_list *gates, const char *name, double angle, int first, int second)

@@ -1,7 +1,5 @@
 #include "circuit/dense/blocks.h"
 
-#include <math.h>
-
 undula_status ud_blocks_weigh(const ud_state *state, double **weights, double *total)
 {
     *total = 0;
@@ -9,10 +7,7 @@ undula_status ud_blocks_weigh(const ud_state *state, double **weights, double *t
     if (!*weights) return UNDULA_ENOMEM;
     UD_TRY(state->engine->weigh(state, *weights));
     for (size_t i = 0; i < ud_state_blocks(state); i++) *total += (*weights)[i];
-    if (fabs(*total - 1) < 0.5) return UNDULA_OK;
-    return ud_fail(UNDULA_EFAILED,
-                   "the probabilities add up to %g, not 1; use double precision or another backend",
-                   *total);
+    return ud_check_total(*total);
 }
 
 static undula_status visit_batch(const ud_state *state, const ud_outcome *blocks, size_t count,

@@ -1,7 +1,5 @@
 #include "circuit/dense/probabilities.h"
 
-#include <stdlib.h>
-
 /* About the square of what rounding leaves in an amplitude that should be zero. */
 static const double rounding_noise[] = {[UD_SINGLE] = 1e-13, [UD_DOUBLE] = 1e-28};
 
@@ -14,42 +12,14 @@ typedef struct listing {
     ud_tally kept;
 } listing;
 
-static int by_falling_value(const void *a, const void *b)
-{
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first < second) - (first > second);
-}
-
-/* Keeps their order. Of equals, the first stay. */
-static undula_status keep_likeliest(listing *l)
-{
-    ud_tally *kept = &l->kept;
-    if (kept->count <= l->most) return UNDULA_OK;
-    double *sorted = ud_alloc(kept->count, sizeof *sorted);
-    if (!sorted) return UNDULA_ENOMEM;
-    for (size_t i = 0; i < kept->count; i++) sorted[i] = kept->items[i].amount;
-    qsort(sorted, kept->count, sizeof *sorted, by_falling_value);
-    l->least = sorted[l->most - 1];
-    size_t equals = 0, count = 0;
-    for (size_t i = 0; i < l->most; i++) equals += sorted[i] == l->least;
-    ud_free(sorted);
-
-    for (size_t i = 0; i < kept->count; i++) {
-        bool equal = equals && kept->items[i].amount == l->least;
-        equals -= equal;
-        if (equal || kept->items[i].amount > l->least) kept->items[count++] = kept->items[i];
-    }
-    kept->count = count;
-    return UNDULA_OK;
-}
-
 static undula_status close_outcome(listing *l)
 {
     double probability = l->open.amount / l->total;
     l->found += probability > l->noise;
     if (probability <= l->least) return UNDULA_OK;
     UD_TRY(ud_tally_add(&l->kept, l->open.bits, probability));
-    return l->kept.count < 2 * l->most ? UNDULA_OK : keep_likeliest(l);
+    if (l->kept.count < 2 * l->most) return UNDULA_OK;
+    return ud_tally_keep_likeliest(&l->kept, l->most, &l->least);
 }
 
 static undula_status add_weight(listing *l, uint64_t index, double weight)
@@ -95,12 +65,9 @@ undula_status ud_list_probabilities(const ud_state *state, int hidden, size_t mo
     undula_status status = ud_blocks_weigh(state, &weights, &l.total);
     if (!status) status = add_blocks(&l, state, weights, span);
     if (!status) status = close_outcome(&l);
-    if (!status) status = keep_likeliest(&l);
+    if (!status) status = ud_tally_keep_likeliest(&l.kept, most, &l.least);
     ud_free(weights);
     *listed = l.kept;
-    if (!status && l.found > most)
-        ud_notice(&state->job->monitor,
-                  "listing the %zu likeliest of %zu outcomes; raise max_outcomes for more", most,
-                  l.found);
+    listed->unlisted = l.found - l.kept.count;
     return status;
 }

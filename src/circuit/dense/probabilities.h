@@ -4,7 +4,7 @@
 
 #include "circuit/dense/blocks.h"
 
-/* Lists the outcomes that are more than rounding, or the `most` likeliest of them with a notice.
+/* Lists the outcomes that are more than rounding, or the `most` likeliest of them.
  * An outcome is an index without its `hidden` low bits. */
 undula_status ud_list_probabilities(const ud_state *state, int hidden, size_t most, ud_span span,
                                     ud_tally *listed);

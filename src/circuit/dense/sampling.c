@@ -4,15 +4,9 @@
  */
 #include "circuit/dense/sampling.h"
 
-#include <math.h>
-
-#include "base/random.h"
+#include "circuit/lottery.h"
 
 #define MAX_LEVELS (UD_MASK_BITS / UD_BLOCK_BITS)
-/* Up to this many, drawing each shot is quicker than halving them. */
-#define FEW_SHOTS 32
-/* A halving has 2^20 draws of its stream to itself, and needs about four. */
-#define DRAWS_BITS 20
 
 typedef struct sampler {
     const ud_state *state;
@@ -28,78 +22,19 @@ typedef struct sampler {
     ud_tally drawn;
 } sampler;
 
-size_t ud_pick(const double *sums, size_t count, double uniform)
-{
-    double total = sums[count - 1], target = uniform * total;
-    size_t at = 0;
-    for (size_t span = count / 2; span > 0; span /= 2) {
-        double sum = sums[at + span - 1];
-        at += span * ((sum <= target) & (sum < total));
-    }
-    return at;
-}
-
-/* The shots of one node, as uniform numbers in rising order. A shot's rank names its draws. */
-typedef struct lottery {
-    uint64_t seed, stream;
-    size_t count;
-    double sums[UD_BLOCK];
-    uint64_t shots[UD_BLOCK];
-} lottery;
-
-/* Marsaglia and Tsang's method, for a shape of at least 1. */
-static double draw_gamma(const lottery *l, double shape, uint64_t *draw)
-{
-    double d = shape - 1.0 / 3;
-    for (;;) {
-        double normal = ud_random_normal(l->seed, l->stream, (*draw)++);
-        double uniform = ud_random_uniform(l->seed, l->stream, (*draw)++);
-        double t = normal / sqrt(9 * d), excess = t * (3 + t * (3 + t)); /* (1 + t)^3 - 1 */
-        if (t > -1 && log(uniform) < 0.5 * normal * normal + d * (3 * log1p(t) - excess))
-            return d * (1 + excess);
-    }
-}
-
-/* Deals the `shots` from rank `first`, which lie evenly at random between `low` and `high`. Their
- * median has a beta distribution, and halving stops where a range is within one outcome, so the
- * time grows only with the logarithm of the shots. */
-static void deal(lottery *l, uint64_t first, uint64_t shots, double low, double high)
-{
-    if (shots <= FEW_SHOTS) {
-        for (uint64_t rank = first; rank < first + shots; rank++) {
-            double share = ud_random_uniform(l->seed, l->stream, rank << DRAWS_BITS);
-            l->shots[ud_pick(l->sums, l->count, low + share * (high - low))]++;
-        }
-        return;
-    }
-    size_t lowest = ud_pick(l->sums, l->count, low);
-    if (lowest == ud_pick(l->sums, l->count, high)) {
-        l->shots[lowest] += shots;
-        return;
-    }
-    uint64_t below = shots / 2, above = shots - below - 1, draw = (first + below) << DRAWS_BITS;
-    double left = draw_gamma(l, (double)below + 1, &draw);
-    double right = draw_gamma(l, (double)above + 1, &draw);
-    double median = low + left / (left + right) * (high - low);
-    l->shots[ud_pick(l->sums, l->count, median)]++;
-    deal(l, first, below, low, median);
-    deal(l, first + below + 1, above, median, high);
-}
-
 static undula_status split_shots(sampler *s, const ud_outcome *node, const double *weights,
                                  size_t count)
 {
     UD_TRY(ud_progress(&s->state->job->monitor, s->done));
-    lottery l = {.seed = s->seed,
-                 .stream = node->bits * MAX_LEVELS + (uint64_t)s->bits_below / UD_BLOCK_BITS,
-                 .count = count};
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) l.sums[i] = sum += weights[i];
-    deal(&l, 0, (uint64_t)node->amount, 0, 1);
+    double sums[UD_BLOCK], sum = 0;
+    for (size_t i = 0; i < count; i++) sums[i] = sum += weights[i];
+    uint64_t stream = node->bits * MAX_LEVELS + (uint64_t)s->bits_below / UD_BLOCK_BITS;
+    uint64_t shots[UD_BLOCK] = {0};
+    ud_deal(&(ud_lottery){s->seed, stream, sums, count}, (uint64_t)node->amount, shots);
     for (size_t i = 0; i < count; i++)
-        if (l.shots[i])
+        if (shots[i])
             UD_TRY(ud_tally_add(&s->drawn, (node->bits * UD_BLOCK + i) >> s->bits_dropped,
-                                (double)l.shots[i]));
+                                (double)shots[i]));
     return UNDULA_OK;
 }
 

@@ -8,8 +8,4 @@
 undula_status ud_sample(const ud_state *state, int hidden, uint64_t shots, uint64_t seed,
                         ud_span span, ud_tally *counts);
 
-/* The entry that a number in [0, 1] picks from running sums of weights. Its weight is not zero.
- * `count` is a power of two. */
-size_t ud_pick(const double *sums, size_t count, double uniform);
-
 #endif

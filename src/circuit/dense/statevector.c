@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "circuit/dense/mixing.h"
 #include "circuit/dense/paulis.h"
 #include "circuit/dense/probabilities.h"
 #include "circuit/dense/sampling.h"
@@ -31,7 +32,7 @@ static const ud_queue *queue_of(const ud_carrier *carrier)
 static double answer_bytes(const ud_circuit_task *task, const ud_state *state)
 {
     if (task->question == UD_ASK_DENSITY_MATRIX)
-        return ldexp((double)ud_amplitude_bytes(state), 2 * state->qubits);
+        return ldexp(sizeof(ud_complex), 2 * state->qubits);
     if (task->question > UD_ASK_PROBABILITIES) return 0;
     double wanted = task->question == UD_ASK_COUNTS ? (double)task->shots
                                                     : 2 * (double)task->settings->max_outcomes;
@@ -152,6 +153,14 @@ static undula_status reduce(ud_carrier *carrier, const int *qubits, int count, u
     return ud_state_reduce(&queue_of(carrier)->state, qubits, count, matrix);
 }
 
+static undula_status merge(ud_carrier *to, ud_carrier *from, double share, double *distance)
+{
+    (void)share;
+    UD_TRY(ud_queue_flush(ud_vector_queue(to), UD_FLUSH_WHOLE));
+    UD_TRY(ud_queue_flush(ud_vector_queue(from), UD_FLUSH_WHOLE));
+    return ud_state_distance(&queue_of(to)->state, &queue_of(from)->state, distance);
+}
+
 /* ---- Answers ---- */
 
 static undula_status sample(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts)
@@ -174,15 +183,6 @@ static undula_status expect(ud_carrier *carrier, const ud_pauli_sums *sums, doub
 {
     UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
     return ud_vector_expect(&queue_of(carrier)->state, sums, values);
-}
-
-static undula_status new_array(ud_precision precision, int rank, size_t side, undula_array *array)
-{
-    *array = (undula_array){.dtype = ud_complex_dtype(precision),
-                            .rank = rank,
-                            .shape = {(int64_t)side, rank == 2 ? (int64_t)side : 0}};
-    array->data = ud_alloc(rank == 2 ? side * side : side + 1, 2 * ud_real_bytes(precision));
-    return array->data ? UNDULA_OK : UNDULA_ENOMEM;
 }
 
 static void put_entry(undula_array *array, ud_precision precision, size_t at, ud_complex value)
@@ -211,24 +211,20 @@ static undula_status write_amplitudes(const ud_queue *queue, size_t count, uint6
     undula_array *array = &task->result->amplitudes;
     for (size_t i = 0; i < count; i++) index_of(task, task->states[i], &indices[i]);
     if (count) UD_TRY(ud_state_gather(&queue->state, indices, count, found));
-    UD_TRY(new_array(precision, 1, count, array));
+    *array = (undula_array){.data = ud_alloc(count + 1, 2 * ud_real_bytes(precision)),
+                            .dtype = ud_complex_dtype(precision),
+                            .rank = 1,
+                            .shape = {(int64_t)count}};
+    if (!array->data) return UNDULA_ENOMEM;
     for (size_t i = 0; i < count; i++)
         put_entry(array, precision, i, index_of(task, task->states[i], &indices[i]) ? found[i] : 0);
     return UNDULA_OK;
 }
 
-static undula_status write_projector(const ud_queue *queue, size_t side, uint64_t *indices,
-                                     ud_complex *found)
+static undula_status add_density(ud_carrier *carrier, double trace, ud_complex *matrix)
 {
-    ud_precision precision = queue->setup->job->precision;
-    undula_array *array = &queue->setup->task->result->density_matrix;
-    for (size_t i = 0; i < side; i++) indices[i] = i;
-    UD_TRY(ud_state_gather(&queue->state, indices, side, found));
-    UD_TRY(new_array(precision, 2, side, array));
-    for (size_t row = 0; row < side; row++)
-        for (size_t column = 0; column < side; column++)
-            put_entry(array, precision, row * side + column, found[row] * conj(found[column]));
-    return UNDULA_OK;
+    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    return ud_state_add_density(&queue_of(carrier)->state, trace, matrix);
 }
 
 static undula_status hand_over(ud_carrier *carrier)
@@ -239,13 +235,11 @@ static undula_status hand_over(ud_carrier *carrier)
     if (task->question == UD_ASK_STATEVECTOR)
         return ud_state_take(&queue->state, &task->result->amplitudes);
 
-    bool is_list = task->question == UD_ASK_AMPLITUDES;
-    size_t count = is_list ? task->count : ud_bit(queue->state.qubits);
+    size_t count = task->count;
     uint64_t *indices = ud_alloc(count + 1, sizeof *indices);
     ud_complex *found = ud_alloc(count + 1, sizeof *found);
     undula_status status = indices && found ? UNDULA_OK : UNDULA_ENOMEM;
-    if (!status)
-        status = (is_list ? write_amplitudes : write_projector)(queue, count, indices, found);
+    if (!status) status = write_amplitudes(queue, count, indices, found);
     ud_free(indices);
     ud_free(found);
     return status;
@@ -283,9 +277,11 @@ const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,
                                            .act = act,
                                            .marginal = marginal,
                                            .reduce = reduce,
+                                           .merge = merge,
                                            .sample = sample,
                                            .list = list,
                                            .expect = expect,
+                                           .add_density = add_density,
                                            .hand_over = hand_over,
                                            .error = error,
                                            .explain = explain};

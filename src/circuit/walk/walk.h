@@ -1,8 +1,8 @@
 /* Taking a carrier through every branch of a wired circuit.
  *
  * A task with shots splits them wherever chance decides. One without follows every branch with its
- * probability, and is exact. Each call reserves its memory, sets *error to the carriers' and, unless
- * the job is repeating, explains itself. */
+ * probability, and is exact. Each call reserves its memory, sets *error to the carriers' and,
+ * unless the job is repeating, explains itself. */
 #ifndef UD_CIRCUIT_WALK_WALK_H
 #define UD_CIRCUIT_WALK_WALK_H
 

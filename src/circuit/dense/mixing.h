@@ -1,0 +1,13 @@
+/* Putting the states of branches together. It is rare work, and is done on the host. The states
+ * are whole in memory. */
+#ifndef UD_CIRCUIT_DENSE_MIXING_H
+#define UD_CIRCUIT_DENSE_MIXING_H
+
+#include "circuit/dense/state.h"
+
+/* As a pure carrier's `merge`. */
+undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *distance);
+/* As a carrier's `add_density`. */
+undula_status ud_state_add_density(const ud_state *state, double trace, ud_complex *matrix);
+
+#endif

@@ -1,0 +1,135 @@
+#include "circuit/walk/keys.h"
+
+#include <string.h>
+
+#include "base/random.h"
+#include "circuit/lottery.h"
+#include "circuit/walk/misreading.h"
+
+#define ITEMS_BETWEEN_REPORTS (1 << 18)
+/* No branch makes a choice with a number this high. */
+#define SEED_OF_RECORDS ((uint64_t)1 << 61)
+
+undula_status ud_keys_reserve(const ud_course *course)
+{
+    if (!course->task->settings->memory) return UNDULA_OK;
+    return ud_job_reserve(course->job, (double)course->task->shots * sizeof(int64_t), 0,
+                          "the record of every shot", "ask for fewer shots, or leave memory out");
+}
+
+static undula_status keep_likeliest(ud_ledger *ledger, size_t most)
+{
+    if (ledger->count <= most) return UNDULA_OK;
+    ud_tally rows = {ud_alloc(ledger->count, sizeof *rows.items), .count = ledger->count};
+    if (!rows.items) return UNDULA_ENOMEM;
+    for (size_t i = 0; i < rows.count; i++)
+        rows.items[i] = (ud_outcome){i, ud_ledger_row(ledger, i)->amount};
+    undula_status status = ud_tally_keep_likeliest(&rows, most, &(double){0});
+    for (size_t i = 0; i < rows.count; i++)
+        memmove(ud_ledger_row(ledger, i), ud_ledger_row(ledger, rows.items[i].bits),
+                (ledger->words + 1) * sizeof(ud_cell));
+    ledger->count = rows.count;
+    ud_free(rows.items);
+    return status;
+}
+
+/* With the terminating NUL. */
+static size_t key_bytes(const undula_circuit *circuit)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < circuit->registers.count; i++) {
+        const ud_register *shown = &circuit->registers.items[i];
+        if (!shown->is_hidden && shown->info.bits) bytes += (size_t)shown->info.bits + 1;
+    }
+    return UD_MAX(bytes, 1);
+}
+
+static void write_key(const undula_circuit *circuit, const ud_cell *row, char *key, size_t bytes)
+{
+    static const char nibbles[] =
+        "0000000100100011010001010110011110001001101010111100110111101111";
+    char *to = key;
+    for (size_t i = circuit->registers.count; i-- > 0;) {
+        const ud_register *shown = &circuit->registers.items[i];
+        if (shown->is_hidden || !shown->info.bits) continue;
+        size_t first = shown->first, bit = first + (size_t)shown->info.bits;
+        while (bit > first && bit % 4) *to++ = (char)('0' + ud_row_bit(row, --bit));
+        for (; bit >= first + 4; to += 4) {
+            bit -= 4;
+            /* NOLINTNEXTLINE(bugprone-not-null-terminated-result) */
+            memcpy(to, nibbles + 4 * (row[1 + bit / 64].bits >> bit % 64 & 15), 4);
+        }
+        while (bit > first) *to++ = (char)('0' + ud_row_bit(row, --bit));
+        *to++ = ' ';
+    }
+    key[bytes - 1] = '\0';
+}
+
+static undula_status report(const ud_course *course, size_t item)
+{
+    return (item + 1) % ITEMS_BETWEEN_REPORTS ? UNDULA_OK : ud_progress(&course->job->monitor, 1);
+}
+
+static undula_status write_outcomes(const ud_course *course, const ud_ledger *ledger)
+{
+    size_t stride = key_bytes(course->circuit), count = ledger->count;
+    UD_TRY(ud_job_reserve(course->job, (double)count * (double)(stride + sizeof(double)), 0,
+                          "the list of outcomes", "ask for fewer shots or outcomes"));
+    bool is_sampled = course->task->question == UD_ASK_COUNTS;
+    char *keys = ud_alloc(count, stride);
+    int64_t *counts = is_sampled ? ud_alloc(count, sizeof *counts) : NULL;
+    double *probabilities = is_sampled ? NULL : ud_alloc(count, sizeof *probabilities);
+    undula_circuit_result *result = course->task->result;
+    result->outcome_count = count;
+    result->keys = keys;
+    result->key_stride = stride;
+    result->counts = counts;
+    result->probabilities = probabilities;
+    if (!keys || (!counts && !probabilities)) return UNDULA_ENOMEM;
+    for (size_t i = 0; i < count; i++) {
+        const ud_cell *row = ud_ledger_row(ledger, i);
+        write_key(course->circuit, row, keys + i * stride, stride);
+        if (counts) counts[i] = (int64_t)row->amount;
+        if (probabilities) probabilities[i] = row->amount;
+        UD_TRY(report(course, i));
+    }
+    return UNDULA_OK;
+}
+
+/* Shots are independent, so given the counts every order is as likely: Fisher and Yates's shuffle.
+ */
+static undula_status write_records(const ud_course *course)
+{
+    undula_circuit_result *result = course->task->result;
+    int64_t *records = ud_alloc(course->task->shots, sizeof *records);
+    if (!records) return UNDULA_ENOMEM;
+    result->records = records;
+    uint64_t seed = ud_seed_after(course->task->seed, SEED_OF_RECORDS);
+    size_t shot = 0;
+    for (size_t outcome = 0; outcome < result->outcome_count; outcome++) {
+        for (int64_t left = result->counts[outcome]; left > 0; left--, shot++) {
+            size_t place = (size_t)(ud_random_uniform(seed, 0, shot) * (double)(shot + 1));
+            if (place < shot) records[shot] = records[place];
+            records[UD_MIN(place, shot)] = (int64_t)outcome;
+            UD_TRY(report(course, shot));
+        }
+    }
+    return UNDULA_OK;
+}
+
+undula_status ud_keys_write(const ud_course *course, ud_harvest *harvest)
+{
+    const ud_circuit_task *task = course->task;
+    ud_ledger *ledger = &harvest->outcomes;
+    bool is_sampled = task->question == UD_ASK_COUNTS;
+    UD_TRY(ud_ledger_settle(ledger, course->job));
+    if (course->circuit->misreadings.count) UD_TRY(ud_misread(course, ledger));
+    size_t found = ledger->count + harvest->unlisted;
+    if (!is_sampled) UD_TRY(keep_likeliest(ledger, (size_t)task->settings->max_outcomes));
+    UD_TRY(write_outcomes(course, ledger));
+    if (found > ledger->count)
+        ud_notice(&course->job->monitor,
+                  "listing the %zu likeliest of %zu outcomes; raise max_outcomes for more",
+                  ledger->count, found);
+    return task->settings->memory ? write_records(course) : UNDULA_OK;
+}

@@ -1,0 +1,42 @@
+/* Classical bits of any width, each setting with its shots or its probability. */
+#ifndef UD_CIRCUIT_WALK_LEDGER_H
+#define UD_CIRCUIT_WALK_LEDGER_H
+
+#include "runtime/job.h"
+
+/* A row is its amount, and then the words of its key, the least significant first. */
+typedef union ud_cell {
+    double amount;
+    uint64_t bits;
+} ud_cell;
+
+/* Start it as {0}, and set `words` before the first row. */
+typedef struct ud_ledger {
+    size_t words;
+    ud_cell *cells;
+    size_t count, capacity; /* in rows */
+    size_t settled;         /* rows after the last settling */
+} ud_ledger;
+
+static inline ud_cell *ud_ledger_row(const ud_ledger *ledger, size_t index)
+{
+    return ledger->cells + index * (ledger->words + 1);
+}
+
+static inline bool ud_row_bit(const ud_cell *row, size_t bit)
+{
+    return row[1 + bit / 64].bits >> bit % 64 & 1;
+}
+
+/* For this many more rows, within the job's budget. */
+undula_status ud_ledger_make_room(ud_ledger *ledger, const ud_job *job, size_t rows);
+/* Sorts the rows, adds up those with one key, and drops those that are empty or mere rounding. */
+undula_status ud_ledger_settle(ud_ledger *ledger, ud_job *job);
+
+/* Whether it has grown enough for settling to pay. */
+static inline bool ud_ledger_is_untidy(const ud_ledger *ledger)
+{
+    return ledger->count > 2 * ledger->settled + 65536;
+}
+
+#endif
