@@ -87,7 +87,7 @@ static void measure_chunk(void *context, size_t chunk, int worker)
         const ud_pauli_tile tile = tile_of(s, number);
         const double *ket = open_tile(s, &tile, s->ket, room_of(s, worker, 0));
         const double *bra = s->bra == s->ket ? ket : open_tile(s, &tile, s->bra, room_of(s, worker, 1));
-        loops_of(job, UD_DOUBLE)->measure(&tile, 0, s->pass->group_count, bra, ket, sums);
+        loops_of(job, UD_DOUBLE)->measure(&tile, bra, ket, sums);
     }
 }
 

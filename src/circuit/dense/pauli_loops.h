@@ -17,9 +17,8 @@ typedef struct ud_pauli_loops {
 
     /* The rest is in the build for double precision alone. */
     int lane_bits;
-    /* Adds to the pass's sums, by term, for some of its groups. The last carries nothing. */
-    void (*measure)(const ud_pauli_tile *tile, size_t begin, size_t end, const double *bra,
-                    const double *ket, double *by_term);
+    /* Adds to the pass's sums, which have a place for each term. */
+    void (*measure)(const ud_pauli_tile *tile, const double *bra, const double *ket, double *by_term);
     /* Adds the pass's terms, applied to the ket. */
     void (*apply)(const ud_pauli_tile *tile, double *to, const double *ket);
 } ud_pauli_loops;

@@ -217,11 +217,11 @@ UD_INLINE void add_apart(const ud_pauli_tile *tile, const ud_pauli_group *group,
         sums[i] += tile_sign(tile, &terms[i]) * vec_sum(bins[terms[i].bin] * lane_signs[terms[i].lanes]);
 }
 
-static void measure(const ud_pauli_tile *tile, size_t begin, size_t end, const double *bra,
+static void measure(const ud_pauli_tile *tile, const double *bra,
                     const double *ket, double *by_term)
 {
     vec carried = vec_fill(0);
-    for (size_t i = begin; i < end; i++) {
+    for (size_t i = 0; i < tile->pass->group_count; i++) {
         const ud_pauli_group *group = &tile->plan->groups.items[tile->pass->first_group + i];
         double *sums = by_term + (group->first_term - tile->pass->first_term);
         if (group->kind == UD_GROUP_APART) {

@@ -18,7 +18,6 @@
 /* With an axis for the rows if the inputs have one, for the observables, and perhaps for inputs. */
 static undula_status allocate(const ud_circuit_task *task, bool by_input, undula_array *array)
 {
-    undula_array_free(array); /* of an attempt that a device gave up */
     *array = (undula_array){.dtype = UNDULA_FLOAT64};
     if (task->settings->inputs.rank == 2) array->shape[array->rank++] = (int64_t)task->bindings;
     array->shape[array->rank++] = (int64_t)task->count;
