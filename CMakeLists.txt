@@ -45,7 +45,7 @@ undula_variants(variants undula ${hot_loops})
 add_library(undula_objects OBJECT ${sources} ${embedded})
 target_compile_definitions(undula_objects PRIVATE
   UD_VERSION="${PROJECT_VERSION}" UD_MODULES_FROM_PROGRAM="../${tree_libdir}/undula")
-set(libraries PkgConfig::FFTW ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
+set(libraries PkgConfig::FFTW PkgConfig::JANSSON ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(undula_objects PRIVATE undula_headers ${libraries})
 
 # The program, the Python binding and the tests link this one, and may use the internals.
