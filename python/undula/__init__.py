@@ -9,6 +9,7 @@ from undula._period_settings import *  # noqa: F403
 from undula.callbacks import *  # noqa: F403
 from undula.circuit import *  # noqa: F403
 from undula.errors import *  # noqa: F403
+from undula.noise import *  # noqa: F403
 from undula.period import *  # noqa: F403
 from undula.runtime import *  # noqa: F403
 from undula.wave import *  # noqa: F403

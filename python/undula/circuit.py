@@ -16,6 +16,7 @@ from undula._circuit_binding import Inputs, input_values
 from undula._circuit_results import CircuitResult, Expectation
 from undula._core import encode, ffi, lib, view_of
 from undula._options import Options
+from undula.noise import as_option
 
 __all__ = [
     "CircuitResult",
@@ -124,7 +125,10 @@ class _Call:
         *,
         takes_rows: bool = False,
     ) -> None:
+        noise = keywords.pop("noise", None)
         self._options = options = Options(lib.undula_circuit_options_create, keywords)
+        if noise is not None:
+            options.set("noise", as_option(noise, options.notify))
         self._handle = _load(circuit, options)
         self.rows: tuple[int, ...] = ()
         values = input_values(self._handle, inputs)
