@@ -4,6 +4,9 @@
 #include "base/memory.h"
 #include "circuit/dense/planner.h"
 
+/* On a smaller state, finding the rotations takes longer than they save. */
+#define GIVENS_FROM_QUBITS 13
+
 /* A matrix on its way to a step. */
 typedef struct gate {
     uint64_t qubits;
@@ -157,6 +160,16 @@ static undula_status add_sparse(ud_planner *p, const gate *g)
     return UNDULA_OK;
 }
 
+/* A real matrix is cheaper as it is. */
+static bool suits_givens(const ud_planner *p, const ud_piece *piece, const ud_complex *matrix)
+{
+    if (!p->fuse || piece->is_general || piece->controls.mask) return false;
+    if (p->plan->tiling.width < GIVENS_FROM_QUBITS) return false;
+    for (int i = 0; i < 16; i++)
+        if (!ud_negligible(cimag(matrix[i]))) return true;
+    return false;
+}
+
 undula_status ud_plan_matrix(ud_planner *p, const ud_piece *piece, const ud_complex *entries)
 {
     for (uint64_t left = piece->qubits; left;) {
@@ -168,6 +181,11 @@ undula_status ud_plan_matrix(ud_planner *p, const ud_piece *piece, const ud_comp
     memcpy(matrix, entries, (size_t)g.rows * (size_t)g.rows * sizeof *matrix);
 
     bool is_cross = g.rows == 4 && !(ud_matrix_pattern(matrix, 4) & ~UD_CROSS_4);
+    if (g.rows == 4 && !is_cross && suits_givens(p, piece, matrix)) {
+        bool taken;
+        UD_TRY(ud_plan_givens(p, g.qubits, matrix, &taken));
+        if (taken) return UNDULA_OK;
+    }
     if (g.controls.mask || is_cross || g.rows > 4)
         overtake_phases(p, &g);
     else

@@ -64,43 +64,88 @@ UD_INLINE void find_parts(const sweep *s, char *part[4])
         part[k] = s->tile + s->first + (k & 1 ? s->stride[0] : 0) + (k & 2 ? s->stride[1] : 0);
 }
 
-/* Three real products make a complex one: with m = a + ib and the sum a (x + y) shared,
- * m (x + iy) = a (x + y) - (a + b) y + i (a (x + y) + (b - a) x). */
+/* Three real products make a complex one: with the entry a + ib and the amplitude x + iy, the parts
+ * of the product are b (x - y) + (a - b) x and b (x - y) + (a + b) y. */
 typedef struct three_parts {
-    vec re, sum, difference;
+    vec shared[4][4], own[2][4][4];
 } three_parts;
+
+/* Two groups share each load of a coefficient, as loads would else be slower than the arithmetic. */
+UD_INLINE void multiply_two_groups(const three_parts *m, char *const part[4], const size_t at[2])
+{
+    vec shared[2][4];
+    UD_UNROLL
+    for (int k = 0; k < 4; k++) {
+        const cvec first = tile_get(part[k], at[0]), second = tile_get(part[k], at[1]);
+        const vec x[2] = {first.re - first.im, second.re - second.im};
+        UD_UNROLL
+        for (int i = 0; i < 8; i++) {
+            vec *sum = &shared[i % 2][i / 2], entry = m->shared[k][i / 2];
+            *sum = k ? *sum + entry * x[i % 2] : entry * x[i % 2];
+        }
+    }
+    UD_UNROLL
+    for (int half = 0; half < 2; half++) {
+        vec sum[2][4];
+        UD_UNROLL
+        for (int k = 0; k < 4; k++) {
+            const vec x[2] = {((vec *)(part[k] + at[0]))[half], ((vec *)(part[k] + at[1]))[half]};
+            UD_UNROLL
+            for (int i = 0; i < 8; i++)
+                sum[i % 2][i / 2] =
+                    (k ? sum : shared)[i % 2][i / 2] + m->own[half][k][i / 2] * x[i % 2];
+        }
+        UD_UNROLL
+        for (int i = 0; i < 8; i++) ((vec *)(part[i / 2] + at[i % 2]))[half] = sum[i % 2][i / 2];
+    }
+}
 
 static void apply_matrix_4(const sweep *s)
 {
-    three_parts m[4][4];
+    three_parts m;
     for (int i = 0; i < 16; i++) {
-        cvec entry = matrix_entry(s, 4, i / 4, i % 4);
-        m[i / 4][i % 4] = (three_parts){entry.re, entry.re + entry.im, entry.im - entry.re};
+        cvec entry = matrix_entry(s, 4, i % 4, i / 4);
+        m.shared[i / 4][i % 4] = entry.im;
+        m.own[0][i / 4][i % 4] = entry.re - entry.im;
+        m.own[1][i / 4][i % 4] = entry.re + entry.im;
     }
     char *part[4];
     find_parts(s, part);
+    size_t at = 0, groups = s->groups & (s->groups - 1), second = s->groups ^ groups;
+    do {
+        multiply_two_groups(&m, part, (const size_t[]){at, at + second});
+        at = ud_next_subset(at, groups);
+    } while (at);
+}
+
+static void apply_givens(const sweep *s, const ud_step *step)
+{
+    vec tangent[UD_GIVENS_TURNS];
+    cvec mix[UD_GIVENS_TURNS];
+    for (size_t turn = 0; turn < UD_GIVENS_TURNS; turn++) {
+        tangent[turn] = cvec_fill(s->coefficients[0][2 * turn]).re;
+        mix[turn] = cvec_fill(s->coefficients[0][2 * turn + 1]);
+    }
+    const cvec last = cvec_fill(s->coefficients[0][UD_GIVENS_COEFFICIENTS - 1]);
+    char *part[4], *role[4];
+    find_parts(s, part);
+    for (int k = 0; k < 4; k++) role[k] = part[step->flips >> 2 * k & 3];
     size_t at = 0, groups = s->groups;
     do {
         cvec x[4];
-        vec shared[4];
         UD_UNROLL
-        for (int k = 0; k < 4; k++) {
-            x[k] = tile_get(part[k], at);
-            vec both = x[k].re + x[k].im;
-            UD_UNROLL
-            for (int row = 0; row < 4; row++)
-                shared[row] = k ? shared[row] + m[row][k].re * both : m[row][k].re * both;
-        }
+        for (int k = 0; k < 4; k++) x[k] = tile_get(role[k], at);
         UD_UNROLL
-        for (int row = 0; row < 4; row++) {
-            cvec y = {shared[row], shared[row]};
-            UD_UNROLL
-            for (int k = 0; k < 4; k++) {
-                y.re -= m[row][k].sum * x[k].im;
-                y.im += m[row][k].difference * x[k].re;
-            }
-            tile_put(part[row], at, y);
+        for (int turn = 0; turn < UD_GIVENS_TURNS; turn++) {
+            cvec *plain = &x[UD_GIVENS_PLAIN(turn)], *phased = &x[UD_GIVENS_PHASED(turn)];
+            const cvec a = *plain, b = {phased->re - tangent[turn] * phased->im,
+                                        phased->im + tangent[turn] * phased->re};
+            *plain = (cvec){a.re + mix[turn].re * b.re, a.im + mix[turn].re * b.im};
+            *phased = (cvec){b.re + mix[turn].im * a.re, b.im + mix[turn].im * a.im};
         }
+        x[3] = cvec_multiply(x[3], last);
+        UD_UNROLL
+        for (int k = 0; k < 4; k++) tile_put(role[k], at, x[k]);
         at = ud_next_subset(at, groups);
     } while (at);
 }
@@ -195,6 +240,8 @@ static void apply(const ud_tile_task *task, const ud_step *step)
     if (!begin_sweep(task, step, &s)) return;
     if (step->kind == UD_STEP_SPARSE)
         apply_sparse(&s, step, task->plan->pattern + step->coefficients[1]);
+    else if (step->kind == UD_STEP_GIVENS)
+        apply_givens(&s, step);
     else if (step->kind == UD_STEP_FLIP && step->controls % UD_LANES)
         apply_flip(&s, step, true);
     else if (step->kind == UD_STEP_FLIP)

@@ -6,11 +6,9 @@
 #include "base/memory.h"
 #include "circuit/dense/planner.h"
 
-/* Rotations leave out their cosines, so amplitudes grow. Past 2^40 they are scaled back. */
-#define LEAST_FACTOR_NORM 0x1p-80
+/* Rotations leave out their cosines, so amplitudes grow. Past 2^60 they are scaled back. */
+#define LEAST_FACTOR_NORM 0x1p-120
 #define MOST_FACTOR_NORM 0x1p20
-/* A qubit's two halves may wait to be scaled against each other by up to 2. */
-#define MOST_PHASE_NORM 4
 #define TWIDDLE_ROOM (1 + UD_MASK_BITS)
 
 static ud_complex direction(ud_complex value)
@@ -184,16 +182,10 @@ static void put_off_phases(ud_planner *p, const ud_piece *piece, const ud_comple
     } while (subset);
 }
 
-static bool is_moderate(double norm, double beside)
-{
-    return norm > 0 && norm <= MOST_PHASE_NORM * beside && beside <= MOST_PHASE_NORM * norm;
-}
-
-/* Puts off diag(zero, one) unless that would take too many of a float's digits or its range. */
 static bool put_off_scales(ud_planner *p, int qubit, ud_complex zero, ud_complex one)
 {
     one = ud_times(one, p->phase[qubit]);
-    if (!is_moderate(ud_norm(one), ud_norm(zero))) return false;
+    if (!ud_may_wait(zero, one)) return false;
     p->factor = ud_times(p->factor, zero);
     p->phase[qubit] = ud_times(one, ud_inverse(zero));
     p->scaled |= ud_bit(qubit);
@@ -263,8 +255,7 @@ static bool factor_general(const ud_complex *matrix, factors *f)
     f->before = ud_times(-top[1], ud_inverse(top[0] * f->tangent));
     f->after[f->flips] = top[0];
     f->after[!f->flips] = bottom[0] / f->tangent;
-    return is_moderate(ud_norm(f->before), 1) &&
-           is_moderate(ud_norm(f->after[0]), ud_norm(f->after[1]));
+    return ud_may_wait(1, f->before) && ud_may_wait(f->after[0], f->after[1]);
 }
 
 /* The first diagonal joins the twiddle, and the last is put off. */

@@ -1,5 +1,5 @@
 /* What the files that write a plan share: plan.c its passes, phases.c its diagonals and rotations,
- * and matrices.c the other gates. */
+ * and matrices.c and givens.c the other gates. */
 #ifndef UD_CIRCUIT_DENSE_PLANNER_H
 #define UD_CIRCUIT_DENSE_PLANNER_H
 
@@ -40,6 +40,12 @@ static inline uint64_t ud_positions_of(const ud_planner *p, uint64_t qubits)
     return positions;
 }
 
+/* Whether diag(zero, one) may be put off: each qubit's takes up to 1.5 bits of a float's range. */
+static inline bool ud_may_wait(ud_complex zero, ud_complex one)
+{
+    return ud_norm(one) < 8 * ud_norm(zero) && ud_norm(zero) < 8 * ud_norm(one);
+}
+
 /* Within the room that the latest step was given. */
 static inline void ud_put_coefficient(ud_planner *p, ud_complex coefficient)
 {
@@ -55,6 +61,8 @@ undula_status ud_plan_diagonal(ud_planner *p, const ud_piece *piece, const ud_co
 /* Sets `taken` if the matrix, which has no controls, is a rotation between diagonals. */
 undula_status ud_plan_rotation(ud_planner *p, const ud_piece *piece, const ud_complex *matrix,
                                bool *taken);
+/* Likewise, if a unitary on a pair with no couplings has a well-scaled form as Givens rotations. */
+undula_status ud_plan_givens(ud_planner *p, uint64_t pair, const ud_complex *matrix, bool *taken);
 undula_status ud_plan_matrix(ud_planner *p, const ud_piece *piece, const ud_complex *entries);
 
 /* These apply what was put off: all that involves a qubit; the factor, if it is near the end of a

@@ -31,13 +31,23 @@
  * where the terms of each member's row end, then the member that each term multiplies. Each term
  * has a coefficient. */
 #define UD_STEP_SPARSE 6
+/* A unitary on two targets, with no controls. Two bits of `flips` for each role give the state of
+ * the targets that plays it. Each turn has coefficients t and a + ib: it multiplies its phased role
+ * by 1 + it, and applies [[1, a], [b, 1]] to its plain and phased roles. The last coefficient
+ * multiplies role 3. */
+#define UD_STEP_GIVENS 7
 /* Trades the lane bits in targets[0] for other bits of the tile, one named by each byte of
  * targets[1]. Only plans with lanes have it. */
-#define UD_STEP_EXCHANGE 7
+#define UD_STEP_EXCHANGE 8
 
 #define UD_ROTATE_TANGENT 0
 #define UD_ROTATE_COUPLING 1
 #define UD_ROTATE_TWIDDLE 2
+
+#define UD_GIVENS_TURNS 6
+#define UD_GIVENS_COEFFICIENTS (2 * UD_GIVENS_TURNS + 1)
+#define UD_GIVENS_PLAIN(turn) (0x112120 >> 4 * (turn) & 3)
+#define UD_GIVENS_PHASED(turn) (0x020331 >> 4 * (turn) & 3)
 
 typedef struct {
     u64 controls, ones; /* it acts where the bits in `controls` are as in `ones` */

@@ -138,9 +138,9 @@ static void apply_phase(const sweep *s, const ud_step *step)
 
 /* ---- Rotations ---- */
 
-UD_INLINE void rotate(cvec *zero, cvec *one, cvec twiddle, vec tangent)
+UD_INLINE void rotate(cvec *zero, cvec *one, vec tangent)
 {
-    cvec a = *zero, b = cvec_multiply(*one, twiddle);
+    cvec a = *zero, b = *one;
     *zero = (cvec){a.re - tangent * b.re, a.im - tangent * b.im};
     *one = (cvec){b.re + tangent * a.re, b.im + tangent * a.im};
 }
@@ -151,21 +151,28 @@ typedef struct rotations {
     size_t from[4], to[4], unread;
 } rotations;
 
-/* Sweeps the bits that the twiddles `w` do not read. */
-UD_INLINE void rotate_groups(char *tile, const rotations *r, const cvec *w, int count)
+/* Sweeps the bits that the twiddles `w` do not read. Unless a coupling comes between the two
+ * rotations, both twiddles go first, in three products instead of four. */
+UD_INLINE void rotate_groups(char *tile, const rotations *r, const cvec *w, int count, bool between)
 {
-    const cvec coupled[2] = {cvec_multiply(w[0], r->coupling[0]),
-                             cvec_multiply(w[count - 1], r->coupling[count - 1])};
+    const cvec second = w[count - 1];
+    const cvec late = between ? cvec_multiply(second, r->coupling[1]) : second;
+    const cvec early = cvec_multiply(between ? w[0] : cvec_multiply(w[0], second), r->coupling[0]);
     size_t at = 0;
     do {
         cvec x[4];
         UD_UNROLL
         for (int k = 0; k < 2 * count; k++) x[k] = tile_get(tile + at, r->from[k]);
-        rotate(&x[0], &x[1], w[0], r->tangent[0]);
+        x[1] = cvec_multiply(x[1], w[0]);
+        rotate(&x[0], &x[1], r->tangent[0]);
         if (count == 2) {
-            rotate(&x[2], &x[3], coupled[0], r->tangent[0]);
-            rotate(&x[0], &x[2], w[1], r->tangent[1]);
-            rotate(&x[1], &x[3], coupled[1], r->tangent[1]);
+            if (!between) x[2] = cvec_multiply(x[2], second);
+            x[3] = cvec_multiply(x[3], early);
+            rotate(&x[2], &x[3], r->tangent[0]);
+            if (between) x[2] = cvec_multiply(x[2], second);
+            if (between) x[3] = cvec_multiply(x[3], late);
+            rotate(&x[0], &x[2], r->tangent[1]);
+            rotate(&x[1], &x[3], r->tangent[1]);
         }
         UD_UNROLL
         for (int k = 0; k < 2 * count; k++) tile_put(tile + at, r->to[k], x[k]);
@@ -173,7 +180,7 @@ UD_INLINE void rotate_groups(char *tile, const rotations *r, const cvec *w, int 
     } while (at);
 }
 
-UD_INLINE void apply_rotations(const sweep *s, const ud_step *step, int count)
+UD_INLINE void apply_rotations(const sweep *s, const ud_step *step, int count, bool between)
 {
     const split bits = split_groups(s, step->reads[0] | step->reads[1]);
     rotations r = {.from = {0, s->stride[0], s->stride[1], s->stride[0] + s->stride[1]},
@@ -199,7 +206,7 @@ UD_INLINE void apply_rotations(const sweep *s, const ud_step *step, int count)
             UD_UNROLL
             for (int i = 0; i < count; i++)
                 w[i] = cvec_multiply(tables[i].low[low_entry], high_factor[i]);
-            rotate_groups(tile + high + low, &r, w, count);
+            rotate_groups(tile + high + low, &r, w, count, between);
             low_entry++;
             low = ud_next_subset(low, bits.low);
         } while (low);
@@ -210,12 +217,15 @@ UD_INLINE void apply_rotations(const sweep *s, const ud_step *step, int count)
 
 static void apply_one_rotation(const sweep *s, const ud_step *step)
 {
-    apply_rotations(s, step, 1);
+    apply_rotations(s, step, 1, false);
 }
 
 static void apply_two_rotations(const sweep *s, const ud_step *step)
 {
-    apply_rotations(s, step, 2);
+    if (s->coefficients[1][UD_ROTATE_COUPLING] == 1)
+        apply_rotations(s, step, 2, false);
+    else
+        apply_rotations(s, step, 2, true);
 }
 
 static void apply(const ud_tile_task *task, const ud_step *step)
