@@ -65,6 +65,7 @@ typedef struct pass_run {
     const ud_state *state;
     const ud_pass *pass;
     ud_span span;
+    bool streams;
 } pass_run;
 
 static undula_status run_steps(const ud_state *state, const ud_tile_task *task, double done)
@@ -88,7 +89,7 @@ static void run_tile(void *context, size_t number, int worker)
     const pass_run *run = context;
     const ud_state *state = run->state;
     const ud_tile_task task = {&state->plan, run->pass, number, state->amplitudes,
-                               (char *)state->tiles + (size_t)worker * tile_bytes(state)};
+                               (char *)state->tiles + (size_t)worker * tile_bytes(state), run->streams};
     double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(run->pass));
     if (ud_progress(&state->job->monitor, done)) return;
     transfer_loops(state)->load(&task);
@@ -99,8 +100,9 @@ static undula_status apply(ud_state *state, const ud_plan_request *request, ud_s
 {
     UD_TRY(ud_state_plan(state, request));
     const ud_plan *plan = &state->plan;
+    bool streams = ud_state_bytes(state) > ud_cache_bytes(3);
     for (size_t i = 0; i < plan->pass_count; i++) {
-        pass_run run = {state, &plan->passes[i], ud_span_part(span, i, i + 1, plan->pass_count)};
+        pass_run run = {state, &plan->passes[i], ud_span_part(span, i, i + 1, plan->pass_count), streams};
         size_t tiles = ud_pass_tiles(run.pass);
         ud_parallel_for((int)UD_MIN((size_t)state->threads, tiles), tiles, run_tile, &run);
         UD_TRY(ud_progress(&state->job->monitor, run.span.to));

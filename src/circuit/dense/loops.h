@@ -14,6 +14,7 @@ typedef struct ud_tile_task {
     uint64_t number;
     void *state;
     void *tile; /* the thread's own room: a vector of real parts, one of imaginary parts, ... */
+    bool streams; /* the state is too large for any cache, so stores go around them */
 } ud_tile_task;
 
 typedef struct ud_transfer_loops {

@@ -71,6 +71,7 @@ typedef struct route {
     size_t tile_toggle[UD_MAX_TILE_BITS + 1]; /* by the length of the carry in a group's number */
     size_t first_prefetch, unfilled;
     ud_complex factor;
+    bool streams;
 } route;
 
 /* `qubit` has what each bit of the tile holds on the state's side of the exchange. */
@@ -107,6 +108,24 @@ UD_INLINE void prefetch_vector(const char *at)
     for (size_t line = 0; line < sizeof(cvec); line += CACHE_LINE) __builtin_prefetch(at + line);
 }
 
+/* A tile's runs share a few cache sets, so they are gone again by the time it is stored. Streaming
+ * whole lines saves reading them a second time. */
+#if defined(UD_X86) && 2 * UD_VECTOR_BYTES >= CACHE_LINE
+#define CAN_STREAM true
+#define stream_vector UD_X86(stream)
+#define end_streaming _mm_sfence
+#else
+#define CAN_STREAM false
+#define stream_vector vec_store
+#define end_streaming() (void)0
+#endif
+
+UD_INLINE void stream_complex(real *to, vec re, vec im)
+{
+    stream_vector(to, vec_shuffle(re, im, UD_LANE_WOVEN, 0));
+    stream_vector(to + UD_LANES, vec_shuffle(re, im, UD_LANE_WOVEN, UD_LANES / 2));
+}
+
 UD_INLINE void load_groups(int lanes, const route *r)
 {
     size_t from = 0, to = 0, ahead = r->first_prefetch, done = 0;
@@ -135,6 +154,7 @@ UD_INLINE void load_groups(int lanes, const route *r)
 UD_INLINE void store_groups(int lanes, const route *r)
 {
     const cvec factor = cvec_fill(r->factor);
+    const bool streams = r->streams;
     size_t from = 0, to = 0, ahead = r->first_prefetch, done = 0;
     do {
         vec re[UD_LANES], im[UD_LANES];
@@ -149,6 +169,10 @@ UD_INLINE void store_groups(int lanes, const route *r)
         EACH_MEMBER(member, lanes)
         {
             char *at = r->state + r->state_member[member];
+            if (CAN_STREAM && streams) {
+                stream_complex((real *)(at + to), re[member], im[member]);
+                continue;
+            }
             prefetch_vector(at + ahead);
             vec_store_complex((real *)(at + to), re[member], im[member]);
         }
@@ -172,7 +196,9 @@ static void store_tile(const ud_tile_task *task)
 {
     route r;
     find_route(task, &task->pass->leave, task->pass->stored_qubit, &r);
+    r.streams = task->streams;
     WITH_CONSTANT_LANES(task->pass->leave.targets[0], store_groups, &r)
+    if (task->streams) end_streaming();
 }
 
 typedef struct shuffle {
