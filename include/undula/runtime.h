@@ -117,7 +117,7 @@ UNDULA_API void undula_options_on_notice(undula_options *options, undula_notice_
 typedef struct undula_report {
     const char *backend;     /* the one that ran: "reference", "cpu", "opencl", ... */
     const char *device;      /* the device's name, or the CPU's instruction set */
-    const char *precision;   /* of the arithmetic: "single" or "double" */
+    const char *precision;   /* of the arithmetic: "single", "double" or "mixed" */
     const char *explanation; /* lines of text: what was chosen, and why */
     double seconds;
     int32_t threads;

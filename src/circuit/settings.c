@@ -25,7 +25,10 @@ static const ud_option table[] = {
               .help = "A noise model: the path of a JSON file, or the JSON itself."),
     UD_OPTION(ud_circuit_settings, tolerance, REAL, .range = "(0, inf)",
               .help = "The error allowed: the 2-norm distance from the true state, or the absolute "
-                      "error of an expectation value."),
+                      "error of an expectation value. Missing it gives a notice. Default: 1e-4 for "
+                      "adaptive precision, and otherwise none."),
+    UD_OPTION(ud_circuit_settings, in_double, ARRAY, .range = "[0, 1]",
+              .help = "A precision for each operation in turn: 1 for double, 0 for single."),
     UD_OPTION(ud_circuit_settings, fusion, BOOL, .initial = "true",
               .help = "Merge neighbouring gates. It changes the time and the rounding."),
     UD_OPTION(ud_circuit_settings, tile_qubits, INTEGER, .range = "[1, 20]",
@@ -38,7 +41,7 @@ const ud_option_group ud_circuit_options =
 
 undula_status undula_circuit_options_create(undula_options **out)
 {
-    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_run_options, NULL};
+    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_adaptive_run_options, NULL};
     return ud_options_create("circuit", groups, out);
 }
 

@@ -20,6 +20,7 @@ typedef struct ud_circuit_settings {
     undula_array inputs;
     const char *noise;
     double tolerance;
+    undula_array in_double;
     bool fusion;
     int64_t tile_qubits;
 } ud_circuit_settings;

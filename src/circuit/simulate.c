@@ -102,7 +102,7 @@ static void drop_answer(undula_circuit_result *result)
     }
 }
 
-static undula_status attempt(ud_job *job, void *context)
+static undula_status run_method(ud_job *job, void *context)
 {
     const request *r = context;
     const ud_circuit_task *task = &r->task;
@@ -119,11 +119,16 @@ static undula_status attempt(ud_job *job, void *context)
         UD_TRY(ud_walk_outcomes(&walk, &result->error_bound));
     else
         UD_TRY(ud_walk_state(&walk, &result->error_bound));
-    ud_job_explain(job, "error: at most %.1e", result->error_bound);
     if (task->shots)
         ud_job_explain(job, "samples: %lld shots with seed %lld", (long long)result->shots,
                        (long long)result->seed);
     return UNDULA_OK;
+}
+
+static undula_status attempt(ud_job *job, void *context)
+{
+    request *r = context;
+    return ud_precision_attempt(&r->task, job, run_method, r);
 }
 
 static ud_wiring_purpose purpose_of(ud_question question)
@@ -163,8 +168,8 @@ static undula_status answer(ud_job *job, request *r)
     task->result->qubits = task->circuit->qubits;
     task->result->method = ud_method_name(task->method);
 
-    const ud_job_wish wish = {UD_DOUBLE, .single_suffices = task->question == UD_ASK_COUNTS,
-                              .checks = &ud_circuit_checks};
+    ud_job_wish wish = {.checks = &ud_circuit_checks};
+    UD_TRY(ud_precision_wish(task, job, &wish));
     UD_TRY(ud_job_run(job, &wish, attempt, r));
     if (task->wiring->measures_all)
         ud_notice(&job->monitor,

@@ -2,6 +2,7 @@
 #ifndef UD_CIRCUIT_TASK_H
 #define UD_CIRCUIT_TASK_H
 
+#include "circuit/precision.h"
 #include "circuit/wiring.h"
 
 typedef enum ud_question {
@@ -26,6 +27,7 @@ typedef struct ud_circuit_task {
     ud_wiring *wiring;
     ud_circuit_method method; /* never auto */
     uint64_t shots, seed;     /* for counts, and for any question to trajectories; else 0 */
+    ud_precision_rule *precision; /* of the attempt in hand */
 
     undula_circuit_result *result; /* an attempt fills in its answer and `error_bound` */
 } ud_circuit_task;

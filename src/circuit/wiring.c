@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "circuit/noise/attach.h"
+#include "circuit/precision.h"
 #include "circuit/roles.h"
 
 /* Marks a wire that needs a position, until it has one. */
@@ -144,12 +145,17 @@ static bool measures(const undula_circuit *circuit)
     return false;
 }
 
-static undula_status measure_all(const undula_circuit *from, undula_circuit **out)
+static undula_status copy_circuit(const undula_circuit *from, undula_circuit **out)
 {
     UD_TRY(ud_circuit_derive(from, out));
+    UD_TRY(UD_LIST_ADD((*out)->operations, from->operations.items, from->operations.count));
+    return UD_LIST_ADD((*out)->operands, from->operands.items, from->operands.count);
+}
+
+static undula_status measure_all(const undula_circuit *from, undula_circuit **out)
+{
+    UD_TRY(copy_circuit(from, out));
     undula_circuit *circuit = *out;
-    UD_TRY(UD_LIST_ADD(circuit->operations, from->operations.items, from->operations.count));
-    UD_TRY(UD_LIST_ADD(circuit->operands, from->operands.items, from->operands.count));
     for (size_t i = 0; i < circuit->registers.count; i++)
         circuit->registers.items[i].is_hidden = true;
     const ud_register all = {{"meas", from->qubits}, from->clbits, false};
@@ -163,6 +169,12 @@ static undula_status measure_all(const undula_circuit *from, undula_circuit **ou
 static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const ud_job *job,
                           const char *noise_name)
 {
+    if (wiring->policy) {
+        UD_TRY(copy_circuit(circuit, &wiring->marked));
+        for (size_t i = 0; i < circuit->operations.count; i++)
+            wiring->marked->operations.items[i].wants_double = wiring->policy[i];
+        circuit = wiring->marked;
+    }
     wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES && !measures(circuit);
     if (wiring->measures_all) {
         UD_TRY(measure_all(circuit, &wiring->measured));
@@ -192,9 +204,12 @@ static undula_status read_noise(const char *option, ud_text *text, const char **
     return ud_fail(UNDULA_EINVAL, "%s is not text; a noise model is a JSON file", *name);
 }
 
-static bool serves(const ud_wiring *wiring, ud_wiring_purpose purpose, const char *noise)
+static bool serves(const ud_wiring *wiring, ud_wiring_purpose purpose, const char *noise,
+                   const bool *policy)
 {
-    if (!wiring || wiring->purpose != purpose) return false;
+    if (!wiring || wiring->purpose != purpose || !wiring->policy != !policy) return false;
+    if (policy && memcmp(wiring->policy, policy, wiring->marked->operations.count) != 0)
+        return false;
     return wiring->noise && noise ? !strcmp(wiring->noise, noise) : wiring->noise == noise;
 }
 
@@ -213,19 +228,23 @@ undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
     const char *noise_name = NULL;
     undula_status status =
         settings->noise ? read_noise(settings->noise, &noise, &noise_name) : UNDULA_OK;
+    bool *policy = NULL;
+    if (!status) status = ud_policy_read(circuit, &settings->in_double, &policy);
     ud_wiring *wiring = status ? NULL : exchange_kept(circuit, NULL);
-    if (serves(wiring, purpose, noise.data)) {
+    if (serves(wiring, purpose, noise.data, policy)) {
         wiring->was_kept = true;
     } else if (!status) {
         ud_wiring_destroy(wiring);
         wiring = ud_alloc(1, sizeof *wiring);
         if (wiring) {
-            *wiring = (ud_wiring){.purpose = purpose, .noise = noise.data};
+            *wiring = (ud_wiring){.purpose = purpose, .noise = noise.data, .policy = policy};
+            policy = NULL;
             noise = (ud_text){0};
         }
         status = wiring ? make(wiring, circuit, job, noise_name) : UNDULA_ENOMEM;
     }
     ud_text_free(&noise);
+    ud_free(policy);
     if (status)
         ud_wiring_destroy(wiring);
     else
@@ -244,6 +263,8 @@ void ud_wiring_destroy(ud_wiring *wiring)
     undula_circuit_destroy(wiring->circuit);
     undula_circuit_destroy(wiring->noisy);
     undula_circuit_destroy(wiring->measured);
+    undula_circuit_destroy(wiring->marked);
+    ud_free(wiring->policy);
     ud_schedule_store_free(wiring->schedules);
     ud_free(wiring->start);
     ud_free(wiring->finals.items);

@@ -44,7 +44,8 @@ typedef struct ud_wiring {
     /* What it was made for, and from. */
     ud_wiring_purpose purpose;
     char *noise;
-    undula_circuit *measured, *noisy;
+    bool *policy;
+    undula_circuit *marked, *measured, *noisy;
 } ud_wiring;
 
 /* Takes the wiring that the circuit kept, if that serves, or makes one. */

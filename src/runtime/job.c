@@ -12,7 +12,7 @@
 
 #define DECLINED "cannot run this job"
 
-enum { PRECISION_AUTO = 2 }; /* after the two of ud_precision */
+enum { PRECISION_AUTO = 2, PRECISION_ADAPTIVE }; /* after the two of ud_precision */
 
 typedef struct run_settings {
     const char *backend;
@@ -22,41 +22,60 @@ typedef struct run_settings {
     bool quiet;
 } run_settings;
 
-static const ud_option run_table[] = {
-    UD_OPTION(run_settings, backend, TEXT,
-              .help = "Where to run: auto, cpu, gpu, reference, or a driver: cuda, hip, metal or "
-                      "opencl, with a "
-                      "device's number if you like, as in cuda:1. No driver has yet run on a real "
-                      "GPU. Default: "
-                      "UNDULA_BACKEND, then auto."),
-    UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = "single|double|auto",
-              .help = "Of the arithmetic. auto is double, unless the device has none and single "
-                      "answers the question; a wave takes its input's."),
-    UD_OPTION(run_settings, threads, INTEGER, .range = "[1, 1024]",
-              .help = "The most CPU threads to use. Default: OMP_NUM_THREADS, then the cores that "
-                      "this process may use."),
-    UD_OPTION(run_settings, memory_limit, BYTES,
-              .help = "Refuse a job that needs more host memory than this, as in 4GiB. Default: "
-                      "80% of what is available."),
-    UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),
-};
+#define RUN_TABLE(precisions, more_help)                                                          \
+    {                                                                                             \
+        UD_OPTION(run_settings, backend, TEXT,                                                    \
+                  .help = "Where to run: auto, cpu, gpu, reference, or a driver: cuda, hip, "     \
+                          "metal or opencl, with a device's number if you like, as in cuda:1. "   \
+                          "No driver has yet run on a real GPU. Default: UNDULA_BACKEND, then "   \
+                          "auto."),                                                               \
+        UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = precisions,        \
+                  .help = "Of the arithmetic. auto is double, unless the device has none and "    \
+                          "single answers the question" more_help),                               \
+        UD_OPTION(run_settings, threads, INTEGER, .range = "[1, 1024]",                           \
+                  .help = "The most CPU threads to use. Default: OMP_NUM_THREADS, then the "      \
+                          "cores that this process may use."),                                    \
+        UD_OPTION(run_settings, memory_limit, BYTES,                                              \
+                  .help = "Refuse a job that needs more host memory than this, as in 4GiB. "      \
+                          "Default: 80% of what is available."),                                  \
+        UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),     \
+    }
+
+static const ud_option run_table[] = RUN_TABLE("single|double|auto", "; a wave takes its input's.");
+static const ud_option adaptive_table[] =
+    RUN_TABLE("single|double|auto|adaptive",
+              ". adaptive is single for as long as the tolerance allows, and then double.");
 
 const ud_option_group ud_run_options = UD_OPTION_GROUP("Running", run_settings, run_table);
+const ud_option_group ud_adaptive_run_options =
+    UD_OPTION_GROUP("Running", run_settings, adaptive_table);
+
+/* NULL for options that have neither group. */
+static const run_settings *settings_in(const undula_options *options)
+{
+    const run_settings *settings = ud_options_values(options, &ud_run_options);
+    return settings ? settings : ud_options_values(options, &ud_adaptive_run_options);
+}
 
 static const run_settings *settings_of(const ud_job *job)
 {
-    return ud_options_values(job->options, &ud_run_options);
+    return settings_in(job->options);
 }
 
 ud_precision ud_run_precision(const undula_options *options, ud_precision automatic)
 {
-    const run_settings *settings = ud_options_values(options, &ud_run_options);
-    return settings->precision == PRECISION_AUTO ? automatic : (ud_precision)settings->precision;
+    int precision = settings_in(options)->precision;
+    return precision >= PRECISION_AUTO ? automatic : (ud_precision)precision;
+}
+
+bool ud_run_is_adaptive(const undula_options *options)
+{
+    return settings_in(options)->precision == PRECISION_ADAPTIVE;
 }
 
 bool ud_run_is_quiet(const undula_options *options)
 {
-    const run_settings *settings = ud_options_values(options, &ud_run_options);
+    const run_settings *settings = settings_in(options);
     return (settings && settings->quiet) || ud_environment_flag("UNDULA_QUIET");
 }
 
@@ -94,6 +113,13 @@ void ud_job_explain(ud_job *job, const char *format, ...)
     ud_text_add_list(&job->explanation, format, arguments);
     va_end(arguments);
     ud_text_append(&job->explanation, "\n", 1);
+}
+
+void ud_job_retract(ud_job *job, size_t length)
+{
+    if (length >= job->explanation.length) return;
+    job->explanation.length = length;
+    job->explanation.data[length] = '\0';
 }
 
 static const char *backend_name(const ud_job *job)
@@ -243,14 +269,14 @@ undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn att
     return status;
 }
 
-static undula_status reserve_host(const ud_job *job, double bytes, const char *what,
+undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, const char *what,
                                   const char *remedy)
 {
     /* Asking the system takes longer than a small job does. */
     const double surely_there = 16 << 20;
     uint64_t limit = settings_of(job)->memory_limit;
     if (!limit && bytes <= surely_there) return UNDULA_OK;
-    uint64_t budget = limit ? limit : ud_memory_available() / 5 * 4;
+    uint64_t budget = limit ? limit : (ud_memory_available() + (uint64_t)held) / 5 * 4;
     if (bytes <= (double)budget) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT, "%s needs %s, but %s is %s; %s", what, ud_bytes_label(bytes).text,
                    limit ? "memory_limit" : "the budget, 80% of the memory available,",
@@ -260,15 +286,15 @@ static undula_status reserve_host(const ud_job *job, double bytes, const char *w
 undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device_bytes,
                              const char *what, const char *remedy)
 {
-    if (!job->device) return reserve_host(job, host_bytes, what, remedy);
+    if (!job->device) return ud_job_reserve_more(job, 0, host_bytes, what, remedy);
     const ud_device_traits *traits = &job->device->traits;
-    UD_TRY(reserve_host(job, host_bytes, what, remedy));
+    UD_TRY(ud_job_reserve_more(job, 0, host_bytes, what, remedy));
     if (!(device_bytes <= (double)traits->memory_bytes))
         return ud_fail(UNDULA_EUNSUPPORTED, "%s needs %s, and the device has %s", what,
                        ud_bytes_label(device_bytes).text,
                        ud_bytes_label((double)traits->memory_bytes).text);
     /* The CPU, with one copy of the data, may fit where the two together do not. */
-    if (traits->shares_memory && reserve_host(job, host_bytes + device_bytes, what, remedy))
+    if (traits->shares_memory && ud_job_reserve_more(job, 0, host_bytes + device_bytes, what, remedy))
         return UNDULA_EUNSUPPORTED;
     return UNDULA_OK;
 }
@@ -287,6 +313,12 @@ void ud_report_handover(const undula_report *report, ud_text *reason)
     ud_text_append(reason, found, strcspn(found, "\n"));
 }
 
+static const char *precision_name(const ud_job *job)
+{
+    if (job->is_mixed) return "mixed";
+    return ud_precision_name(job->engine == UD_REFERENCE ? UD_DOUBLE : job->precision);
+}
+
 undula_status ud_job_end(ud_job *job, undula_status status, undula_report *report)
 {
     if (!status && report) {
@@ -298,8 +330,7 @@ undula_status ud_job_end(ud_job *job, undula_status status, undula_report *repor
         *report = (undula_report){
             .backend = backend_name(job),
             .device = device_name(job),
-            .precision =
-                ud_precision_name(job->engine == UD_REFERENCE ? UD_DOUBLE : job->precision),
+            .precision = precision_name(job),
             .explanation = job->explanation.data,
             .seconds = ud_clock() - job->started,
             .threads = job->engine == UD_CPU ? job->threads : 1,

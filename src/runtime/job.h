@@ -15,9 +15,12 @@
 
 /* backend, precision, threads, memory_limit and quiet: the last group of every solver's options. */
 extern const ud_option_group ud_run_options;
+/* The same, for a solver that also offers adaptive precision. */
+extern const ud_option_group ud_adaptive_run_options;
 
-/* The `precision` option, or `automatic` where it is auto. */
+/* The `precision` option, or `automatic` where it is auto or adaptive. */
 ud_precision ud_run_precision(const undula_options *options, ud_precision automatic);
+bool ud_run_is_adaptive(const undula_options *options);
 /* By the option or by UNDULA_QUIET. */
 bool ud_run_is_quiet(const undula_options *options);
 
@@ -36,6 +39,7 @@ typedef struct ud_job {
     ud_device *device; /* for UD_DEVICE */
     ud_precision precision;
 
+    bool is_mixed;     /* set by an attempt that ran partly in each precision */
     bool is_repeating; /* set around work that has been explained once, and is not again */
 
     /* The runtime's own. */
@@ -69,11 +73,17 @@ undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn att
 undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device_bytes,
                              const char *what, const char *remedy);
 
+/* The same on the host, for `bytes` that take the place of `held`, which the job has in use. */
+undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, const char *what,
+                                  const char *remedy);
+
 /* Whether the backend was asked for by this name, for an alias that means more than its backend. */
 bool ud_job_backend_is_called(const ud_job *job, const char *name);
 
 /* Adds a line to the explanation. Those of a failed attempt are dropped. */
 void ud_job_explain(ud_job *job, const char *format, ...) UD_PRINTF(2, 3);
+/* Drops the lines that were added since the explanation had this length. */
+void ud_job_retract(ud_job *job, size_t length);
 
 /* Releases the job and returns `status`. On success it replaces *report, which is zeroed or holds
  * an earlier report; `report` may be NULL. */

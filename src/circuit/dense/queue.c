@@ -15,6 +15,7 @@ void ud_queue_prepare(ud_queue *queue, const ud_carrier_setup *setup, int qubits
     *queue = (ud_queue){.setup = setup};
     ud_state_prepare(&queue->state, setup->job, qubits, (int)setup->task->settings->tile_qubits,
                      setup->threads);
+    ud_state_obey(&queue->state, setup->task->precision);
 }
 
 void ud_queue_discard(ud_queue *queue)
@@ -48,6 +49,7 @@ undula_status ud_queue_flush(ud_queue *queue, ud_flush how)
     const ud_plan_request request = {.gates = &queue->waiting,
                                      .schedules = queue->setup->schedules,
                                      .fuse = queue->setup->task->settings->fusion,
+                                     .is_first = !queue->state.progress.has_begun,
                                      .last = how != UD_FLUSH_GATES,
                                      .moduli_only = how == UD_FLUSH_MODULI};
     undula_status status = ud_state_apply(&queue->state, &request, span);
@@ -188,7 +190,8 @@ undula_status ud_queue_operation(ud_queue *queue, const ud_operation *operation,
     const uint32_t *qubits = ud_operation_qubits(circuit, operation);
     ud_sweep_site site = {.controls = controls_of(operation, qubits, placing),
                           .conjugate = placing.conjugate,
-                          .transpose = placing.transpose};
+                          .transpose = placing.transpose,
+                          .wants_double = operation->wants_double};
     for (uint32_t i = operation->controls; i < operation->qubit_count; i++)
         site.targets[site.target_count++] = bit_of(qubits[i], placing);
     bool is_table =

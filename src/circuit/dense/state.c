@@ -1,8 +1,21 @@
 #include "circuit/dense/state.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
+#include "circuit/dense/mixed.h"
+
+void ud_state_lay_out(ud_state *state, ud_precision precision)
+{
+    state->precision = precision;
+    state->plan = (ud_plan){.tiling.width = UD_MAX(state->qubits, UD_BLOCK_BITS)};
+    state->amplitudes = state->tiles = NULL;
+    state->buffer = NULL;
+    state->threads = state->most_threads;
+    state->engine->lay_out(state, state->tile_wish);
+    state->filled = ud_low_bits(state->plan.tiling.run_bits);
+}
 
 void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, int threads)
 {
@@ -14,19 +27,33 @@ void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, i
     *state = (ud_state){.engine = engines[job->engine],
                         .job = job,
                         .qubits = qubits,
-                        .threads = threads,
-                        .precision = job->precision,
-                        .plan.tiling.width = UD_MAX(qubits, UD_BLOCK_BITS)};
-    state->engine->lay_out(state, tile_bits);
-    state->filled = ud_low_bits(state->plan.tiling.run_bits);
+                        .tile_wish = tile_bits,
+                        .most_threads = threads,
+                        .progress.squared_norm = 1,
+                        .allowed = INFINITY};
+    ud_state_lay_out(state, job->precision);
 }
 
-void ud_state_close(ud_state *state)
+void ud_state_obey(ud_state *state, ud_precision_rule *rule)
+{
+    state->rule = rule;
+    ud_precision first = ud_first_precision(state->job, rule);
+    if (first != state->precision) ud_state_lay_out(state, first);
+}
+
+void ud_state_release(ud_state *state)
 {
     ud_plan_free(&state->plan);
     ud_free(state->amplitudes);
     ud_free(state->tiles);
     ud_buffer_destroy(state->buffer);
+}
+
+void ud_state_close(ud_state *state)
+{
+    for (int precision = UD_SINGLE; state->rule && precision <= UD_DOUBLE; precision++)
+        atomic_fetch_add(&state->rule->operations[precision], state->operations[precision]);
+    ud_state_release(state);
 }
 
 int ud_state_bits_in(const ud_state *state, size_t bytes)
@@ -36,11 +63,34 @@ int ud_state_bits_in(const ud_state *state, size_t bytes)
     return bits;
 }
 
+/* Adds the plan's roundings to the state's, if they are allowed. */
+static bool accept_plan(ud_state *state)
+{
+    if (isinf(state->allowed)) {
+        ud_rounding_add_plan(&state->progress.rounding, &state->plan);
+        return true;
+    }
+    ud_rounding trial = state->progress.rounding;
+    ud_rounding_add_plan(&trial, &state->plan);
+    double error = ud_rounding_error(&trial);
+    if (error > state->allowed)
+        state->refused = error;
+    else
+        state->progress.rounding = trial;
+    return !state->refused;
+}
+
 undula_status ud_state_plan(ud_state *state, const ud_plan_request *request)
 {
-    UD_TRY(ud_plan_make(&state->plan, request, &state->filled));
-    state->passes += state->plan.pass_count;
-    state->steps += state->plan.step_count;
+    ud_plan *plan = &state->plan;
+    uint64_t filled = state->filled;
+    UD_TRY(ud_plan_make(plan, request, &filled));
+    if (state->precision == UD_DOUBLE || accept_plan(state))
+        state->filled = filled;
+    else
+        plan->pass_count = plan->step_count = plan->coefficient_count = 0;
+    state->passes += plan->pass_count;
+    state->steps += plan->step_count;
     return UNDULA_OK;
 }
 
@@ -78,9 +128,14 @@ undula_status ud_state_take(ud_state *state, undula_array *amplitudes)
         UD_TRY(
             ud_buffer_read(state->buffer, 0, state->amplitudes, count * ud_amplitude_bytes(state)));
     }
-    if (state->precision != state->job->precision) narrow_in_place(state->amplitudes, 2 * count);
+    ud_precision precision =
+        state->job->engine == UD_REFERENCE ? state->job->precision : state->precision;
+    if (precision != state->precision) {
+        narrow_in_place(state->amplitudes, 2 * count);
+        state->error += UD_SINGLE_ROUNDING;
+    }
     *amplitudes = (undula_array){.data = state->amplitudes,
-                                 .dtype = ud_complex_dtype(state->job->precision),
+                                 .dtype = ud_complex_dtype(precision),
                                  .rank = 1,
                                  .shape = {(int64_t)count}};
     state->amplitudes = NULL;

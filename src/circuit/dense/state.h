@@ -3,7 +3,8 @@
 #define UD_CIRCUIT_DENSE_STATE_H
 
 #include "circuit/dense/launch.h"
-#include "circuit/dense/plan.h"
+#include "circuit/dense/rounding.h"
+#include "circuit/precision.h"
 #include "circuit/span.h"
 #include "runtime/job.h"
 
@@ -12,19 +13,37 @@
 
 typedef struct ud_state_engine ud_state_engine;
 
+/* What has happened to the amplitudes, which goes with a copy of them. */
+typedef struct ud_state_progress {
+    ud_rounding rounding;
+    double squared_norm; /* what it should be, or NaN where that is not known */
+    size_t unchecked;    /* steps since it was compared */
+    bool has_begun, has_drifted;
+} ud_state_progress;
+
+/* Under a rule that mixes precisions, whatever changes the amplitudes may move them, and change
+ * the precision and the tiling. */
 typedef struct ud_state {
     const ud_state_engine *engine;
     ud_job *job;
-    int qubits;
+    ud_precision_rule *rule; /* or NULL */
+    int qubits, tile_wish, most_threads;
     ud_precision precision;
     ud_plan plan; /* the latest; its tiling's width is `qubits` with the padding */
     uint64_t filled;
-    size_t passes, steps; /* so far */
-    double error;         /* on the 2-norm distance that rounding has moved it so far */
+    ud_state_progress progress;
+    double error; /* the estimate that `progress` gives */
 
-    void *amplitudes; /* (re, im) pairs on the host */
-    void *tiles;      /* one per thread */
-    int threads; /* at most the job's */
+    /* Since it was opened. */
+    size_t passes, steps;
+    uint64_t operations[2]; /* by precision */
+
+    /* A plan whose error would be over `allowed` is emptied, and leaves that error in `refused`. */
+    double allowed, refused;
+
+    void *amplitudes;  /* (re, im) pairs on the host */
+    void *tiles;       /* one per thread */
+    int threads;       /* at most `most_threads` */
     ud_buffer *buffer; /* (re, im) pairs on a device */
 } ud_state;
 
@@ -44,12 +63,19 @@ extern const ud_state_engine ud_reference_state, ud_cpu_state, ud_device_state;
 
 /* Chooses the job's engine and a layout, and allocates nothing. */
 void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, int threads);
+/* Puts a state that is prepared, and not yet open, under a rule. Accepts NULL. */
+void ud_state_obey(ud_state *state, ud_precision_rule *rule);
 /* How all gates reach the engine: it chooses their precision, and adds to `error`. */
 undula_status ud_state_apply(ud_state *state, const ud_plan_request *request, ud_span span);
 void ud_state_close(ud_state *state);
 
-/* Hands the caller all amplitudes, on the host and in the job's precision. */
+/* Hands the caller all amplitudes, on the host. They are in the state's precision, or from the
+ * reference in the job's. */
 undula_status ud_state_take(ud_state *state, undula_array *amplitudes);
+
+/* For a change of precision: a layout that owns nothing yet, and the freeing of what one owns. */
+void ud_state_lay_out(ud_state *state, ud_precision precision);
+void ud_state_release(ud_state *state);
 
 /* For the engines. */
 int ud_state_bits_in(const ud_state *state, size_t bytes); /* the most qubits that fit */
@@ -63,7 +89,14 @@ static inline size_t ud_amplitude_bytes(const ud_state *state)
     return 2 * ud_real_bytes(state->precision);
 }
 
-/* These two are for states that are known to fit. */
+static inline undula_status ud_state_poll(const ud_state *state)
+{
+    return ud_progress_again(&state->job->monitor);
+}
+
+/* These three are for states that are known to fit. */
+size_t ud_state_most_bytes(const ud_state *state); /* should it go to double precision */
+
 static inline size_t ud_state_bytes(const ud_state *state)
 {
     return ud_amplitude_bytes(state) << state->plan.tiling.width;

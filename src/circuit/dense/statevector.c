@@ -56,16 +56,17 @@ static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
                        "%s needs 2^%d bytes, more than any machine has; use fewer qubits", what,
                        state->qubits + ud_lowest_bit(ud_amplitude_bytes(state)));
 
-    *bytes = (double)ud_state_bytes(state);
+    double least = (double)ud_state_bytes(state);
+    *bytes = (double)ud_state_most_bytes(state);
     const char *remedy = state->precision == UD_DOUBLE && job->engine != UD_REFERENCE
                              ? "each qubit fewer halves that, as does single precision"
                              : "each qubit fewer halves that";
-    double host_bytes = job->device && task->question != UD_ASK_STATEVECTOR ? 0 : *bytes;
-    UD_TRY(ud_job_reserve(job, host_bytes, *bytes, what, remedy));
+    double host_bytes = job->device && task->question != UD_ASK_STATEVECTOR ? 0 : least;
+    UD_TRY(ud_job_reserve(job, host_bytes, least, what, remedy));
     if (task->question == UD_ASK_DENSITY_MATRIX)
-        return ud_job_reserve(job, host_bytes + answer_bytes(task, state), *bytes,
+        return ud_job_reserve(job, host_bytes + answer_bytes(task, state), least,
                               "the density matrix", "each qubit fewer quarters that");
-    return ud_job_reserve(job, host_bytes + answer_bytes(task, state), *bytes,
+    return ud_job_reserve(job, host_bytes + answer_bytes(task, state), least,
                           "the state vector with its outcomes",
                           "use fewer qubits, or ask for fewer shots or outcomes");
 }

@@ -9,7 +9,8 @@
 undula_status ud_state_restart(ud_state *state);
 /* Both are open, for the same job and qubits. `from` need not be whole in memory. */
 undula_status ud_state_copy(ud_state *to, const ud_state *from);
-/* Replaces the state with the amplitudes that `fill` writes, a stretch at a time. */
+/* Replaces the state with the amplitudes that `fill` writes, a stretch at a time and on any
+ * thread. */
 typedef void (*ud_fill_fn)(const void *context, uint64_t first, size_t count, ud_complex *to);
 undula_status ud_state_load(ud_state *state, ud_fill_fn fill, const void *context);
 
@@ -30,6 +31,7 @@ typedef struct ud_sweep_site {
     int targets[UD_MASK_BITS];
     bool conjugate; /* the entries, as for the columns of a density matrix */
     bool transpose; /* with `conjugate`, this undoes the operation */
+    bool wants_double;
 } ud_sweep_site;
 
 /* The operations of model.h. */

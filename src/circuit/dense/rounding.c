@@ -1,0 +1,172 @@
+#include "circuit/dense/rounding.h"
+
+#include <math.h>
+#include <string.h>
+
+/* All in roundings. They are three to four standard deviations, as the errors of a state with few
+ * amplitudes, or with few different ones, do not average out. */
+#define STEP_SCATTER 2.5
+#define COEFFICIENT_ALIKE 1.25
+#define DITHER_SCATTER 2.5
+#define DITHERED_ALIKE 0.05 /* products of dithered coefficients keep a little bias */
+#define DITHERED_NEAR_ALIKE 0.5
+#define GATE_ALIKE 6.0
+#define GATE_BIAS 1.0
+
+/* So near to 0 or 1, a coefficient changes amplitudes so little that they round alike from one
+ * step to the next. */
+#define NEAR 0x1p-7
+/* Dithering starts when repeats have raised the variance this many times. */
+#define REPEATS_BEFORE_DITHER 16
+/* The gain of a fair measurement is within the margin. Past the second, gains compound. */
+#define FAIR_GAIN_SQUARED 2
+#define UNLIKELY_GAIN_SQUARED 16
+
+static uint64_t scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 32) * 0xD6E8FEB86659FD93;
+    return (bits ^ bits >> 32) * 0xD6E8FEB86659FD93;
+}
+
+static uint64_t bits_of(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static double from_bits(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void add_alike(ud_rounding *rounding, double weight, uint64_t key)
+{
+    enum { HALF = UD_SKETCH_SUMS / 2 };
+    uint64_t hash = scramble(key + 1);
+    for (int half = 0; half < 2; half++, hash <<= 16) {
+        double *sum = &rounding->sketch[half * HALF + (hash >> 48) % HALF];
+        double term = from_bits(bits_of(weight * M_SQRT1_2) | (hash & ud_bit(63)));
+        rounding->alike += term * (2 * *sum + term);
+        *sum += term;
+    }
+    rounding->unrepeated += weight * weight;
+}
+
+void ud_rounding_add(ud_rounding *rounding, double scatter, double alike, uint64_t key)
+{
+    rounding->scatter += scatter * scatter;
+    add_alike(rounding, alike, key);
+}
+
+uint64_t ud_rounding_key(const ud_complex *entries, size_t count)
+{
+    /* Signs are left out, as they do not change how a number rounds. */
+    ud_complex last = entries[count - 1];
+    return bits_of(fabs(creal(entries[0]))) + 3 * bits_of(fabs(creal(entries[count / 2]))) +
+           5 * bits_of(fabs(creal(last))) + 7 * bits_of(fabs(cimag(last)));
+}
+
+/* ---- Gates ---- */
+
+static void add_gain(ud_rounding *rounding, const ud_operator *gate, double most_gain)
+{
+    const ud_complex *matrix = ud_operator_matrix(gate);
+    int rows = ud_operator_rows(gate);
+    double squared = 0;
+    for (int column = 0; column < rows; column++) {
+        double sum = 0;
+        for (int row = 0; row < rows; row++) sum += ud_norm(matrix[row * rows + column]);
+        squared = UD_MAX(squared, sum);
+    }
+    if (squared <= FAIR_GAIN_SQUARED) return;
+    double gain = sqrt(squared / FAIR_GAIN_SQUARED);
+    rounding->largest_gain = fmax(rounding->largest_gain, gain);
+    if (squared > UNLIKELY_GAIN_SQUARED)
+        rounding->compound_gain = fmin(fmax(rounding->compound_gain, 1) * gain, most_gain);
+}
+
+void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double most_gain)
+{
+    for (size_t i = 0; i < gates->count; i++) {
+        const ud_operator *gate = &gates->items[i];
+        add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING,
+                  ud_rounding_key(ud_operator_matrix(gate), ud_bit(2 * gate->target_count)));
+        if (gate->is_general && most_gain) add_gain(rounding, gate, most_gain);
+    }
+    rounding->bias += GATE_BIAS * UD_DOUBLE_ROUNDING * (double)gates->count;
+}
+
+/* ---- Plans ---- */
+
+#define EXPONENT_BITS 0x7FF0000000000000
+#define NEGLIGIBLE 0x1p-44
+
+/* Of a positive number, or one just below it. */
+static double power_of_two_in(double size)
+{
+    return from_bits(bits_of(size * (1 + 0x1p-20)) & EXPONENT_BITS);
+}
+
+/* Whether neither it nor its products need rounding. */
+static bool is_exact(double larger, double smaller)
+{
+    double slack = NEGLIGIBLE * larger;
+    return fabs(larger - power_of_two_in(larger)) <= slack &&
+           (smaller <= slack || larger - smaller <= slack);
+}
+
+/* Adds a uniform number within one unit in the last place of a float, after which rounding to
+ * nearest has no bias. */
+static double dither(double part, double larger, uint32_t random)
+{
+    if (fabs(part) <= NEGLIGIBLE * larger) return part;
+    return part + power_of_two_in(fabs(part)) * 0x1p-23 * (((double)random + 0.5) * 0x1p-31 - 1);
+}
+
+/* A factor scales all amplitudes, so its error is whole however small it is. */
+static void add_coefficient(ud_rounding *rounding, ud_complex *coefficient, bool is_factor)
+{
+    double re = creal(*coefficient), im = cimag(*coefficient);
+    double larger = UD_MAX(fabs(re), fabs(im)), smaller = UD_MIN(fabs(re), fabs(im));
+    bool is_small = !is_factor && larger < NEAR;
+    if (is_small ? larger <= NEGLIGIBLE : is_exact(larger, smaller)) return;
+
+    double share = is_factor || is_small ? 1 : UD_MIN(larger + smaller / 2, 1);
+    double alike = COEFFICIENT_ALIKE;
+    double least = UD_SINGLE_ROUNDING * UD_SINGLE_ROUNDING;
+    if (rounding->dithered ||
+        rounding->alike > REPEATS_BEFORE_DITHER * (rounding->unrepeated + least)) {
+        uint64_t random = scramble(scramble(++rounding->dithered));
+        *coefficient = CMPLX(dither(re, larger, (uint32_t)(random >> 32)),
+                             dither(im, larger, (uint32_t)(random >> 8)));
+        rounding->scatter += least * DITHER_SCATTER * DITHER_SCATTER * share * share;
+        alike = is_small || fabs(larger - 1) < NEAR ? DITHERED_NEAR_ALIKE : DITHERED_ALIKE;
+    }
+    /* Coefficients that are nearly the same, as along a slow ramp, have nearly the same errors. */
+    double scaled = is_factor || larger > 2 ? larger / power_of_two_in(larger) : larger;
+    add_alike(rounding, alike * share * UD_SINGLE_ROUNDING, (uint64_t)(int64_t)(scaled * 0x1p21));
+}
+
+void ud_rounding_add_plan(ud_rounding *rounding, ud_plan *plan)
+{
+    size_t rounding_steps = plan->pass_count;
+    for (size_t i = 0; i < plan->step_count; i++)
+        rounding_steps +=
+            plan->steps[i].kind != UD_STEP_FLIP && plan->steps[i].kind != UD_STEP_EXCHANGE;
+    double scatter = STEP_SCATTER * UD_SINGLE_ROUNDING;
+    rounding->scatter += scatter * scatter * (double)rounding_steps;
+    for (size_t i = 0; i < plan->coefficient_count; i++)
+        add_coefficient(rounding, &plan->coefficients[i], false);
+    for (size_t i = 0; i < plan->pass_count; i++)
+        add_coefficient(rounding, &plan->passes[i].factor, true);
+}
+
+double ud_rounding_error(const ud_rounding *rounding)
+{
+    double gain = UD_MAX(UD_MAX(rounding->largest_gain, rounding->compound_gain), 1);
+    double alike = UD_MAX(rounding->alike, rounding->unrepeated);
+    return gain * (sqrt(rounding->scatter + alike) + rounding->bias);
+}
