@@ -32,6 +32,20 @@ void ud_queue_close(ud_queue *queue)
     ud_state_close(&queue->state);
 }
 
+void ud_queue_explain(const ud_queue *queue)
+{
+    const ud_state *state = &queue->state;
+    const ud_circuit_task *task = queue->setup->task;
+    size_t operations = task->wiring->circuit->operations.count;
+    if (state->job->engine == UD_REFERENCE)
+        ud_job_explain(state->job, "plan: %zu operations, one at a time", operations);
+    else
+        ud_job_explain(state->job,
+                       "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits%s",
+                       operations, state->steps, state->passes, state->plan.tiling.tile_bits,
+                       task->wiring->was_kept ? ", kept from the last run" : "");
+}
+
 ud_span ud_queue_span(const ud_queue *queue)
 {
     return queue->span ? *queue->span : (ud_span){0, 0};
@@ -96,7 +110,7 @@ undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate)
 
 static int bit_of(uint32_t qubit, ud_placing placing)
 {
-    return (int)qubit * placing.stride + placing.offset;
+    return placing.bits ? placing.bits[qubit] : (int)qubit * placing.stride + placing.offset;
 }
 
 static uint64_t controls_of(const ud_operation *operation, const uint32_t *qubits,

@@ -17,6 +17,7 @@ typedef struct ud_queue {
 /* Lays the state out, and allocates nothing. Always pair it with ud_queue_close. */
 void ud_queue_prepare(ud_queue *queue, const ud_carrier_setup *setup, int qubits);
 void ud_queue_close(ud_queue *queue);
+void ud_queue_explain(const ud_queue *queue); /* its plan */
 
 /* A wide matrix is copied. */
 undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate);
@@ -28,6 +29,7 @@ ud_span ud_queue_span(const ud_queue *queue);
 typedef struct ud_placing {
     int stride, offset;
     bool conjugate, transpose;
+    const int *bits; /* if not NULL, it is bits[q] instead */
 } ud_placing;
 #define UD_AS_WRITTEN ((ud_placing){.stride = 1})
 #define UD_UNDONE ((ud_placing){.stride = 1, .conjugate = true, .transpose = true})

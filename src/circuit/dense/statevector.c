@@ -256,17 +256,10 @@ static void explain(const ud_carrier *carrier)
     const ud_state *state = &queue_of(carrier)->state;
     const ud_circuit_task *task = queue_of(carrier)->setup->task;
     uint32_t qubits = task->circuit->qubits;
-    size_t operations = task->wiring->circuit->operations.count;
     ud_job_explain(state->job, "state: %d of %u qubits (%u idle), %s", state->qubits, qubits,
                    qubits - (uint32_t)state->qubits,
                    ud_bytes_label((double)ud_state_bytes(state)).text);
-    if (state->job->engine == UD_REFERENCE)
-        ud_job_explain(state->job, "plan: %zu operations, one at a time", operations);
-    else
-        ud_job_explain(state->job,
-                       "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits%s",
-                       operations, state->steps, state->passes, state->plan.tiling.tile_bits,
-                       task->wiring->was_kept ? ", kept from the last run" : "");
+    ud_queue_explain(queue_of(carrier));
 }
 
 const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,

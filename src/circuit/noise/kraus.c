@@ -103,6 +103,18 @@ undula_status ud_kraus_shorten(ud_kraus_set *set)
 
 /* ---- Products ---- */
 
+void ud_operator_as_matrix(const ud_operator *gate, size_t rows, ud_complex *matrix)
+{
+    for (size_t i = 0; i < rows * rows; i++) matrix[i] = i % (rows + 1) == 0;
+    int own = ud_operator_rows(gate);
+    for (size_t rest = 0; rest < rows; rest++) {
+        if ((rest & (gate->controls | ud_operator_targets(gate))) != gate->controls) continue;
+        for (int i = 0; i < own * own; i++)
+            matrix[(rest | ud_operator_row_bits(gate, i / own)) * rows +
+                   (rest | ud_operator_row_bits(gate, i % own))] = ud_operator_matrix(gate)[i];
+    }
+}
+
 /* `bits` has the bits of a row of the product that each row of `later` stands for. */
 static void multiply(const ud_complex *later, const size_t *bits, size_t later_rows,
                      const ud_complex *earlier, size_t rows, ud_complex *product)

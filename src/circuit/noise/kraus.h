@@ -30,6 +30,9 @@ undula_status ud_kraus_follow(ud_kraus_set *set, const ud_kraus_set *later, cons
  * to free; else NULL. */
 undula_status ud_kraus_as_paulis(const ud_kraus_set *set, double **probabilities);
 
+/* Writes a gate on the lowest bits, controls and all, as a matrix with this many rows. */
+void ud_operator_as_matrix(const ud_operator *gate, size_t rows, ud_complex *matrix);
+
 /* The transform of Walsh and Hadamard, not normalised. `count` is a power of two. */
 void ud_walsh(ud_complex *values, size_t count);
 

@@ -126,17 +126,10 @@ static undula_status follow_with_gate(mixture *m, const ud_gate *gate, const dou
     static const int in_order[] = {0, 1, 2, 3, 4};
     ud_operator parts[UD_GATE_MAX_PARTS];
     int count = ud_gate_operators(gate, angles, in_order, parts);
-    size_t rows = ud_bit(gate->controls + gate->targets);
-    for (const ud_operator *part = parts; part < parts + count; part++) {
-        UD_TRY(start_set(&m->step, (uint32_t)(gate->controls + gate->targets), 1));
-        int own = ud_operator_rows(part);
-        for (size_t rest = 0; rest < rows; rest++) {
-            if ((rest & (part->controls | ud_operator_targets(part))) != part->controls) continue;
-            for (int i = 0; i < own * own; i++)
-                m->step.entries.items[(rest | ud_operator_row_bits(part, i / own)) * rows +
-                                      (rest | ud_operator_row_bits(part, i % own))] =
-                    part->matrix[i];
-        }
+    int width = gate->controls + gate->targets;
+    for (int i = 0; i < count; i++) {
+        UD_TRY(set_to(&m->step, (uint32_t)width, NULL, ud_bit(2 * width)));
+        ud_operator_as_matrix(&parts[i], ud_bit(width), m->step.entries.items);
         UD_TRY(ud_kraus_follow(&m->term, &m->step, qubits));
     }
     return UNDULA_OK;
