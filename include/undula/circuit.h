@@ -17,8 +17,8 @@ UNDULA_API undula_status undula_circuit_options_create(undula_options **out);
  * again whatever the values of its inputs. */
 typedef struct undula_circuit undula_circuit;
 
-/* Both read OpenQASM 2 and 3. `name` stands for the text in messages and may be NULL; the path "-" is
- * standard input. On failure *out is NULL. */
+/* Both read OpenQASM 2 and 3. `name` stands for the text in messages and may be NULL; the path "-"
+ * is standard input. On failure *out is NULL. */
 UNDULA_API undula_status undula_circuit_parse(const char *text, size_t length, const char *name,
                                               const undula_options *options, undula_circuit **out);
 UNDULA_API undula_status undula_circuit_read(const char *path, const undula_options *options,
@@ -39,6 +39,121 @@ UNDULA_API const undula_register_info *undula_circuit_register(const undula_circ
 UNDULA_API const char *undula_circuit_input(const undula_circuit *circuit, size_t index);
 
 /* ---- Building ---- */
+
+/* These add to a circuit, whether it was created or read, while nothing else uses it. One that
+ * fails leaves the circuit as it was. The first of `qubits` is the least significant bit of a
+ * matrix's or a state's index. Conditions and formulas are OpenQASM 3 expressions over the
+ * registers, variables and inputs, in which a name that is no identifier stands between backticks.
+ */
+
+UNDULA_API undula_status undula_circuit_create(uint32_t qubits, undula_circuit **out);
+/* Measurements number the bits of all registers in a row, in the order added. */
+UNDULA_API undula_status undula_circuit_add_register(undula_circuit *circuit, const char *name,
+                                                     uint32_t bits);
+/* An unsigned integer of up to 64 bits, at first 0, which results leave out. */
+UNDULA_API undula_status undula_circuit_add_variable(undula_circuit *circuit, const char *name,
+                                                     uint32_t bits);
+UNDULA_API undula_status undula_circuit_add_input(undula_circuit *circuit, const char *name);
+/* The circuit starts with these 2^k amplitudes on its first k qubits, and the others 0. */
+UNDULA_API undula_status undula_circuit_set_initial_state(undula_circuit *circuit,
+                                                          const undula_array *state);
+
+/* One library gate, or several with spaces between, as in "h cx rz". Each takes its qubits and its
+ * angles in turn. */
+UNDULA_API undula_status undula_circuit_add_gates(undula_circuit *circuit, const char *names,
+                                                  const uint32_t *qubits, size_t qubit_count,
+                                                  const double *angles, size_t angle_count);
+UNDULA_API undula_status undula_circuit_add_formula_gates(undula_circuit *circuit,
+                                                          const char *names, const uint32_t *qubits,
+                                                          size_t qubit_count,
+                                                          const char *const *angles,
+                                                          size_t angle_count);
+/* A matrix of shape (2^count, 2^count), or a diagonal of shape (2^count). */
+UNDULA_API undula_status undula_circuit_add_unitary(undula_circuit *circuit,
+                                                    const undula_array *matrix,
+                                                    const uint32_t *qubits, size_t count);
+/* A unitary that takes the qubits from 0 to this state. */
+UNDULA_API undula_status undula_circuit_add_preparation(undula_circuit *circuit,
+                                                        const undula_array *state,
+                                                        const uint32_t *qubits, size_t count);
+/* Takes |j> to the sum of exp(2 pi i j k / 2^count) |k>, normalised. */
+UNDULA_API undula_status undula_circuit_add_qft(undula_circuit *circuit, const uint32_t *qubits,
+                                                size_t count);
+/* -1 on each marked basis state of up to 64 qubits. */
+UNDULA_API undula_status undula_circuit_add_phase_oracle(undula_circuit *circuit,
+                                                         const uint64_t *marked,
+                                                         size_t marked_count,
+                                                         const uint32_t *qubits, size_t count);
+/* 2|s><s| - 1, where s is the uniform superposition. */
+UNDULA_API undula_status undula_circuit_add_diffusion(undula_circuit *circuit,
+                                                      const uint32_t *qubits, size_t count);
+/* exp(-i angle P / 2). `paulis` has one of I, X, Y and Z for each qubit, the first qubit's
+ * rightmost. The angle is a formula, which may be just a number. */
+UNDULA_API undula_status undula_circuit_add_pauli_rotation(undula_circuit *circuit,
+                                                           const char *paulis, const char *angle,
+                                                           const uint32_t *qubits, size_t count);
+
+UNDULA_API undula_status undula_circuit_add_measurements(undula_circuit *circuit,
+                                                         const uint32_t *qubits,
+                                                         const uint32_t *bits, size_t count);
+UNDULA_API undula_status undula_circuit_add_resets(undula_circuit *circuit, const uint32_t *qubits,
+                                                   size_t count);
+/* `json` is one error, written as in a noise model. */
+UNDULA_API undula_status undula_circuit_add_error(undula_circuit *circuit, const char *json,
+                                                  const uint32_t *qubits, size_t count);
+/* `target` is a variable, or up to 64 bits of a register, as in "c" or "c[2]". */
+UNDULA_API undula_status undula_circuit_add_assignment(undula_circuit *circuit, const char *target,
+                                                       const char *value);
+/* Adds all that `other` does, on these qubits, or with NULL on the same ones. Its registers and
+ * inputs are those of the same name, which are added if they are missing. */
+UNDULA_API undula_status undula_circuit_append(undula_circuit *circuit, const undula_circuit *other,
+                                               const uint32_t *qubits, size_t count);
+
+/* A scope governs all that is added until it ends. Scopes nest, and a circuit cannot run while one
+ * is open. The first three hold only what is unitary. */
+
+/* `values` has the 0 or 1 at which each control lets the scope act; NULL is all 1. */
+UNDULA_API undula_status undula_circuit_begin_control(undula_circuit *circuit,
+                                                      const uint32_t *controls,
+                                                      const uint8_t *values, size_t count);
+/* -1 is the inverse. A fraction takes the eigenphases in (-pi, pi]. */
+UNDULA_API undula_status undula_circuit_begin_power(undula_circuit *circuit, double power);
+/* One gate on these qubits, under a name to which a noise model can attach errors. */
+UNDULA_API undula_status undula_circuit_begin_gate(undula_circuit *circuit, const char *name,
+                                                   const uint32_t *qubits, size_t count);
+/* What no noise model sees. */
+UNDULA_API undula_status undula_circuit_begin_noiseless(undula_circuit *circuit);
+UNDULA_API undula_status undula_circuit_begin_if(undula_circuit *circuit, const char *condition);
+/* Straight after the end of an `if`. */
+UNDULA_API undula_status undula_circuit_begin_else(undula_circuit *circuit);
+UNDULA_API undula_status undula_circuit_begin_while(undula_circuit *circuit, const char *condition);
+/* Changes nothing, but can be left or cancelled. */
+UNDULA_API undula_status undula_circuit_begin_block(undula_circuit *circuit);
+/* Jumps past the ends of the innermost `scopes` scopes: out of a loop to break it, or out of a
+ * block that fills the loop to continue it. */
+UNDULA_API undula_status undula_circuit_add_exit(undula_circuit *circuit, size_t scopes);
+/* Both close the innermost scope, and the second drops the operations in it. */
+UNDULA_API undula_status undula_circuit_end(undula_circuit *circuit);
+UNDULA_API undula_status undula_circuit_cancel(undula_circuit *circuit);
+
+/* Later releases may append fields. */
+typedef struct undula_operation_info {
+    /* A library gate's, a named gate's, or one of unitary, diagonal, phase_oracle, diffusion,
+     * measure, reset, error, assign and jump. */
+    const char *name;
+    const uint32_t *qubits;
+    size_t qubit_count;
+    size_t controls;      /* how many of the first qubits are controls beyond what the name says */
+    const double *angles; /* NaN for a formula */
+    size_t angle_count;
+    size_t parts; /* of a named gate: how many of the next operations make it up */
+    int is_gate;  /* it is unitary, and has no parts */
+    int is_inverse;
+} undula_operation_info;
+
+/* Returns NULL past the last. The answer lasts until the next such call or change. */
+UNDULA_API const undula_operation_info *undula_circuit_operation(undula_circuit *circuit,
+                                                                 size_t index);
 
 /* ---- Observables ---- */
 

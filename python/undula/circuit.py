@@ -4,40 +4,33 @@ from __future__ import annotations
 
 import math
 import operator
-import os
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from undula import _circuit_qiskit, errors
+from undula import errors
 from undula._circuit_binding import Inputs, input_values
+from undula._circuit_builder import Circuit, CircuitLike
+from undula._circuit_formula import Formula
+from undula._circuit_input import load
 from undula._circuit_results import CircuitResult, Expectation
 from undula._core import encode, ffi, lib, view_of
 from undula._options import Options
 from undula.noise import as_option
 
 __all__ = [
+    "Circuit",
     "CircuitResult",
     "Expectation",
+    "Formula",
     "density_matrix",
     "expectation",
     "simulate",
     "statevector",
 ]
 
-_LONGEST_PATH = 4096
-
-
-class _QuantumCircuit(Protocol):
-    """Qiskit's, which is not imported."""
-
-    @property
-    def global_phase(self) -> Any: ...
-
-
-CircuitLike = str | bytes | os.PathLike[str] | _QuantumCircuit
 ComplexArray = NDArray[np.complexfloating[Any, Any]]
 
 
@@ -129,7 +122,8 @@ class _Call:
         self._options = options = Options(lib.undula_circuit_options_create, keywords)
         if noise is not None:
             options.set("noise", as_option(noise, options.notify))
-        self._handle = _load(circuit, options)
+        self._circuit = load(circuit, options)
+        self._handle = self._circuit._handle
         self.rows: tuple[int, ...] = ()
         values = input_values(self._handle, inputs)
         if values is None:
@@ -182,30 +176,3 @@ def _basis_label(state: Any, qubits: int) -> bytes:
             f"{index:#x} is no basis state of {qubits} qubit(s); use 0 to 2**{qubits} - 1"
         )
     return f"{index:0{qubits}b}".encode() if qubits else b""
-
-
-def _is_program(source: str) -> bool:
-    """Any statement ends in a semicolon, which a path rarely holds."""
-    return (not source or ";" in source or "\n" in source) and not (
-        len(source) < _LONGEST_PATH and os.path.isfile(source)
-    )
-
-
-def _load(circuit: object, options: Options) -> Any:
-    name = ffi.NULL
-    if _circuit_qiskit.is_circuit(circuit):
-        program, _ = _circuit_qiskit.export(circuit, keep_phase=True)
-        circuit, name = program.encode(), b"the QuantumCircuit as OpenQASM"
-    if isinstance(circuit, str) and _is_program(circuit):
-        circuit = circuit.encode("utf-8", "backslashreplace")
-
-    if isinstance(circuit, bytes):
-        source = (circuit, len(circuit), name)
-        return options.make("undula_circuit", lib.undula_circuit_parse, *source)
-    if isinstance(circuit, (str, os.PathLike)):
-        path = encode(circuit)
-        return options.make("undula_circuit", lib.undula_circuit_read, path)
-    raise errors.InputTypeError(
-        "a circuit is OpenQASM 2 text, a path or a Qiskit QuantumCircuit,"
-        f" not {type(circuit).__name__}"
-    )

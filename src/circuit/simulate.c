@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "circuit/build/builder.h"
 #include "circuit/checks.h"
 #include "circuit/choice.h"
 #include "circuit/dense/density.h"
@@ -182,6 +183,7 @@ static undula_status ask(ud_circuit_task task, const undula_options *options,
 {
     if (out) *out = NULL;
     if (!task.circuit || !out) return ud_fail(UNDULA_EINVAL, "circuit and out must not be NULL");
+    UD_TRY(ud_builder_check_closed(task.circuit));
     undula_report *report;
     UD_TRY(ud_result_create(&task.result, &report));
     request r = {.task = task};

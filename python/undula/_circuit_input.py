@@ -1,0 +1,55 @@
+"""A `Circuit` from anything that is like one."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+from undula import errors
+from undula._circuit_builder import Circuit
+from undula._core import encode, ffi, lib
+from undula._options import Options
+
+_LONGEST_PATH = 4096
+
+
+def load(circuit: Any, options: Options, *, starts_at_zero: bool = True) -> Circuit:
+    """A `Circuit` comes back as it is."""
+    if isinstance(circuit, Circuit):
+        return circuit
+    if isinstance(circuit, (str, bytes, os.PathLike)):
+        return Circuit._around(_read(circuit, options))
+    if _is_from(circuit, "qiskit", "QuantumCircuit"):
+        from undula import _circuit_qiskit
+
+        return _circuit_qiskit.convert(circuit, options.notify, starts_at_zero)
+    if _is_from(circuit, "cirq", "AbstractCircuit"):
+        from undula import _circuit_cirq
+
+        return _circuit_cirq.convert(circuit)
+    raise errors.InputTypeError(
+        "a circuit is OpenQASM text, a path, an undula.Circuit, or Qiskit's or Cirq's,"
+        f" not {type(circuit).__name__}"
+    )
+
+
+def _is_from(value: object, package: str, kind: str) -> bool:
+    """A package that is not imported has made nothing."""
+    return isinstance(value, getattr(sys.modules.get(package), kind, ()))
+
+
+def _is_program(source: str) -> bool:
+    """Any statement ends in a semicolon, which a path rarely holds."""
+    return (not source or ";" in source or "\n" in source) and not (
+        len(source) < _LONGEST_PATH and os.path.isfile(source)
+    )
+
+
+def _read(source: str | bytes | os.PathLike[str], options: Options) -> Any:
+    if isinstance(source, str) and _is_program(source):
+        source = source.encode("utf-8", "backslashreplace")
+    if isinstance(source, bytes):
+        program = (source, len(source), ffi.NULL)
+        return options.make("undula_circuit", lib.undula_circuit_parse, *program)
+    return options.make("undula_circuit", lib.undula_circuit_read, encode(source))
