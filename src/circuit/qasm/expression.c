@@ -1,193 +1,295 @@
 #include "circuit/qasm/expression.h"
 
-#include <math.h>
+#include "circuit/qasm/statements.h"
+#include "circuit/qasm/variables.h"
 
-#include "base/memory.h"
-#include "circuit/model.h"
+/* How tightly the operators of two operands bind; a power binds tighter than all, and than a sign.
+ */
+enum { OR = 1, AND, BIT_OR, BIT_XOR, BIT_AND, EQUALITY, ORDER, SHIFT, SUM, PRODUCT };
 
-typedef enum opcode {
-    CONSTANT,
-    PARAMETER,
-    FUNCTION,
-    NEGATE,
-    ADD,
-    SUBTRACT,
-    MULTIPLY,
-    DIVIDE,
-    POWER,
-    YIELD
-} opcode;
-
-struct ud_instruction {
-    opcode operation;
-    uint32_t index; /* of a parameter or a function */
-    double constant;
-};
-
-static const struct {
-    const char *name;
-    double (*apply)(double);
-} functions[] = {{"sin", sin},   {"cos", cos},   {"tan", tan},   {"exp", exp},  {"ln", log},
-                 {"sqrt", sqrt}, {"asin", asin}, {"acos", acos}, {"atan", atan}};
-
-typedef struct compiler {
-    ud_lexer *lexer;
-    const ud_names *parameters;
-    ud_code *code;
-    int depth;
-} compiler;
-
-static undula_status emit(compiler *c, ud_instruction instruction)
+static inline int binding(int kind)
 {
-    UD_TRY(ud_grow(&c->code->items, &c->code->capacity, c->code->count + 1, sizeof instruction));
-    c->code->items[c->code->count++] = instruction;
+    switch (kind) {
+    case '*':
+    case '/':
+    case '%': return PRODUCT;
+    case '+':
+    case '-': return SUM;
+    case UD_TOKEN_SHIFT_LEFT:
+    case UD_TOKEN_SHIFT_RIGHT: return SHIFT;
+    case '<':
+    case '>':
+    case UD_TOKEN_AT_MOST:
+    case UD_TOKEN_AT_LEAST: return ORDER;
+    case UD_TOKEN_EQUAL:
+    case UD_TOKEN_UNEQUAL: return EQUALITY;
+    case '&': return BIT_AND;
+    case '^': return BIT_XOR;
+    case '|': return BIT_OR;
+    case UD_TOKEN_AND: return AND;
+    case UD_TOKEN_OR: return OR;
+    default: return 0;
+    }
+}
+
+static undula_status parse_binary(ud_reader *r, int loosest, ud_datum *value);
+static undula_status parse_factor(ud_reader *r, ud_datum *value);
+
+static undula_status parse_inner(ud_reader *r, bool is_factor, ud_datum *value)
+{
+    UD_TRY(ud_qasm_deepen(r, &r->expression_depth, "expressions"));
+    UD_TRY(is_factor ? parse_factor(r, value) : parse_binary(r, OR, value));
+    r->expression_depth--;
     return UNDULA_OK;
 }
 
-static undula_status parse_sum(compiler *c);
-static undula_status parse_factor(compiler *c);
-
-static undula_status parse_nested(compiler *c, undula_status (*parse)(compiler *))
+static undula_status parse_cast(ud_reader *r, ud_datum *value)
 {
-    if (++c->depth > UD_CIRCUIT_MAX_NESTING)
-        return ud_lexer_over_limit(c->lexer, c->lexer->token.text,
-                                   "this expression nests deeper than the limit of %d",
-                                   UD_CIRCUIT_MAX_NESTING);
-    UD_TRY(parse(c));
-    c->depth--;
+    const char *at = ud_qasm_here(r);
+    ud_type type;
+    UD_TRY(ud_qasm_type(r, &type));
+    UD_TRY(ud_qasm_expect(r, '(', "'('"));
+    UD_TRY(ud_qasm_value_for(r, type, value));
+    *value = ud_datum_convert(&r->calculator, *value, type);
+    UD_TRY(ud_qasm_settle(r, at));
+    return ud_qasm_expect(r, ')', "')'");
+}
+
+static undula_status parse_variable(ud_reader *r, ud_datum *value)
+{
+    ud_place place;
+    ud_datum index = ud_datum_integer(0);
+    UD_TRY(ud_place_parse(r, &place, &index));
+    if (ud_datum_is_number(index)) return ud_place_read(r, &place, value);
+    return ud_place_read_at(r, &place, index, value);
+}
+
+static undula_status parse_name(ud_reader *r, ud_datum *value)
+{
+    const ud_token *name = &r->lexer.token;
+    ud_word word = ud_qasm_word(r);
+    if (word == UD_WORD_PI) {
+        *value = ud_datum_real(UD_QASM_PI);
+        return ud_qasm_advance(r);
+    }
+    if (!r->job) UD_TRY(ud_qasm_adopt_name(r));
+    if (ud_symbol_find(r, name) != UD_NONE) return parse_variable(r, value);
+    if (ud_qasm_name(r, name)->subroutine != UD_NONE) return ud_subroutine_call(r, value);
+    if (ud_word_is_type(word)) return parse_cast(r, value);
+    if (word == UD_WORD_MEASURE) return ud_qasm_measure_value(r, value);
+    bool is_found = false;
+    UD_TRY(ud_qasm_built_in(r, value, &is_found));
+    if (is_found) return UNDULA_OK;
+    return ud_qasm_fail(r, name->text,
+                        "'%s' is not defined; it is not declared above, and is no function or "
+                        "constant of the language",
+                        ud_token_label(name).text);
+}
+
+static inline undula_status parse_operand(ud_reader *r, ud_datum *value)
+{
+    switch (ud_qasm_next(r)) {
+    case UD_TOKEN_INTEGER:
+    case UD_TOKEN_REAL: return ud_qasm_number(r, value);
+    case UD_TOKEN_NAME: return parse_name(r, value);
+    case UD_TOKEN_STRING: return ud_qasm_bit_string(r, value);
+    case '(':
+        UD_TRY(ud_qasm_advance(r));
+        UD_TRY(parse_inner(r, false, value));
+        return ud_qasm_expect(r, ')', "')'");
+    default: return ud_qasm_unexpected(r, "a value");
+    }
+}
+
+static undula_status parse_factor(ud_reader *r, ud_datum *value)
+{
+    const char *at = ud_qasm_here(r);
+    int kind = ud_qasm_next(r);
+    if (kind == '-' || kind == '+' || kind == '!' || kind == '~') {
+        UD_TRY(ud_qasm_advance(r));
+        UD_TRY(parse_inner(r, true, value));
+        *value = ud_datum_unary(&r->calculator, kind, *value);
+        return ud_qasm_settle(r, at);
+    }
+    UD_TRY(parse_operand(r, value));
+    kind = ud_qasm_next(r);
+    if (kind != UD_TOKEN_POWER && (kind != '^' || !r->caret_is_power)) return UNDULA_OK;
+    ud_datum exponent;
+    at = ud_qasm_here(r);
+    UD_TRY(ud_qasm_advance(r));
+    UD_TRY(parse_inner(r, true, &exponent));
+    *value = ud_datum_binary(&r->calculator, UD_TOKEN_POWER, *value, exponent);
+    return ud_qasm_settle(r, at);
+}
+
+/* Passes over the right side of a && or || that its left has settled. */
+static undula_status skip_operand(ud_reader *r, int strength)
+{
+    for (size_t depth = 0;;) {
+        int kind = ud_qasm_next(r);
+        bool closes = kind == ')' || kind == ']' || kind == '}';
+        bool ends =
+            closes || kind == ',' || kind == ':' || (binding(kind) && binding(kind) <= strength);
+        if (kind == ';' || kind == UD_TOKEN_END || (ends && !depth)) return UNDULA_OK;
+        depth += kind == '(' || kind == '[' || kind == '{';
+        depth -= closes;
+        UD_TRY(ud_qasm_advance(r));
+    }
+}
+
+static undula_status parse_logical(ud_reader *r, const char *at, int kind, ud_datum *value)
+{
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_BOOL, 0});
+    bool is_known = ud_datum_is_number(*value);
+    if (is_known && value->number.integer == (kind == UD_TOKEN_OR))
+        return skip_operand(r, binding(kind));
+    double operations = r->operations;
+    uint64_t assignments = r->assignments;
+    ud_datum right;
+    UD_TRY(parse_binary(r, binding(kind) + 1, &right));
+    if (!is_known && (r->operations != operations || r->assignments != assignments))
+        return ud_qasm_fail(r, at,
+                            "a measurement or a subroutine is not supported on the right of "
+                            "'&&' or '||' when the left waits for a run; use an 'if'");
+    *value = ud_datum_binary(&r->calculator, kind, *value, right);
     return UNDULA_OK;
 }
 
-static undula_status parse_bracket(compiler *c)
+static undula_status parse_binary(ud_reader *r, int loosest, ud_datum *value)
 {
-    UD_TRY(ud_lexer_expect(c->lexer, '(', "'('"));
-    UD_TRY(parse_nested(c, parse_sum));
-    return ud_lexer_expect(c->lexer, ')', "')'");
-}
-
-static undula_status parse_name(compiler *c)
-{
-    ud_token name = c->lexer->token;
-    UD_TRY(ud_lexer_advance(c->lexer));
-    size_t parameter = ud_names_find(c->parameters, &name);
-    if (parameter != UD_NO_NAME)
-        return emit(c, (ud_instruction){.operation = PARAMETER, .index = (uint32_t)parameter});
-    if (ud_token_is(&name, "pi"))
-        return emit(c, (ud_instruction){.operation = CONSTANT, .constant = 3.14159265358979323846});
-    for (uint32_t i = 0; i < UD_COUNT(functions); i++) {
-        if (!ud_token_is(&name, functions[i].name)) continue;
-        UD_TRY(parse_bracket(c));
-        return emit(c, (ud_instruction){.operation = FUNCTION, .index = i});
-    }
-    return ud_lexer_fail(c->lexer, name.text,
-                         "'%s' is not defined; an angle is made of numbers, pi, a gate's own "
-                         "parameters and sin, cos, tan, asin, acos, atan, exp, ln or sqrt",
-                         ud_token_label(&name).text);
-}
-
-static undula_status parse_atom(compiler *c)
-{
-    const ud_token *token = &c->lexer->token;
-    if (token->kind == '(') return parse_bracket(c);
-    if (token->kind == UD_TOKEN_NAME) return parse_name(c);
-    if (token->kind != UD_TOKEN_NUMBER) return ud_lexer_unexpected(c->lexer, "an angle");
-    ud_instruction number = {.operation = CONSTANT};
-    ud_scan_real(token->text, token->text + token->length, &number.constant);
-    UD_TRY(emit(c, number));
-    return ud_lexer_advance(c->lexer);
-}
-
-/* A power binds tighter than a sign, and from the right. */
-static undula_status parse_factor(compiler *c)
-{
-    bool negative = false;
-    while (c->lexer->token.kind == '-' || c->lexer->token.kind == '+') {
-        negative ^= c->lexer->token.kind == '-';
-        UD_TRY(ud_lexer_advance(c->lexer));
-    }
-    UD_TRY(parse_atom(c));
-    if (c->lexer->token.kind == '^') {
-        UD_TRY(ud_lexer_advance(c->lexer));
-        UD_TRY(parse_nested(c, parse_factor));
-        UD_TRY(emit(c, (ud_instruction){.operation = POWER}));
-    }
-    return negative ? emit(c, (ud_instruction){.operation = NEGATE}) : UNDULA_OK;
-}
-
-static undula_status parse_product(compiler *c)
-{
-    UD_TRY(parse_factor(c));
-    while (c->lexer->token.kind == '*' || c->lexer->token.kind == '/') {
-        opcode operation = c->lexer->token.kind == '*' ? MULTIPLY : DIVIDE;
-        UD_TRY(ud_lexer_advance(c->lexer));
-        UD_TRY(parse_factor(c));
-        UD_TRY(emit(c, (ud_instruction){.operation = operation}));
-    }
-    return UNDULA_OK;
-}
-
-static undula_status parse_sum(compiler *c)
-{
-    UD_TRY(parse_product(c));
-    while (c->lexer->token.kind == '+' || c->lexer->token.kind == '-') {
-        opcode operation = c->lexer->token.kind == '+' ? ADD : SUBTRACT;
-        UD_TRY(ud_lexer_advance(c->lexer));
-        UD_TRY(parse_product(c));
-        UD_TRY(emit(c, (ud_instruction){.operation = operation}));
-    }
-    return UNDULA_OK;
-}
-
-undula_status ud_expressions_parse(ud_lexer *lexer, const ud_names *parameters, ud_code *code,
-                                   size_t *count)
-{
-    compiler c = {lexer, parameters, code, 0};
-    *count = 0;
-    if (lexer->token.kind != '(') return UNDULA_OK;
-    UD_TRY(ud_lexer_advance(lexer));
-    while (lexer->token.kind != ')') {
-        UD_TRY(parse_sum(&c));
-        UD_TRY(emit(&c, (ud_instruction){.operation = YIELD}));
-        ++*count;
-        if (lexer->token.kind != ')') UD_TRY(ud_lexer_expect(lexer, ',', "',' or ')'"));
-    }
-    return ud_lexer_advance(lexer);
-}
-
-/* Runs to the next YIELD. The newest value stays in `top`; at each level of nesting at most a sum
- * and a product, or a base, wait below it. */
-static double evaluate(const ud_instruction **cursor, const double *parameters)
-{
-    double waiting[2 * UD_CIRCUIT_MAX_NESTING + 4], top = 0;
-    size_t depth = 0;
-    for (;;) {
-        const ud_instruction *next = (*cursor)++;
-        double left = 0;
-        if (next->operation == CONSTANT || next->operation == PARAMETER) waiting[depth++] = top;
-        if (next->operation >= ADD && depth) left = waiting[--depth];
-        switch (next->operation) {
-        case CONSTANT: top = next->constant; break;
-        case PARAMETER: top = parameters[next->index]; break;
-        case FUNCTION: top = functions[next->index].apply(top); break;
-        case NEGATE: top = -top; break;
-        case ADD: top = left + top; break;
-        case SUBTRACT: top = left - top; break;
-        case MULTIPLY: top = left * top; break;
-        case DIVIDE: top = top == 0 ? NAN : left / top; break;
-        case POWER: top = pow(left, top); break;
-        case YIELD: return top;
+    ud_calculator *c = &r->calculator;
+    UD_TRY(parse_factor(r, value));
+    for (int kind; binding(kind = ud_qasm_next(r)) >= loosest;) {
+        const char *at = ud_qasm_here(r);
+        UD_TRY(ud_qasm_tick(r));
+        UD_TRY(ud_qasm_advance(r));
+        if (binding(kind) <= AND) {
+            UD_TRY(parse_logical(r, at, kind, value));
+        } else {
+            ud_datum right;
+            UD_TRY(parse_binary(r, binding(kind) + 1, &right));
+            *value = ud_datum_binary(c, kind, *value, right);
         }
+        UD_TRY(ud_qasm_settle(r, at));
+        if (!c->has_lost_remainder) continue;
+        c->has_lost_remainder = false;
+        ud_qasm_notice(r, UD_NOTICE_DIVISION, at,
+                       "OpenQASM 3 divides integers as integers, so that 1/2 is 0; for a fraction, "
+                       "write 1.0/2");
     }
+    return UNDULA_OK;
 }
 
-bool ud_expressions_evaluate(const ud_code *code, size_t start, size_t count,
-                             const double *parameters, double *values)
+static inline undula_status parse_whole(ud_reader *r, ud_division division, bool caret_is_power,
+                                        ud_datum *value)
 {
-    if (!count) return true;
-    const ud_instruction *cursor = code->items + start;
-    for (size_t i = 0; i < count; i++) {
-        values[i] = evaluate(&cursor, parameters);
-        if (!isfinite(values[i])) return false;
+    ud_division outer_division = r->calculator.division;
+    bool outer_caret = r->caret_is_power;
+    r->calculator.division = division;
+    r->caret_is_power = caret_is_power;
+    UD_TRY(parse_inner(r, false, value));
+    r->calculator.division = outer_division;
+    r->caret_is_power = outer_caret;
+    return UNDULA_OK;
+}
+
+undula_status ud_qasm_expression(ud_reader *r, ud_division division, ud_datum *value)
+{
+    return parse_whole(r, division, false, value);
+}
+
+undula_status ud_qasm_value_for(ud_reader *r, ud_type type, ud_datum *value)
+{
+    return parse_whole(r, type.base >= UD_ANGLE ? UD_DIVIDE_WARILY : UD_DIVIDE_WHOLE, false, value);
+}
+
+undula_status ud_qasm_angle(ud_reader *r, ud_division division, ud_datum *value)
+{
+    const char *at = ud_qasm_here(r);
+    UD_TRY(parse_whole(r, r->version < 3 ? UD_DIVIDE_REAL : division, r->version < 3, value));
+    if (value->type.base == UD_FLOAT) return UNDULA_OK;
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_FLOAT, 0});
+    return ud_qasm_settle(r, at);
+}
+
+undula_status ud_qasm_condition(ud_reader *r, ud_datum *value)
+{
+    UD_TRY(ud_qasm_expect(r, '(', "'('"));
+    const char *at = ud_qasm_here(r);
+    UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_BOOL, 0});
+    UD_TRY(ud_qasm_settle(r, at));
+    return ud_qasm_expect(r, ')', "')'");
+}
+
+undula_status ud_qasm_integer(ud_reader *r, const char *what, ud_datum *value)
+{
+    ud_calculator *c = &r->calculator;
+    const char *at = ud_qasm_here(r);
+    UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
+    if (value->type.base >= UD_ANGLE) return ud_qasm_fail(r, at, "%s must be a whole number", what);
+    if (value->type.base == UD_INT || value->type.width < 64) {
+        value->type = (ud_type){UD_INT, 0};
+        return UNDULA_OK;
     }
-    return true;
+    const ud_datum largest = ud_datum_integer(INT64_MAX);
+    ud_datum too_large = ud_datum_unary(c, '-', ud_datum_binary(c, '>', *value, largest));
+    *value = ud_datum_apply(c, UD_NODE_OR, ud_datum_word(c, *value, 0), too_large);
+    *value = ud_datum_apply(c, UD_NODE_AND, *value, largest);
+    return ud_qasm_settle(r, at);
+}
+
+undula_status ud_qasm_require_known(const ud_reader *r, const char *at, const char *what,
+                                    ud_datum value)
+{
+    if (value.formula == UD_NO_FORMULA) return UNDULA_OK;
+    const char *cause = r->defining                                  ? "a gate's parameter"
+                        : ud_datum_reads_bits(&r->calculator, value) ? "what happens in a run"
+                                                                     : "an input";
+    return ud_qasm_fail(r, at,
+                        "%s depends on %s, which is not supported; it must be known when the "
+                        "program is read",
+                        what, cause);
+}
+
+undula_status ud_qasm_known_integer(ud_reader *r, const char *what, int64_t *value)
+{
+    const char *at = ud_qasm_here(r);
+    ud_datum given;
+    UD_TRY(ud_qasm_integer(r, what, &given));
+    *value = given.number.integer;
+    return ud_qasm_require_known(r, at, what, given);
+}
+
+undula_status ud_qasm_size(ud_reader *r, const char *what, uint32_t *size)
+{
+    UD_TRY(ud_qasm_expect(r, '[', "'['"));
+    const char *at = ud_qasm_here(r);
+    int64_t given = 0;
+    UD_TRY(ud_qasm_known_integer(r, "a size", &given));
+    if (given < 0) return ud_qasm_fail(r, at, "a size cannot be negative");
+    if (given > UD_CIRCUIT_MAX_BITS)
+        return ud_qasm_over_limit(r, at, "a size of %s is over the limit of %d %s",
+                                  ud_excerpt(at, (size_t)(r->lexer.previous_end - at)).text,
+                                  UD_CIRCUIT_MAX_BITS, what);
+    *size = (uint32_t)given;
+    return ud_qasm_expect(r, ']', "']'");
+}
+
+undula_status ud_qasm_type(ud_reader *r, ud_type *type)
+{
+    const char *at = ud_qasm_here(r);
+    ud_word word = ud_qasm_word(r);
+    if (word == UD_WORD_COMPLEX) return ud_qasm_refuse_word(r);
+    if (!ud_word_is_type(word)) return ud_qasm_unexpected(r, "a type, such as int or float");
+    *type = (ud_type){UD_MIN(word, UD_WORD_FLOAT) - UD_WORD_BOOL, 0};
+    UD_TRY(ud_qasm_advance(r));
+    if (ud_qasm_next(r) != '[' || word == UD_WORD_BOOL) return UNDULA_OK;
+    uint32_t width = 0;
+    UD_TRY(ud_qasm_size(r, "classical bits", &width));
+    if (!width) return ud_qasm_fail(r, at, "a type's width cannot be 0");
+    if (width > 64 && (word == UD_WORD_INT || word == UD_WORD_ANGLE))
+        return ud_qasm_fail(r, at, "an int or an angle of more than 64 bits is not supported");
+    if (type->base != UD_FLOAT) type->width = width;
+    return UNDULA_OK;
 }

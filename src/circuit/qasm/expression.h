@@ -1,25 +1,41 @@
-/* Angles: real expressions, compiled to postfix code so that a gate's body can be reused. */
+/* Expressions, which are worked out as they are read. */
 #ifndef UD_CIRCUIT_QASM_EXPRESSION_H
 #define UD_CIRCUIT_QASM_EXPRESSION_H
 
-#include "circuit/qasm/names.h"
+#include "circuit/qasm/reader.h"
 
-typedef struct ud_instruction ud_instruction;
+/* A duration is a real number of seconds. A device's time step has no known length, so it stands
+ * as one that no circuit could wait for. */
+#define UD_QASM_DT 0x1p60
 
-/* Start it as {0}. */
-typedef struct ud_code {
-    ud_instruction *items;
-    size_t count, capacity;
-} ud_code;
+undula_status ud_qasm_expression(ud_reader *r, ud_division division, ud_datum *value);
+/* One that is to become this type, but is not yet converted. */
+undula_status ud_qasm_value_for(ud_reader *r, ud_type type, ud_datum *value);
+/* A real. In OpenQASM 2 it has a language of its own, in which '^' is a power. */
+undula_status ud_qasm_angle(ud_reader *r, ud_division division, ud_datum *value);
+/* Reads "(...)" as a truth value. */
+undula_status ud_qasm_condition(ud_reader *r, ud_datum *value);
+/* A number too large for 64 bits reads as the largest that fits. */
+undula_status ud_qasm_integer(ud_reader *r, const char *what, ud_datum *value);
+undula_status ud_qasm_known_integer(ud_reader *r, const char *what, int64_t *value);
+undula_status ud_qasm_require_known(const ud_reader *r, const char *at, const char *what,
+                                    ud_datum value);
 
-/* Reads "(a, b, ...)" if it comes next, and appends its code. `parameters` numbers the names that
- * may appear. */
-undula_status ud_expressions_parse(ud_lexer *lexer, const ud_names *parameters, ud_code *code,
-                                   size_t *count);
+static inline bool ud_word_is_type(ud_word word)
+{
+    return word >= UD_WORD_BOOL && word <= UD_WORD_DURATION;
+}
 
-/* Evaluates the `count` expressions whose code begins at `start`. Returns whether all are finite.
- */
-bool ud_expressions_evaluate(const ud_code *code, size_t start, size_t count,
-                             const double *parameters, double *values);
+undula_status ud_qasm_type(ud_reader *r, ud_type *type);
+/* Reads "[n]". `what` is what the circuit may have only so many of. */
+undula_status ud_qasm_size(ud_reader *r, const char *what, uint32_t *size);
+
+/* The operands that are no variable. */
+undula_status ud_qasm_number(ud_reader *r, ud_datum *value);
+undula_status ud_qasm_bit_string(ud_reader *r, ud_datum *value);
+/* A constant or a function of the language. It uses no token if the name is neither. */
+undula_status ud_qasm_built_in(ud_reader *r, ud_datum *value, bool *is_found);
+/* For a formula outside any program: makes a symbol of the input or register that comes next. */
+undula_status ud_qasm_adopt_name(ud_reader *r);
 
 #endif

@@ -18,12 +18,11 @@ static undula_status find_path(const ud_token *quoted, const char *beside, ud_te
     return ud_text_status(path);
 }
 
-undula_status ud_include_open(ud_includes *includes, const ud_lexer *outer, const ud_token *quoted,
-                              const char *beside, ud_lexer *inner)
+undula_status ud_include_open(ud_includes *includes, const ud_token *quoted, const char *beside,
+                              ud_lexer *lexer)
 {
     if (includes->count == MAX_FILES)
-        return ud_lexer_over_limit(outer, quoted->text, "more than %d files are included",
-                                   MAX_FILES);
+        return ud_fail(UNDULA_ELIMIT, "more than %d files are included", MAX_FILES);
     UD_TRY(ud_grow(&includes->files, &includes->capacity, includes->count + 1, sizeof(ud_include)));
     ud_include *file = &includes->files[includes->count++];
     *file = (ud_include){0};
@@ -31,17 +30,13 @@ undula_status ud_include_open(ud_includes *includes, const ud_lexer *outer, cons
 
     struct stat facts;
     if (stat(file->path.data, &facts) != 0 || !S_ISREG(facts.st_mode))
-        return ud_lexer_fail(outer, quoted->text,
-                             "there is no file '%s' to include; only qelib1.inc is built in",
-                             ud_excerpt(file->path.data, file->path.length).text);
-    undula_status status =
-        ud_input_read(file->path.data, UD_CIRCUIT_MAX_TEXT - includes->bytes, &file->text);
-    if (status) {
-        ud_lexer_error(outer, quoted->text, "%s", undula_last_error());
-        return status;
-    }
+        return ud_fail(UNDULA_EINVAL,
+                       "there is no file '%s' to include; qelib1.inc, stdgates.inc and "
+                       "hqslib1.inc are built in",
+                       ud_excerpt(file->path.data, file->path.length).text);
+    UD_TRY(ud_input_read(file->path.data, UD_CIRCUIT_MAX_TEXT - includes->bytes, &file->text));
     includes->bytes += file->text.length;
-    return ud_lexer_start(inner, file->path.data, file->text.data, file->text.length);
+    return ud_lexer_start(lexer, lexer->names, file->path.data, file->text.data, file->text.length);
 }
 
 void ud_includes_free(ud_includes *includes)

@@ -15,10 +15,10 @@ typedef struct ud_includes {
     uint64_t bytes;
 } ud_includes;
 
-/* Starts `inner` on the file that the string `quoted` names. A relative name is taken from the
+/* Starts `lexer` anew on the file that the string `quoted` names. A relative name is taken from the
  * folder of the file `beside`, or from the working directory if that is NULL. */
-undula_status ud_include_open(ud_includes *includes, const ud_lexer *outer, const ud_token *quoted,
-                              const char *beside, ud_lexer *inner);
+undula_status ud_include_open(ud_includes *includes, const ud_token *quoted, const char *beside,
+                              ud_lexer *lexer);
 void ud_includes_free(ud_includes *includes);
 
 #endif

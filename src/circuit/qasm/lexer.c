@@ -3,11 +3,6 @@
 /* How much of a long line is shown on each side of an error. */
 #define CONTEXT_BYTES 60
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_letter(char c)
 {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
@@ -59,7 +54,8 @@ static void show_line(ud_text *out, const char *line, const char *at, const char
     ud_text_add(out, "%s\n    %*s^", to < end && !is_line_end(*to) ? "..." : "", indent, "");
 }
 
-void ud_lexer_error(const ud_lexer *lexer, const char *at, const char *format, ...)
+/* Returns where the line starts. */
+static const char *add_place(const ud_lexer *lexer, const char *at, ud_text *out)
 {
     size_t line_number = 1, column = 1;
     const char *line = lexer->begin;
@@ -70,8 +66,19 @@ void ud_lexer_error(const ud_lexer *lexer, const char *at, const char *format, .
         column = 1;
         line = c + 1;
     }
+    ud_text_add(out, "%s, line %zu, column %zu: ", lexer->name, line_number, column);
+    return line;
+}
+
+void ud_lexer_locate(const ud_lexer *lexer, const char *at, ud_text *out)
+{
+    add_place(lexer, at, out);
+}
+
+void ud_lexer_error(const ud_lexer *lexer, const char *at, const char *format, ...)
+{
     ud_text message = {0};
-    ud_text_add(&message, "%s, line %zu, column %zu: ", lexer->name, line_number, column);
+    const char *line = add_place(lexer, at, &message);
     va_list arguments;
     va_start(arguments, format);
     ud_text_add_list(&message, format, arguments);
@@ -81,111 +88,180 @@ void ud_lexer_error(const ud_lexer *lexer, const char *at, const char *format, .
     ud_text_free(&message);
 }
 
-static undula_status skip_blanks(const ud_lexer *lexer, const char **cursor)
+void ud_lexer_expected(const ud_lexer *lexer, const char *wanted)
 {
-    const char *at = *cursor, *end = lexer->end;
-    while (at < end) {
-        if (*at == ' ' || (*at >= '\t' && *at <= '\r')) {
-            at++;
-        } else if (starts_with(at, end, "\xC2\xA0")) { /* a no-break space, from a web page */
-            at += 2;
-        } else if (starts_with(at, end, "//")) {
-            while (at < end && !is_line_end(*at)) at++;
-        } else if (starts_with(at, end, "/*")) {
-            const char *opening = at;
-            for (at += 2; !starts_with(at, end, "*/"); at++)
-                if (at == end) return ud_lexer_fail(lexer, opening, "this comment has no '*/'");
-            at += 2;
-        } else {
-            break;
-        }
-    }
-    *cursor = at;
-    return UNDULA_OK;
+    const ud_token *token = &lexer->token;
+    /* A missing semicolon is the fault of the line before. */
+    const char *at = strcmp(wanted, "';'") == 0 ? lexer->previous_end : token->text;
+    if (token->kind == UD_TOKEN_END)
+        ud_lexer_error(lexer, lexer->previous_end, "expected %s, but the text ends", wanted);
+    else
+        ud_lexer_error(lexer, at, "expected %s, not '%s'", wanted, ud_token_label(token).text);
+}
+
+static undula_status fail(const ud_lexer *lexer, const char *at, const char *message)
+{
+    ud_lexer_error(lexer, at, "%s", message);
+    return UNDULA_EINVAL;
+}
+
+static const char *line_end(const char *at, const char *end)
+{
+    while (at < end && !is_line_end(*at)) at++;
+    return at;
 }
 
 static const char *skip_digits(const char *at, const char *end)
 {
-    while (at < end && is_digit(*at)) at++;
-    return at;
+    for (;; at++) {
+        while (at < end && ud_is_digit(*at)) at++;
+        if (end - at < 2 || *at != '_' || !ud_is_digit(at[1])) return at;
+    }
 }
 
-static const char *skip_number(const char *at, const char *end)
+/* Any character outside ASCII counts as a letter, but for the spaces, quotes, dashes and signs
+ * that come with text pasted from a page. */
+static size_t foreign_letter_length(const char *at, const char *end)
 {
-    at = skip_digits(at, end);
-    if (at < end && *at == '.') at = skip_digits(at + 1, end);
-    if (at == end || (*at != 'e' && *at != 'E')) return at;
-    const char *exponent = at + 1;
-    if (exponent < end && (*exponent == '+' || *exponent == '-')) exponent++;
-    return exponent < end && is_digit(*exponent) ? skip_digits(exponent, end) : at;
+    size_t length = ud_utf8_length(at, (size_t)(end - at));
+    if (length < 2) return 0;
+    unsigned code = (unsigned char)at[0] & 0xFFu >> (length + 1);
+    for (size_t i = 1; i < length; i++) code = code << 6 | ((unsigned char)at[i] & 0x3F);
+    bool is_sign = (code < 0xC0 && code != 0xAA && code != 0xB5 && code != 0xBA) || code == 0xD7 ||
+                   code == 0xF7 || (code >= 0x2000 && code < 0x2070) ||
+                   (code >= 0x2190 && code < 0x2C00) || (code >= 0x3000 && code < 0x3005) ||
+                   (code >= 0xFEFF && code < 0xFF21);
+    return is_sign ? 0 : length;
+}
+
+static inline const char *skip_name(const char *at, const char *end)
+{
+    for (;;) {
+        while (at < end && (is_letter(*at) || ud_is_digit(*at))) at++;
+        size_t length = at < end && *at & 0x80 ? foreign_letter_length(at, end) : 0;
+        if (!length) return at;
+        at += length;
+    }
+}
+
+static inline undula_status take(ud_lexer *lexer, int kind, const char *at, const char *next)
+{
+    lexer->token = (ud_token){kind, 0, at, (size_t)(next - at)};
+    return UNDULA_OK;
+}
+
+static inline undula_status take_name(ud_lexer *lexer, const char *at, const char *next)
+{
+    take(lexer, UD_TOKEN_NAME, at, next);
+    return ud_names_find(lexer->names, at, lexer->token.length, &lexer->token.detail);
+}
+
+static undula_status take_number(ud_lexer *lexer, const char *at)
+{
+    const char *end = lexer->end, *digits_end = skip_digits(at, end), *next = digits_end;
+    if (*at == '0' && next == at + 1 && next < end &&
+        (ud_lower(*next) == 'x' || ud_lower(*next) == 'b' || *next == 'o'))
+        return take(lexer, UD_TOKEN_INTEGER, at, skip_name(next, end));
+    if (next < end && *next == '.') next = skip_digits(next + 1, end);
+    if (next < end && ud_lower(*next) == 'e') {
+        const char *exponent = next + 1;
+        if (exponent < end && (*exponent == '+' || *exponent == '-')) exponent++;
+        if (exponent < end && ud_is_digit(*exponent)) next = skip_digits(exponent, end);
+    }
+    return take(lexer, next == digits_end ? UD_TOKEN_INTEGER : UD_TOKEN_REAL, at, next);
+}
+
+static undula_status take_quoted(ud_lexer *lexer, const char *at)
+{
+    const char *next = at + 1;
+    while (next < lexer->end && *next != *at && !is_line_end(*next)) next++;
+    if (next == lexer->end || *next != *at)
+        return fail(lexer, at, "this string has no closing quote");
+    return *at == '`' ? take_name(lexer, at, next + 1) : take(lexer, UD_TOKEN_STRING, at, next + 1);
+}
+
+static undula_status take_operator(ud_lexer *lexer, const char *at)
+{
+    static const char pairs[][3] = {"->", "==", "!=", "<=", ">=", "<<", ">>", "&&", "||", "**"};
+    const char *next = at + 1, *end = lexer->end;
+    int kind = (unsigned char)*at;
+    if (next == end || ud_is_digit(*next) || is_letter(*next)) return take(lexer, kind, at, next);
+    for (size_t i = 0; i < UD_COUNT(pairs); i++)
+        if (pairs[i][0] == at[0] && pairs[i][1] == at[1]) kind = UD_TOKEN_ARROW + (int)i;
+    next += kind >= UD_TOKEN_ARROW;
+    bool may_update = kind < UD_TOKEN_ARROW ? kind != '=' : kind >= UD_TOKEN_SHIFT_LEFT;
+    if (!may_update || next == end || *next != '=') return take(lexer, kind, at, next);
+    take(lexer, UD_TOKEN_UPDATE, at, next + 1);
+    lexer->token.detail = (uint32_t)kind;
+    return UNDULA_OK;
+}
+
+static undula_status take_rare(ud_lexer *lexer, const char *at)
+{
+    const char *end = lexer->end;
+    bool digit_follows = at + 1 < end && ud_is_digit(at[1]);
+    if (*at == '.' && digit_follows) return take_number(lexer, at);
+    if (*at == '$' && digit_follows)
+        return take(lexer, UD_TOKEN_PHYSICAL, at, skip_digits(at + 1, end));
+    if (*at == '"' || *at == '\'' || *at == '`') return take_quoted(lexer, at);
+    if (foreign_letter_length(at, end)) return take_name(lexer, at, skip_name(at, end));
+    size_t length = ud_utf8_length(at, (size_t)(end - at));
+    return take(lexer, (unsigned char)*at, at, at + UD_MAX(length, 1));
+}
+
+/* Returns `at` if no comment starts there, and NULL if one has no end. */
+static const char *skip_comment(const char *at, const char *end)
+{
+    if (starts_with(at, end, "//")) return line_end(at, end);
+    if (!starts_with(at, end, "/*")) return at;
+    for (at += 2; at < end; at++)
+        if (starts_with(at, end, "*/")) return at + 2;
+    return NULL;
 }
 
 undula_status ud_lexer_advance(ud_lexer *lexer)
 {
     const char *at = lexer->token.text + lexer->token.length, *end = lexer->end;
     lexer->previous_end = at;
-    UD_TRY(skip_blanks(lexer, &at));
-    const char *next = at;
-    int kind;
-    if (at == end) {
-        kind = UD_TOKEN_END;
-    } else if (is_letter(*at)) {
-        kind = UD_TOKEN_NAME;
-        while (next < end && (is_letter(*next) || is_digit(*next))) next++;
-    } else if (is_digit(*at) || (*at == '.' && at + 1 < end && is_digit(at[1]))) {
-        kind = UD_TOKEN_NUMBER;
-        next = skip_number(at, end);
-    } else if (*at == '"' || *at == '\'') {
-        kind = UD_TOKEN_STRING;
-        for (next++; next < end && *next != *at && !is_line_end(*next);) next++;
-        if (next == end || *next != *at)
-            return ud_lexer_fail(lexer, at, "this string has no closing quote");
-        next++;
-    } else if (starts_with(at, end, "->")) {
-        kind = UD_TOKEN_ARROW;
-        next += 2;
-    } else {
-        kind = (unsigned char)*at;
-        size_t length = kind < 0x80 ? 1 : ud_utf8_length(at, (size_t)(end - at));
-        next += UD_MAX(length, 1);
+    while (at < end) {
+        char c = *at;
+        if (c == ' ' || (c >= '\t' && c <= '\r')) {
+            at++;
+            continue;
+        }
+        if (is_letter(c)) return take_name(lexer, at, skip_name(at + 1, end));
+        if (ud_is_digit(c)) return take_number(lexer, at);
+        if (c == '[' || c == ']' || c == ';' || c == ',' || c == '(' || c == ')')
+            return take(lexer, c, at, at + 1);
+        /* A no-break space comes from a web page. */
+        const char *next = starts_with(at, end, "\xC2\xA0") ? at + 2 : skip_comment(at, end);
+        if (!next) return fail(lexer, at, "this comment has no '*/'");
+        if (next == at)
+            return c && strchr("-+*/%^&|<>=!", c) ? take_operator(lexer, at) : take_rare(lexer, at);
+        at = next;
     }
-    lexer->token = (ud_token){kind, at, (size_t)(next - at)};
-    return UNDULA_OK;
+    return take(lexer, UD_TOKEN_END, at, at);
 }
 
-undula_status ud_lexer_start(ud_lexer *lexer, const char *name, const char *text, size_t length)
+const char *ud_lexer_line_end(const ud_lexer *lexer)
 {
-    const char *end = text + length;
-    if (starts_with(text, end, "\xEF\xBB\xBF")) text += 3;
-    *lexer = (ud_lexer){.name = name, .begin = text, .end = end, .token = {.text = text}};
-    if (starts_with(text, end, "\xFF\xFE") || starts_with(text, end, "\xFE\xFF") ||
-        (end - text >= 2 && !text[0] != !text[1]))
-        return ud_fail(UNDULA_EINVAL, "%s is UTF-16 or not text at all; save it as UTF-8", name);
+    return line_end(lexer->token.text, lexer->end);
+}
+
+undula_status ud_lexer_skip_line(ud_lexer *lexer)
+{
+    lexer->token.length = (size_t)(ud_lexer_line_end(lexer) - lexer->token.text);
     return ud_lexer_advance(lexer);
 }
 
-undula_status ud_lexer_unexpected(const ud_lexer *lexer, const char *wanted)
+undula_status ud_lexer_start(ud_lexer *lexer, ud_names *names, const char *name, const char *text,
+                             size_t length)
 {
-    const ud_token *token = &lexer->token;
-    if (token->kind == UD_TOKEN_END)
-        return ud_lexer_fail(lexer, lexer->previous_end, "expected %s, but the text ends", wanted);
-    /* A missing semicolon is the fault of the line before. */
-    const char *at = strcmp(wanted, "';'") == 0 ? lexer->previous_end : token->text;
-    return ud_lexer_fail(lexer, at, "expected %s, not '%s'", wanted, ud_token_label(token).text);
-}
-
-undula_status ud_lexer_expect(ud_lexer *lexer, int kind, const char *wanted)
-{
-    return lexer->token.kind == kind ? ud_lexer_advance(lexer) : ud_lexer_unexpected(lexer, wanted);
-}
-
-undula_status ud_lexer_integer(ud_lexer *lexer, const char *wanted, uint64_t *value)
-{
-    const char *at = lexer->token.text, *end = at + lexer->token.length;
-    *value = 0;
-    if (lexer->token.kind != UD_TOKEN_NUMBER || skip_digits(at, end) != end)
-        return ud_lexer_unexpected(lexer, wanted);
-    for (; at < end; at++)
-        *value = *value >= UINT64_MAX / 10 ? UINT64_MAX : *value * 10 + (uint64_t)(*at - '0');
+    const char *end = text + length;
+    if (starts_with(text, end, "\xEF\xBB\xBF")) text += 3;
+    *lexer = (ud_lexer){name, text, end, names, .token = {.text = text}};
+    if (starts_with(text, end, "\xFF\xFE") || starts_with(text, end, "\xFE\xFF") ||
+        (end - text >= 2 && !text[0] != !text[1]))
+        return ud_fail(UNDULA_EINVAL, "%s is UTF-16 or not text at all; save it as UTF-8", name);
     return ud_lexer_advance(lexer);
 }

@@ -1,4 +1,4 @@
-/* OpenQASM 2 programs. */
+/* OpenQASM 2 and 3 programs. */
 #ifndef UD_CIRCUIT_QASM_PARSER_H
 #define UD_CIRCUIT_QASM_PARSER_H
 
