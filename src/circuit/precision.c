@@ -86,9 +86,10 @@ static void make_rule(const ud_circuit_task *task, const ud_job *job, bool mixes
                       ud_precision_rule *rule)
 {
     *rule = (ud_precision_rule){.may_mix = mixes};
-    /* A branch is reached by one of the shots, so it is not much less likely than one in them. */
-    if (task->method != UD_METHOD_DENSITY_MATRIX)
-        rule->most_gain = task->shots ? sqrt((double)task->shots) : INFINITY;
+    /* A branch of chance p magnifies its error by 1 / sqrt(p), which is lost in a mean over
+     * branches that gives it the weight p. But a shot that takes it weighs 1 / shots. */
+    if (task->method != UD_METHOD_DENSITY_MATRIX && task->shots)
+        rule->gain_weight = 1 / (double)task->shots;
     if (!mixes) return;
     if (ud_run_is_adaptive(job->options)) {
         rule->tolerance = tolerance_of(task, job) / sensitivity(task);

@@ -143,7 +143,7 @@ static undula_status run_part(ud_state *state, const ud_plan_request *request, s
     if (state->refused) return UNDULA_OK;
 
     const ud_precision_rule *rule = state->rule;
-    ud_rounding_add_gates(&state->progress.rounding, &gates, rule ? rule->most_gain : 0);
+    ud_rounding_add_gates(&state->progress.rounding, &gates, rule ? rule->gain_weight : 0);
     account(state, gates.count);
     if (!is_on_budget(state)) return UNDULA_OK;
     state->progress.unchecked += state->steps - steps;

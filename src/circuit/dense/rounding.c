@@ -11,7 +11,8 @@
 #define DITHERED_ALIKE 0.05 /* products of dithered coefficients keep a little bias */
 #define DITHERED_NEAR_ALIKE 0.5
 #define GATE_ALIKE 6.0
-#define GATE_BIAS 1.0
+#define GATE_BIAS 2.0
+#define CANCELLING_BIAS 0.4
 
 /* So near to 0 or 1, a coefficient changes amplitudes so little that they round alike from one
  * step to the next. */
@@ -21,6 +22,7 @@
 /* The gain of a fair measurement is within the margin. Past the second, gains compound. */
 #define FAIR_GAIN_SQUARED 2
 #define UNLIKELY_GAIN_SQUARED 16
+#define MOST_GAIN 1e30
 
 static uint64_t scramble(uint64_t bits)
 {
@@ -71,7 +73,7 @@ uint64_t ud_rounding_key(const ud_complex *entries, size_t count)
 
 /* ---- Gates ---- */
 
-static void add_gain(ud_rounding *rounding, const ud_operator *gate, double most_gain)
+static void add_gain(ud_rounding *rounding, const ud_operator *gate, double gain_weight)
 {
     const ud_complex *matrix = ud_operator_matrix(gate);
     int rows = ud_operator_rows(gate);
@@ -85,16 +87,17 @@ static void add_gain(ud_rounding *rounding, const ud_operator *gate, double most
     double gain = sqrt(squared / FAIR_GAIN_SQUARED);
     rounding->largest_gain = fmax(rounding->largest_gain, gain);
     if (squared > UNLIKELY_GAIN_SQUARED)
-        rounding->compound_gain = fmin(fmax(rounding->compound_gain, 1) * gain, most_gain);
+        rounding->compound_gain = fmin(fmax(rounding->compound_gain, 1) * gain, MOST_GAIN);
+    rounding->gain = gain_weight * fmax(rounding->largest_gain, rounding->compound_gain);
 }
 
-void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double most_gain)
+void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double gain_weight)
 {
     for (size_t i = 0; i < gates->count; i++) {
         const ud_operator *gate = &gates->items[i];
         add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING,
                   ud_rounding_key(ud_operator_matrix(gate), ud_bit(2 * gate->target_count)));
-        if (gate->is_general && most_gain) add_gain(rounding, gate, most_gain);
+        if (gate->is_general && gain_weight) add_gain(rounding, gate, gain_weight);
     }
     rounding->bias += GATE_BIAS * UD_DOUBLE_ROUNDING * (double)gates->count;
 }
@@ -103,6 +106,8 @@ void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates,
 
 #define EXPONENT_BITS 0x7FF0000000000000
 #define NEGLIGIBLE 0x1p-44
+#define ON_AXIS 0x1p-12 /* the other part then rounds to 1 */
+#define SAME 0x1p-24
 
 /* Of a positive number, or one just below it. */
 static double power_of_two_in(double size)
@@ -150,14 +155,51 @@ static void add_coefficient(ud_rounding *rounding, ud_complex *coefficient, bool
     add_alike(rounding, alike * share * UD_SINGLE_ROUNDING, (uint64_t)(int64_t)(scaled * 0x1p21));
 }
 
+static double off_axis(ud_complex value)
+{
+    return UD_MIN(fabs(creal(value)), fabs(cimag(value)));
+}
+
+/* Factors that cancel leave a product a rounding or two from 1. Floats are closer together below 1
+ * than above, so multiplying by such products shrinks amplitudes on the whole. This counts the
+ * factors that repeat an earlier one, but for signs, or that bring the product onto an axis. */
+static int count_cancelling(const ud_complex *factors, size_t count)
+{
+    double seen[2] = {0, 0};
+    ud_complex product = 1;
+    int cancelling = 0;
+    for (size_t i = 0; i < count; i++) {
+        double off = off_axis(factors[i]);
+        if (off < ON_AXIS) continue;
+        product = ud_times(product, factors[i]);
+        cancelling += off_axis(product) < ON_AXIS || fabs(off - seen[0]) < SAME ||
+                      fabs(off - seen[1]) < SAME;
+        seen[1] = seen[0];
+        seen[0] = off;
+    }
+    return cancelling;
+}
+
+static void add_steps(ud_rounding *rounding, const ud_plan *plan)
+{
+    size_t inexact = plan->pass_count, cancelling = 0;
+    for (size_t i = 0; i < plan->step_count; i++) {
+        const ud_step *step = &plan->steps[i];
+        inexact += step->kind != UD_STEP_FLIP && step->kind != UD_STEP_EXCHANGE;
+        if (step->kind != UD_STEP_ROTATE && step->kind != UD_STEP_PHASE) continue;
+        size_t first = step->coefficients[0];
+        size_t end = i + 1 < plan->step_count ? step[1].coefficients[0] : plan->coefficient_count;
+        int found = count_cancelling(plan->coefficients + first, end - first);
+        cancelling += (size_t)UD_MIN(found, 2);
+    }
+    double scatter = STEP_SCATTER * UD_SINGLE_ROUNDING;
+    rounding->scatter += scatter * scatter * (double)inexact;
+    rounding->bias += CANCELLING_BIAS * UD_SINGLE_ROUNDING * (double)cancelling;
+}
+
 void ud_rounding_add_plan(ud_rounding *rounding, ud_plan *plan)
 {
-    size_t rounding_steps = plan->pass_count;
-    for (size_t i = 0; i < plan->step_count; i++)
-        rounding_steps +=
-            plan->steps[i].kind != UD_STEP_FLIP && plan->steps[i].kind != UD_STEP_EXCHANGE;
-    double scatter = STEP_SCATTER * UD_SINGLE_ROUNDING;
-    rounding->scatter += scatter * scatter * (double)rounding_steps;
+    add_steps(rounding, plan);
     for (size_t i = 0; i < plan->coefficient_count; i++)
         add_coefficient(rounding, &plan->coefficients[i], false);
     for (size_t i = 0; i < plan->pass_count; i++)
@@ -166,7 +208,7 @@ void ud_rounding_add_plan(ud_rounding *rounding, ud_plan *plan)
 
 double ud_rounding_error(const ud_rounding *rounding)
 {
-    double gain = UD_MAX(UD_MAX(rounding->largest_gain, rounding->compound_gain), 1);
     double alike = UD_MAX(rounding->alike, rounding->unrepeated);
-    return gain * (sqrt(rounding->scatter + alike) + rounding->bias);
+    double error = UD_MAX(rounding->gain, 1) * (sqrt(rounding->scatter + alike) + rounding->bias);
+    return UD_MIN(error, 2); /* no two states are further apart */
 }

@@ -20,15 +20,16 @@ typedef struct ud_rounding {
     double unrepeated; /* what that would be if nothing had come twice */
     double scatter;    /* the variance of the rest */
     double bias;       /* what adds linearly whatever the coefficients */
-    /* The renormalisations after unlikely outcomes: the largest, and their product. */
-    double largest_gain, compound_gain;
+    /* Renormalising after an unlikely outcome magnifies the error: the largest such gain and the
+     * product of the large ones, and what they come to in the answer. */
+    double largest_gain, compound_gain, gain;
     uint64_t dithered; /* how many coefficients; once it starts, it goes on */
 } ud_rounding;
 
 /* The building and merging of matrices, which is in double whatever the state. An operator that
- * stretches the state renormalises it, by at most `most_gain` over all; that is 0 for a density
- * matrix, whose operators do not. */
-void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double most_gain);
+ * stretches the state renormalises it, and that gain counts with `gain_weight`. */
+void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates,
+                           double gain_weight);
 
 /* The running of a plan in single precision. Once coefficients repeat, it moves each by about a
  * unit in the last place, at random and without bias, so that their errors stop piling up. */
