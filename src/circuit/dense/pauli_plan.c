@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "circuit/dense/density.h"
 #include "circuit/dense/launch.h"
 #include "circuit/dense/pauli_engine.h"
 
@@ -189,6 +190,13 @@ static undula_status add_passes(planner *p, item *items, size_t count)
     return UNDULA_OK;
 }
 
+static ud_pauli_string on_state(ud_pauli_string string, const ud_pauli_subject *subject)
+{
+    if (!subject->is_mixed) return string;
+    return (ud_pauli_string){ud_density_index(string.x, 0), ud_density_index(string.z, 0),
+                             ud_density_index(string.controls, 0), string.weight, string.slot};
+}
+
 /* Each Y brings a factor of -i, as does taking an imaginary part. On the reals, -i is XZ on bit 0. */
 static ud_pauli_string on_reals(ud_pauli_string string, ud_pauli_use use)
 {
@@ -224,12 +232,18 @@ static undula_status add_entries(planner *p, size_t count)
     return UNDULA_OK;
 }
 
-undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_job *job, int qubits,
+undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_pauli_subject *subject,
                                  ud_pauli_use use, const ud_pauli_string *strings, size_t count)
 {
-    *plan = (ud_pauli_plan){.use = use, .bits = UD_MAX(qubits, UD_BLOCK_BITS) + 1};
+    const ud_job *job = subject->job;
+    int qubits = UD_MAX(subject->qubits << subject->is_mixed, UD_BLOCK_BITS);
+    *plan = (ud_pauli_plan){.use = use, .bits = qubits + 1};
     if (!count) return UNDULA_OK;
-    if (job->engine == UD_REFERENCE) return UD_LIST_ADD(plan->strings, strings, count);
+    if (job->engine == UD_REFERENCE) {
+        UD_TRY(UD_LIST_ADD(plan->strings, NULL, count));
+        for (size_t i = 0; i < count; i++) plan->strings.items[i] = on_state(strings[i], subject);
+        return UNDULA_OK;
+    }
     if (count > INT32_MAX)
         return ud_fail(UNDULA_ELIMIT, "%zu Pauli strings are too many; ask for at most %d at once",
                        count, INT32_MAX);
@@ -241,7 +255,7 @@ undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_job *job, int qub
     if (p.entries && p.by_x) {
         p.by_z = p.by_x + count;
         p.spare = p.by_z + count;
-        for (size_t i = 0; i < count; i++) p.entries[i] = on_reals(strings[i], use);
+        for (size_t i = 0; i < count; i++) p.entries[i] = on_reals(on_state(strings[i], subject), use);
         status = add_entries(&p, count);
     }
     ud_free(p.entries);

@@ -40,8 +40,14 @@ typedef struct ud_pauli_plan {
 /* About the most that a plan takes for each string, while it is made. */
 #define UD_PAULI_PLAN_BYTES 512
 
-/* For states of this many qubits on the job's engine, in either precision. */
-undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_job *job, int qubits,
+/* The states that a plan is for, in either precision. */
+typedef struct ud_pauli_subject {
+    ud_job *job;
+    int qubits;
+    bool is_mixed; /* they are density matrices, and strings act on their rows */
+} ud_pauli_subject;
+
+undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_pauli_subject *subject,
                                  ud_pauli_use use, const ud_pauli_string *strings, size_t count);
 void ud_pauli_plan_free(ud_pauli_plan *plan);
 

@@ -49,10 +49,10 @@ static int by_x(const void *left, const void *right)
     return (a->x > b->x) - (a->x < b->x);
 }
 
-undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_job *job, int qubits, bool is_mixed)
+undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_pauli_subject *subject)
 {
-    if (!is_mixed)
-        return ud_pauli_plan_make(&sums->plan, job, qubits, UD_PAULI_EXPECT, sums->strings.items,
+    if (!subject->is_mixed)
+        return ud_pauli_plan_make(&sums->plan, subject, UD_PAULI_EXPECT, sums->strings.items,
                                   sums->strings.count);
     qsort(sums->strings.items, sums->strings.count, sizeof *sums->strings.items, by_x);
     return UNDULA_OK;

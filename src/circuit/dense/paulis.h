@@ -18,7 +18,7 @@ struct ud_pauli_sums {
  * to fit in memory. */
 undula_status ud_pauli_sums_wire(ud_pauli_sums *sums, const ud_circuit_task *task);
 /* Each of the two calls below needs this first. It may reorder the strings. */
-undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_job *job, int qubits, bool is_mixed);
+undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_pauli_subject *subject);
 void ud_pauli_sums_free(ud_pauli_sums *sums);
 
 /* Both divide by the norm. The state is whole in memory. */

@@ -56,10 +56,15 @@ static undula_status find_values(const ud_gradient_job *asked, ud_pauli_sums *su
     const ud_carrier_setup *setup = asked->setup;
     const ud_wiring *wiring = setup->task->wiring;
     bool wants_gradient = setup->task->settings->gradient && asked->table.width;
-    if (wants_gradient && ud_is_straight(asked->kind, wiring) && !asked->kind->is_mixed)
-        return ud_gradient_by_adjoint(asked, error);
+    if (wants_gradient && ud_is_straight(asked->kind, wiring)) {
+        if (!asked->kind->is_mixed) return ud_gradient_by_adjoint(asked, error);
+        bool is_done;
+        UD_TRY(ud_gradient_by_density_adjoint(asked, error, &is_done));
+        if (is_done) return UNDULA_OK;
+    }
 
-    UD_TRY(ud_pauli_sums_plan(sums, setup->job, (int)wiring->circuit->qubits, asked->kind->is_mixed));
+    const ud_pauli_subject subject = {setup->job, (int)wiring->circuit->qubits, asked->kind->is_mixed};
+    UD_TRY(ud_pauli_sums_plan(sums, &subject));
     if (!wants_gradient) return ud_values_by_row(asked->kind, setup, &asked->table, error);
     ud_monitor *monitor = &setup->job->monitor;
     ud_progress_range outer = ud_progress_between(monitor, 0, UNSHIFTED_SHARE);

@@ -14,6 +14,9 @@ typedef struct ud_gradient_job {
 
 /* For a pure state that goes straight through the circuit. */
 undula_status ud_gradient_by_adjoint(const ud_gradient_job *asked, double *error);
+/* Likewise for a density matrix, unless too few of those fit in memory. */
+undula_status ud_gradient_by_density_adjoint(const ud_gradient_job *asked, double *error,
+                                             bool *is_done);
 /* For any circuit, at a few runs for each angle. It leaves the values alone, and needs the sums
  * planned. */
 undula_status ud_gradient_by_shifts(const ud_gradient_job *asked);

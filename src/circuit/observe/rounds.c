@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "circuit/dense/density.h"
 
 #define QUARTER_TURN 1.57079632679489661923
 /* A round stops looking after this many operations in a row that it can do nothing with. */
@@ -28,8 +27,7 @@ typedef struct axes {
 typedef struct planner {
     ud_rounds *out;
     const undula_circuit *circuit;
-    ud_job *job;
-    bool is_mixed;
+    const ud_pauli_subject *subject;
     bool *is_waiting; /* for each operation: it has a generator that no round has taken */
     size_t waiting;
 
@@ -207,19 +205,10 @@ static undula_status consider(planner *p, uint32_t index, bool *is_undone)
 static undula_status close_round(planner *p)
 {
     ud_rounds *out = p->out;
-    for (size_t i = 0; p->is_mixed && i < p->strings.count; i++) {
-        ud_pauli_string *string = &p->strings.items[i];
-        string->x = ud_density_index(string->x, 0);
-        string->z = ud_density_index(string->z, 0);
-        string->controls = ud_density_index(string->controls, 0);
-    }
     const ud_round round = {.end = out->undone.count};
     UD_TRY(UD_LIST_ADD(out->rounds, &round, 1));
     ud_pauli_plan *plan = &out->rounds.items[out->rounds.count - 1].plan;
-    UD_TRY(ud_pauli_plan_make(plan, p->job, (int)p->circuit->qubits << p->is_mixed, UD_PAULI_IMAGINARY,
-                              p->strings.items, p->strings.count));
-    out->passes += plan->passes.count;
-    return UNDULA_OK;
+    return ud_pauli_plan_make(plan, p->subject, UD_PAULI_IMAGINARY, p->strings.items, p->strings.count);
 }
 
 static undula_status add_round(planner *p)
@@ -275,16 +264,15 @@ static undula_status add_rounds(planner *p)
         p->waiting += p->is_waiting[i];
     }
     while (p->waiting) {
-        UD_TRY(ud_progress_again(&p->job->monitor));
+        UD_TRY(ud_progress_again(&p->subject->job->monitor));
         UD_TRY(add_round(p));
     }
     return UNDULA_OK;
 }
 
-undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit, ud_job *job,
-                             bool is_mixed)
+undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit, const ud_pauli_subject *subject)
 {
-    planner p = {.out = rounds, .circuit = circuit, .job = job, .is_mixed = is_mixed};
+    planner p = {.out = rounds, .circuit = circuit, .subject = subject};
     rounds->notes = ud_alloc_zeroed(2 * ud_gate_count, sizeof(notes *));
     p.is_waiting = ud_alloc(circuit->operations.count + 1, sizeof *p.is_waiting);
     undula_status status = rounds->notes && p.is_waiting ? add_rounds(&p) : UNDULA_ENOMEM;

@@ -30,7 +30,7 @@ typedef struct ud_rounds {
     UD_LIST(uint32_t) undone; /* operations, in the order that they are undone */
     UD_LIST(uint32_t) kept;   /* the others, in the circuit's order */
     UD_LIST(ud_probe) probes;
-    size_t slots, passes;
+    size_t slots;
     struct ud_gate_notes **notes; /* for each library gate that the circuit has, and its inverse */
 } ud_rounds;
 
@@ -39,11 +39,15 @@ unsigned ud_angles_with_inputs(const undula_circuit *circuit, const ud_operation
 
 /* About the most that the rounds of a circuit take. */
 double ud_rounds_bytes(const undula_circuit *circuit);
-/* The circuit is wired, and has no classical operations. With `is_mixed` the generators act on the
- * rows of a density matrix. */
-undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit, ud_job *job,
-                             bool is_mixed);
+/* The circuit is wired, and has no classical operations. */
+undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit,
+                             const ud_pauli_subject *subject);
 void ud_rounds_free(ud_rounds *rounds);
+
+static inline size_t ud_round_begin(const ud_rounds *rounds, size_t round)
+{
+    return round ? rounds->rounds.items[round - 1].end : 0;
+}
 
 /* Adds to the gradient what follows from the slots that all rounds have measured. */
 undula_status ud_rounds_differentiate(const ud_rounds *rounds, const undula_circuit *circuit,

@@ -35,7 +35,17 @@ bool ud_is_straight(const ud_carrier_kind *kind, const ud_wiring *wiring)
     return !wiring->is_dynamic && (kind->is_mixed || !wiring->has_channels);
 }
 
-static undula_status reserve(const ud_runs *runs, double bytes)
+const ud_carrier_setup *ud_stand_in_for(ud_stand_in *stand_in, const ud_carrier_setup *setup,
+                                        undula_circuit *circuit)
+{
+    *stand_in = (ud_stand_in){*setup, *setup->task, *setup->task->wiring};
+    stand_in->wiring.circuit = circuit;
+    stand_in->task.wiring = &stand_in->wiring;
+    stand_in->setup.task = &stand_in->task;
+    return &stand_in->setup;
+}
+
+undula_status ud_runs_reserve(const ud_runs *runs, double bytes)
 {
     const ud_job *job = runs->setup->job;
     return ud_job_reserve(job, runs->host_bytes + (job->device ? 0 : bytes), bytes, runs->what,
@@ -52,7 +62,7 @@ static int team_size(const ud_runs *runs, double state_bytes)
         (state_bytes > UNSHARED_STATE_BYTES && runs->count < (size_t)setup->threads))
         return 1;
     int size = (int)UD_MIN((size_t)setup->threads, runs->count);
-    return size > 1 && !reserve(runs, size * bytes) ? size : 1;
+    return size > 1 && !ud_runs_reserve(runs, size * bytes) ? size : 1;
 }
 
 undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which, ud_carrier **out)
@@ -116,7 +126,7 @@ undula_status ud_runs_make(const ud_runs *runs, double *error)
 {
     double state_bytes;
     UD_TRY(runs->kind->reserve(runs->setup, &state_bytes));
-    UD_TRY(reserve(runs, (double)runs->carriers * state_bytes));
+    UD_TRY(ud_runs_reserve(runs, (double)runs->carriers * state_bytes));
     team t = {.runs = runs, .size = team_size(runs, state_bytes)};
     t.members = ud_alloc_zeroed((size_t)t.size, sizeof *t.members);
     ud_carrier **carriers = ud_alloc_zeroed((size_t)t.size * runs->carriers, sizeof(ud_carrier *));

@@ -26,10 +26,22 @@ typedef struct ud_runs {
 /* Whether one carrier can take the task's circuit straight from its start to its end. */
 bool ud_is_straight(const ud_carrier_kind *kind, const ud_wiring *wiring);
 
+/* Whether carriers of this many bytes in all fit, with the rest. */
+undula_status ud_runs_reserve(const ud_runs *runs, double bytes);
 /* Reserves the memory, and unless the job is repeating lets a first carrier explain itself. */
 undula_status ud_runs_make(const ud_runs *runs, double *error);
 /* For a run: one of its carriers, in the circuit's first state. */
 undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which, ud_carrier **out);
+
+/* A setup like another, but for a circuit on the same qubits. It must not be moved. */
+typedef struct ud_stand_in {
+    ud_carrier_setup setup;
+    ud_circuit_task task;
+    ud_wiring wiring;
+} ud_stand_in;
+
+const ud_carrier_setup *ud_stand_in_for(ud_stand_in *stand_in, const ud_carrier_setup *setup,
+                                        undula_circuit *circuit);
 
 /* The values of the sums for rows of `width` inputs, and their standard errors, for any circuit. */
 typedef struct ud_value_table {

@@ -20,8 +20,7 @@ typedef struct shift {
 
 typedef struct shifter {
     const ud_gradient_job *asked;
-    /* The wired circuit with an input added to each angle. It owns its angles and formulas. */
-    undula_circuit circuit;
+    undula_circuit *circuit; /* the wired one, with a further input added to each angle */
     size_t width;
     UD_LIST(shift) shifts;
     double *inputs, *values; /* of a batch */
@@ -72,7 +71,7 @@ static undula_status add_rule(shifter *s, shift point, unsigned frequencies)
 
 static undula_status add_gate(shifter *s, ud_operation *operation)
 {
-    undula_circuit *circuit = &s->circuit;
+    undula_circuit *circuit = s->circuit;
     const ud_gate *gate = &ud_gates[operation->gate.index];
     /* Gates may share their angles. */
     ud_angle angles[UD_GATE_MAX_ANGLES];
@@ -95,7 +94,7 @@ static undula_status add_gate(shifter *s, ud_operation *operation)
 
 static undula_status add_gates(shifter *s)
 {
-    undula_circuit *circuit = &s->circuit;
+    undula_circuit *circuit = s->circuit;
     size_t loop_start = SIZE_MAX;
     for (size_t i = circuit->operations.count; i--;) {
         ud_operation *operation = &circuit->operations.items[i];
@@ -133,7 +132,7 @@ static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, 
     UD_TRY(ud_values_by_row(s->asked->kind, setup, &batch, &error));
     for (size_t i = 0; i < count; i++)
         for (size_t sum = 0; sum < sums; sum++)
-            UD_TRY(ud_formula_differentiate(&s->circuit.formulas, shifts[i].angle, &values,
+            UD_TRY(ud_formula_differentiate(&s->circuit->formulas, shifts[i].angle, &values,
                                             shifts[i].share * (s->values[i * sums + sum] - table->sums->constants[sum]),
                                             s->asked->gradient + (row * sums + sum) * table->width));
     return UNDULA_OK;
@@ -141,14 +140,9 @@ static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, 
 
 static undula_status run_batches(shifter *s)
 {
-    ud_carrier_setup setup = *s->asked->setup;
-    ud_circuit_task task = *setup.task;
-    ud_wiring wiring = *task.wiring;
-    wiring.circuit = &s->circuit;
-    task.wiring = &wiring;
-    setup.task = &task;
-
-    ud_job *job = setup.job;
+    ud_stand_in stand_in;
+    const ud_carrier_setup *setup = ud_stand_in_for(&stand_in, s->asked->setup, s->circuit);
+    ud_job *job = setup->job;
     size_t batches = (s->shifts.count + BATCH - 1) / BATCH, total = s->asked->table.rows * batches;
     bool was_repeating = job->is_repeating;
     undula_status status = UNDULA_OK;
@@ -156,7 +150,7 @@ static undula_status run_batches(shifter *s)
     for (size_t i = 0; !status && i < total; i++) {
         size_t first = i % batches * BATCH;
         ud_progress_range outer = ud_progress_narrow(&job->monitor, i, total);
-        status = run_batch(s, &setup, i / batches, first, UD_MIN(BATCH, s->shifts.count - first));
+        status = run_batch(s, setup, i / batches, first, UD_MIN(BATCH, s->shifts.count - first));
         ud_progress_restore(&job->monitor, outer);
     }
     job->is_repeating = was_repeating;
@@ -165,11 +159,11 @@ static undula_status run_batches(shifter *s)
 
 static undula_status differentiate(shifter *s, const undula_circuit *wired)
 {
-    ud_formulas *formulas = &s->circuit.formulas;
-    UD_TRY(UD_LIST_ADD(s->circuit.operations, wired->operations.items, wired->operations.count));
-    UD_TRY(UD_LIST_ADD(s->circuit.angles, wired->angles.items, wired->angles.count));
-    UD_TRY(ud_list_add(&formulas->nodes, &formulas->count, &formulas->capacity, wired->formulas.nodes,
-                       wired->formulas.count, sizeof *formulas->nodes));
+    UD_TRY(ud_circuit_derive(wired, &s->circuit));
+    for (size_t i = 0; i < wired->operations.count; i++) {
+        const ud_operation *operation = &wired->operations.items[i];
+        UD_TRY(ud_circuit_add(s->circuit, *operation, ud_operation_qubits(wired, operation)));
+    }
     UD_TRY(add_gates(s));
 
     size_t rows = UD_MIN(BATCH, s->shifts.count) + 1, sums = s->asked->table.sums->count;
@@ -188,16 +182,9 @@ static undula_status differentiate(shifter *s, const undula_circuit *wired)
 
 undula_status ud_gradient_by_shifts(const ud_gradient_job *asked)
 {
-    const undula_circuit *wired = asked->setup->task->wiring->circuit;
-    shifter s = {.asked = asked, .circuit = *wired, .width = asked->table.width};
-    memset(&s.circuit.operations, 0, sizeof s.circuit.operations);
-    memset(&s.circuit.angles, 0, sizeof s.circuit.angles);
-    s.circuit.formulas.nodes = NULL;
-    s.circuit.formulas.count = s.circuit.formulas.capacity = 0;
-    undula_status status = differentiate(&s, wired);
-    ud_free(s.circuit.operations.items);
-    ud_free(s.circuit.angles.items);
-    ud_free(s.circuit.formulas.nodes);
+    shifter s = {.asked = asked, .width = asked->table.width};
+    undula_status status = differentiate(&s, asked->setup->task->wiring->circuit);
+    undula_circuit_destroy(s.circuit);
     ud_free(s.shifts.items);
     ud_free(s.inputs);
     ud_free(s.values);
