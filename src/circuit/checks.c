@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "circuit/model.h"
+#include "circuit/observe/check.h"
 
 typedef struct recipe {
     uint32_t qubits, gates;
@@ -68,6 +69,16 @@ static undula_status run(const ud_check *check, undula_options *options, ud_chec
     return status;
 }
 
+static undula_status run_observables(const ud_check *check, undula_options *options,
+                                     ud_check_answer *answer)
+{
+    undula_circuit *circuit;
+    undula_status status = build(check->data, &circuit);
+    if (!status) status = ud_check_observables(circuit, options, answer);
+    undula_circuit_destroy(circuit);
+    return status;
+}
+
 static const ud_check checks[] = {
     {"5 qubits", run, &(const recipe){5, 200, NULL, 0, NULL}, {2e-5, 1e-13}, false},
     {"14 qubits", run, &(const recipe){14, 200, NULL, 0, NULL}, {2e-5, 1e-13}, true},
@@ -75,6 +86,7 @@ static const ud_check checks[] = {
     {"small tiles", run, &(const recipe){13, 200, "8", 0, NULL}, {2e-5, 1e-13}, false},
     {"no fusion", run, &(const recipe){12, 100, "10", 0, "false"}, {2e-5, 1e-13}, false},
     {"block sums", run, &(const recipe){12, 100, NULL, 3, NULL}, {2e-5, 1e-13}, true},
+    {"Pauli sums", run_observables, &(const recipe){.qubits = 15, .gates = 30}, {2e-5, 1e-13}, true},
     {"fetched blocks", run, &(const recipe){12, 100, NULL, 6, NULL}, {2e-5, 1e-13}, true},
 };
 

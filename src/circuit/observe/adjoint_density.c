@@ -104,6 +104,12 @@ static size_t place_of(const journey *j, size_t stop)
     return j->plan->turn - j->plan->adjoint.rounds.rounds.items[round_at(j, stop)].end;
 }
 
+static undula_status open_matrix(ud_carrier *carrier, ud_state **state)
+{
+    *state = &ud_density_queue(carrier)->state;
+    return ud_density_make_whole(carrier);
+}
+
 static void fill_identity(const void *context, uint64_t first, size_t count, ud_complex *to)
 {
     const uint64_t rows = *(const uint64_t *)context;
@@ -118,10 +124,10 @@ static undula_status start_bra(journey *j)
     ud_state *bra, *ket;
     UD_TRY(ud_runner_start(j->runs, j->runner, 0, &identity));
     UD_TRY(ud_runner_start(j->runs, j->runner, j->runs->carriers - 1, &j->bra));
-    UD_TRY(ud_density_state(identity, &ket));
+    UD_TRY(open_matrix(identity, &ket));
     UD_TRY(ud_state_load(ket, fill_identity, &rows));
     UD_TRY(j->runs->kind->copy(j->bra, identity));
-    UD_TRY(ud_density_state(j->bra, &bra));
+    UD_TRY(open_matrix(j->bra, &bra));
     return ud_adjoint_start_bra(&j->plan->adjoint, j->number, bra, ket);
 }
 
@@ -133,10 +139,10 @@ static undula_status meet(journey *j, ud_carrier *matrix, size_t stop)
     ud_state *bra, *ket;
     matrix->span = (ud_span){span.from, span.from};
     j->bra->span = span;
-    UD_TRY(ud_density_state(matrix, &ket));
+    UD_TRY(open_matrix(matrix, &ket));
     UD_TRY(j->runs->kind->evolve(j->bra, turn + ud_round_begin(&a->rounds, round),
                                  turn + a->rounds.rounds.items[round].end, &j->values));
-    UD_TRY(ud_density_state(j->bra, &bra));
+    UD_TRY(open_matrix(j->bra, &bra));
     if (!round) {
         const ud_carrier_kind *kind = j->runs->kind;
         j->runner->error = fmax(j->runner->error, kind->error(matrix) + kind->error(j->bra));
