@@ -43,7 +43,7 @@ static undula_status ask(const undula_circuit *circuit, undula_observable *const
 undula_status ud_check_observables(undula_circuit *circuit, undula_options *options,
                                    ud_check_answer *answer)
 {
-    double angles[] = {0.9, 2.1, -1.3, 0.4, 2.6, -0.7};
+    static double angles[] = {0.9, 2.1, -1.3, 0.4, 2.6, -0.7};
     const undula_array inputs = {angles, UNDULA_FLOAT64, 1, {UD_COUNT(angles)}};
     UD_TRY(add_turns(circuit, UD_COUNT(angles)));
     UD_TRY(undula_options_set_array(options, "inputs", &inputs));
