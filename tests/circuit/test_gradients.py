@@ -22,6 +22,7 @@ STANDARD = {
     if name not in {"measure", "reset", "delay", "global_phase"}
 }
 CLIFFORDS = ["h", "s", "sdg", "sx", "y", "cx", "cy", "cz", "ecr", "iswap", "dcx"]
+INPUTS = ParameterVector("a", 6)
 # A value has the frequencies 0, 1/2, ... 2 in any angle, so eight shifts give its slope.
 SHIFTS = np.arange(-7, 8, 2) * math.pi / 4
 SHARES = (-1.0) ** np.arange(8) / (32 * np.sin(SHIFTS / 4) ** 2)
@@ -64,19 +65,19 @@ def shift_rule(circuit, observable, inputs):
     return value, np.array(list(gradient.values()))
 
 
-def random_angle(rng, inputs):
-    a, b = rng.sample(list(inputs), 2)
+def random_angle(rng):
+    a, b = rng.sample(list(INPUTS), 2)
     return rng.choice([a, -2 * a + 1, a * b, (a + b).sin() * 3, (a / 3).exp(), a * a - b, 0.4])
 
 
 def random_circuit(n, names, seed, modify=True):
-    rng, inputs = random.Random(seed), ParameterVector("a", 6)
+    rng = random.Random(seed)
     circuit = QuantumCircuit(n)
     for q in range(n):
-        circuit.u(rng.uniform(1, 2), rng.uniform(0, 6), inputs[q % 6], q)
+        circuit.u(rng.uniform(1, 2), rng.uniform(0, 6), INPUTS[q], q)
     for name in rng.sample(names, len(names)):
         gate = STANDARD[name]
-        gate = with_angles(gate, [random_angle(rng, inputs) for _ in gate.params])
+        gate = with_angles(gate, [random_angle(rng) for _ in gate.params])
         if modify and rng.random() < 0.3:
             gate = gate.inverse(annotated=True)
         if modify and gate.num_qubits < 3 and rng.random() < 0.3:
@@ -187,14 +188,14 @@ def test_rows_and_observables():
 
 
 def test_layers_are_measured_together():
-    angles, circuit = ParameterVector("a", 6), QuantumCircuit(6)
+    circuit = QuantumCircuit(6)
     circuit.h(range(6))
     for layer in range(3):
         for a, b in [(a, b) for a in range(6) for b in range(a)]:
             circuit.cx(a, b)
-            circuit.rz(angles[layer], b)
+            circuit.rz(INPUTS[layer], b)
             circuit.cx(a, b)
-        circuit.rx(angles[3 + layer], range(6))
+        circuit.rx(INPUTS[3 + layer], range(6))
     run = undula.expectation(circuit, "Z0 Z1", inputs=range(6), gradient=True)
     rounds = int(run.explain().split(" rounds")[0].split()[-1])
     assert rounds <= 6
