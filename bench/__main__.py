@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.harness import HEADING, Row, table_line
+from bench.harness import HEADING, HEADING_WITH_FLOOR, Row, table_line
 
 SUITES = ("period", "wave", "circuit")
+BY_WORDS = ("wave", "circuit")
 
 
 def parts(suite: str) -> list[str]:
@@ -18,8 +19,9 @@ def parts(suite: str) -> list[str]:
 
 
 def rows_of(name: str, everything: bool) -> Iterator[Row]:
-    if name.startswith("wave."):
-        yield from importlib.import_module("bench.wave").rows(everything, name.split(".")[1:])
+    suite, *words = name.split(".")
+    if suite in BY_WORDS and words:
+        yield from importlib.import_module(f"bench.{suite}").rows(everything, words)
         return
     for part in parts(name):
         yield from importlib.import_module(f"bench.{part}").rows(everything)
@@ -32,23 +34,24 @@ def main() -> int:
     parser.add_argument(
         "suites",
         nargs="*",
-        help=f"any of {', '.join(SUITES)}; a part such as period.bls; or wave's rows by "
-        "words of their titles, as in wave.512x512.complex64",
+        help=f"any of {', '.join(SUITES)}; a part such as period.bls; or rows by "
+        "words of their titles, as in wave.512x512.complex64 or circuit.qv24.single",
     )
     parser.add_argument("--all", action="store_true", help="also the rows that have no goal")
     arguments = parser.parse_args()
-    names = {name for name in arguments.suites if not name.startswith("wave.")}
+    names = {name for name in arguments.suites if name.split(".")[0] not in BY_WORDS}
     if unknown := names - {*SUITES, *parts("period")}:
         parser.error(f"there is no suite {unknown.pop()}")
 
     missed = 0
     for suite in arguments.suites or SUITES:
-        print(f"\n## {suite}\n\n{HEADING}", flush=True)
+        heading = HEADING_WITH_FLOOR if suite.split(".")[0] == "circuit" else HEADING
+        print(f"\n## {suite}\n\n{heading}", flush=True)
         row = None
         for row in rows_of(suite, arguments.all):
             print(table_line(row), flush=True)
             missed += row.falls_short
-        if row is None and suite.startswith("wave."):
+        if row is None and suite.split(".")[0] in BY_WORDS:
             parser.error(f"no row has the words of {suite} in its title")
     return 1 if missed else 0
 

@@ -1,7 +1,8 @@
-"""Seeded circuits of four familiar shapes, as lists of gates and as OpenQASM 2."""
+"""Seeded circuits of familiar shapes, as lists of gates and as OpenQASM 2."""
 
 from __future__ import annotations
 
+import functools
 import math
 import random
 from collections.abc import Callable, Iterable
@@ -17,13 +18,13 @@ class Gate(NamedTuple):
 def random_turns(rng: random.Random, qubits: Iterable[int]) -> list[Gate]:
     """A Haar-random gate on each qubit."""
     return [
-        Gate("u3", (q,), (math.acos(rng.uniform(-1, 1)), *(rng.uniform(0, math.tau) for _ in "ab")))
+        Gate("u3", (q,), (math.acos(rng.uniform(1, -1)), *(rng.uniform(0, math.tau) for _ in "ab")))
         for q in qubits
     ]
 
 
 def random_pairs(rng: random.Random, n: int) -> list[tuple[int, int]]:
-    order = rng.sample(range(n), n)
+    order = sorted(range(n), key=lambda _: rng.random())
     return [(order[i], order[i + 1]) for i in range(0, n - 1, 2)]
 
 
@@ -75,16 +76,59 @@ SHAPES: dict[str, Callable[[random.Random, int], list[Gate]]] = {
     "brick": brickwork,
     "qft": fourier,
     "qaoa": max_cut,
+    "noisy": functools.partial(brickwork, layers=4),
 }
+SEEDS = {"qft": 2026, "qv": 2027, "brick": 2028, "qaoa": 2029, "noisy": 2030}
+# In Aer's definitions: depolarizing and then damping after each u3, and depolarizing after each cz.
+DEPOLARIZING_U3, DAMPING_U3, DEPOLARIZING_CZ = 1e-3, 2e-3, 1e-2
 
 
 def workload(shape: str, n: int) -> list[Gate]:
-    return SHAPES[shape](random.Random(n), n)
+    """Only `random()` is drawn from, whose sequence Python keeps from version to version."""
+    return SHAPES[shape](random.Random(SEEDS[shape]), n)
+
+
+def mixed_gates(n: int, count: int) -> list[Gate]:
+    """Common gates on random qubits."""
+    rng = random.Random(count)
+    shapes = {"h": (1, 0), "rx": (1, 1), "rz": (1, 1), "u3": (1, 3), "cx": (2, 0), "cz": (2, 0)}
+    gates = []
+    for name in rng.choices(list(shapes), k=count):
+        qubits, angles = shapes[name]
+        turns = tuple(rng.uniform(0, math.tau) for _ in range(angles))
+        gates.append(Gate(name, tuple(rng.sample(range(n), qubits)), turns))
+    return gates
+
+
+def ansatz(n: int, layers: int) -> list[Gate]:
+    """Layers of ry and rz on every qubit, each angle a parameter, and of cx along a line."""
+    rng = random.Random(n)
+    gates: list[Gate] = []
+    for _ in range(layers):
+        gates += [Gate(name, (q,), (rng.random(),)) for q in range(n) for name in ("ry", "rz")]
+        gates += [Gate("cx", (q, q + 1)) for q in range(n - 1)]
+    return gates
+
+
+def feedback(n: int, rounds: int) -> str:
+    """Brickwork, with a measurement, a conditional gate and a reset after every two layers."""
+    rng = random.Random(n)
+    lines = [*declarations(n), *(f"creg m{i}[1];" for i in range(rounds))]
+    for i in range(rounds):
+        lines += map(statement, brickwork(rng, n, 2))
+        lines += [f"measure q[{i % n}] -> m{i}[0];", f"if (m{i} == 1) h q[{(i + 1) % n}];"]
+        lines.append(f"reset q[{i % n}];")
+    return "\n".join([*lines, "measure q -> c;", ""])
+
+
+def declarations(n: int) -> list[str]:
+    return ["OPENQASM 2.0;", 'include "qelib1.inc";', f"qreg q[{n}];", f"creg c[{n}];"]
+
+
+def statement(gate: Gate) -> str:
+    arguments = f"({','.join(map(repr, gate.angles))})" if gate.angles else ""
+    return f"{gate.name}{arguments} {','.join(f'q[{q}]' for q in gate.qubits)};"
 
 
 def as_qasm(gates: Iterable[Gate], n: int) -> str:
-    lines = ["OPENQASM 2.0;", 'include "qelib1.inc";', f"qreg q[{n}];", f"creg c[{n}];"]
-    for name, qubits, angles in gates:
-        arguments = f"({','.join(map(repr, angles))})" if angles else ""
-        lines.append(f"{name}{arguments} {','.join(f'q[{q}]' for q in qubits)};")
-    return "\n".join([*lines, "measure q -> c;", ""])
+    return "\n".join([*declarations(n), *map(statement, gates), "measure q -> c;", ""])

@@ -28,7 +28,7 @@ AMPLITUDE_BYTES = 8
 PASS_QUBITS, PASS_GOAL, PASS_ROUNDS = 30, 0.75, 6
 CIRCUIT_QUBITS, TINY_QUBITS = 28, 16
 PROBES = 2**18
-SEGMENT = 16384  # operations that Undula plans together; gates further apart never share a pass
+SEGMENT = 16384  # gates that Undula plans together; gates further apart never share a pass
 
 
 class Block(NamedTuple):
@@ -149,7 +149,7 @@ def plan_of(result: undula.CircuitResult, n: int) -> tuple[int, int]:
 def spaced(opening: list[Gate], gates: list[Gate], n: int) -> str:
     """A program with a segment's worth of identities before each of `gates`."""
     doublings = SEGMENT.bit_length() - 1
-    waits = ["gate wait0 a { id a; }"]
+    waits = ["gate wait0 a { u1(0) a; }"]
     waits += [f"gate wait{k + 1} a {{ wait{k} a; wait{k} a; }}" for k in range(doublings)]
     wait = Gate(f"wait{doublings}", (0,))
     body = [*opening, *(each for gate in gates for each in (wait, gate)), wait]
@@ -168,7 +168,7 @@ def one_gate_pass(card: Card) -> GpuRow:
     opening = random_turns(rng, range(n))
     gates = [Gate("ry", (q % n,), (rng.uniform(0.2, 1.2),)) for q in range(2 * n)]
     blocks = [as_block(gate) for gate in opening + gates]
-    short, long = spaced(opening, [Gate("id", (0,))] * len(gates), n), spaced(opening, gates, n)
+    short, long = spaced(opening, [Gate("u1", (0,), (0,))] * len(gates), n), spaced(opening, gates, n)
 
     added = np.subtract(plan_of(sample(card, long), n), plan_of(sample(card, short), n))
     if (added != len(gates)).any():

@@ -14,6 +14,10 @@ from dataclasses import dataclass
 PAUSE = 0.05  # lets one side's spinning workers fall asleep before the other is timed
 
 
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
+
+
 @dataclass(frozen=True)
 class Row:
     """One workload on both sides. The ratio is the peer's time over ours."""
@@ -23,6 +27,8 @@ class Row:
     peer: str
     peer_seconds: float
     goal: float | None = None
+    floor: float | None = None  # the least time that this machine needs for Undula's work
+    unit: Callable[[float], str] = duration
 
     @property
     def ratio(self) -> float:
@@ -55,14 +61,12 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def duration(seconds: float) -> str:
-    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1e3:.3g} ms"
-
-
 HEADING = "| Workload | Undula | Peer | Its time | Ratio | Goal |\n|---|--:|---|--:|--:|--:|"
+HEADING_WITH_FLOOR = HEADING.replace("\n", " Over floor |\n") + "--:|"
 
 
 def table_line(row: Row) -> str:
     goal = "" if row.goal is None else f"{row.goal:.3g}{' MISSED' if row.falls_short else ''}"
-    times = f"{duration(row.seconds)} | {row.peer} | {duration(row.peer_seconds)}"
-    return f"| {row.workload} | {times} | {row.ratio:.2f} | {goal} |"
+    times = f"{row.unit(row.seconds)} | {row.peer} | {row.unit(row.peer_seconds)}"
+    floor = "" if row.floor is None else f" {row.seconds / row.floor:.1f} |"
+    return f"| {row.workload} | {times} | {row.ratio:.2f} | {goal} |{floor}"

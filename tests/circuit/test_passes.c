@@ -137,6 +137,7 @@ static void draw_trial(trial *t, uint64_t seed)
     t->tile_bits = below(t, 11);
     t->shapes = families[seed % 4];
     t->widths = (const unsigned[]){0x3F, 0x7, 0x2}[seed % 3];
+    if (seed % 24 == 1) t->qubits = 17; /* enough for Givens rotations with the widest vectors */
     t->matrices = ud_alloc_zeroed(GATES, MOST_ENTRIES * sizeof(ud_complex));
     t->truth = ud_alloc_zeroed(2 * ud_bit(t->qubits), sizeof(ud_complex));
     t->truth[0] = 1;

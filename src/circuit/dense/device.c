@@ -14,6 +14,7 @@ extern const char ud_source_dense_state[];
 /* Amplitudes times steps between waits for the device: about a tenth of a second. */
 #define WORK_BETWEEN_WAITS_GPU 20000000000
 #define WORK_BETWEEN_WAITS_CPU 100000000
+#define COST_OF_A_STEP 12 /* in multiply-adds; a wide matrix counts as several */
 #define LEAST_GROUPS_PER_UNIT 8
 
 static const ud_device_traits *traits_of(const ud_state *state)
@@ -103,15 +104,6 @@ static ud_pass_params params_of(const ud_state *state, const ud_pass *pass)
                             .tile_bits = (u32)state->plan.tiling.tile_bits};
 }
 
-/* In ordinary steps. */
-static uint64_t work_of(const ud_plan *plan, const ud_pass *pass)
-{
-    uint64_t work = 1;
-    for (size_t i = pass->first_step; i < pass->first_step + pass->step_count; i++)
-        work += plan->steps[i].kind == UD_STEP_SPARSE ? plan->steps[i].targets[1] : 1;
-    return work;
-}
-
 /* A long pass goes in several launches, so that it can be stopped and no watchdog fires. */
 static undula_status launch_pass(const ud_state *state, const ud_pass *pass, submission *queue,
                                  ud_span span)
@@ -119,7 +111,9 @@ static undula_status launch_pass(const ud_state *state, const ud_pass *pass, sub
     const ud_device_traits *traits = traits_of(state);
     ud_pass_params params = params_of(state, pass);
     uint64_t most = traits->is_gpu ? WORK_BETWEEN_WAITS_GPU : WORK_BETWEEN_WAITS_CPU;
-    uint64_t tiles = ud_pass_tiles(pass), tile_work = work_of(&state->plan, pass) << params.tile_bits;
+    uint64_t tiles = ud_pass_tiles(pass), steps = pass->step_count + 1;
+    steps = UD_MAX(steps, (uint64_t)(ud_pass_cost(&state->plan, pass) / COST_OF_A_STEP));
+    uint64_t tile_work = steps << params.tile_bits;
     uint64_t at_once =
         UD_MAX(most / tile_work, LEAST_GROUPS_PER_UNIT * UD_MAX(traits->compute_units, 1));
     ud_launch request = {.local_bytes = ud_amplitude_bytes(state) << params.tile_bits,

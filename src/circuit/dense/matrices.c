@@ -4,8 +4,8 @@
 #include "base/memory.h"
 #include "circuit/dense/planner.h"
 
-/* On a smaller state, finding the rotations takes longer than they save. */
-#define GIVENS_FROM_QUBITS 13
+/* On a state of fewer vectors, finding the rotations takes longer than they save. */
+#define GIVENS_FROM_VECTOR_BITS 13
 
 /* A matrix on its way to a step. */
 typedef struct gate {
@@ -164,7 +164,7 @@ static undula_status add_sparse(ud_planner *p, const gate *g)
 static bool suits_givens(const ud_planner *p, const ud_piece *piece, const ud_complex *matrix)
 {
     if (!p->fuse || piece->is_general || piece->controls.mask) return false;
-    if (p->plan->tiling.width < GIVENS_FROM_QUBITS) return false;
+    if (p->plan->tiling.width - p->plan->tiling.lane_bits < GIVENS_FROM_VECTOR_BITS) return false;
     for (int i = 0; i < 16; i++)
         if (!ud_negligible(cimag(matrix[i]))) return true;
     return false;

@@ -62,6 +62,31 @@ static undula_status begin_pass(ud_planner *p, const ud_stage *stage, uint64_t f
     return UNDULA_OK;
 }
 
+static double step_cost(const ud_plan *plan, const ud_step *step)
+{
+    double product = step->is_real ? 2 : 4;
+    bool is_pair = step->target_count == 2;
+    switch (step->kind) {
+    case UD_STEP_ROTATE: return is_pair ? 7 : 4;
+    case UD_STEP_MATRIX: return is_pair ? 4 + 2 * product : 2 * product;
+    case UD_STEP_GIVENS: return 10;
+    case UD_STEP_SPARSE:
+        return product * plan->pattern[step->coefficients[1] + 2 * step->targets[1] - 1] /
+               (double)ud_bit(ud_bit_count(step->targets[0]));
+    case UD_STEP_FLIP:
+    case UD_STEP_EXCHANGE: return 0;
+    default: return 4;
+    }
+}
+
+double ud_pass_cost(const ud_plan *plan, const ud_pass *pass)
+{
+    double cost = 4; /* for its factor */
+    for (size_t i = pass->first_step; i < pass->first_step + pass->step_count; i++)
+        cost += step_cost(plan, &plan->steps[i]) / (double)ud_bit(ud_bit_count(plan->steps[i].controls));
+    return cost;
+}
+
 /* Storing takes each of the lowest qubits home in one exchange, but not from another's lane. Only a
  * wide gate on a small tile puts one there. */
 static undula_status evict_strays(ud_planner *p)
@@ -89,6 +114,13 @@ static undula_status end_pass(ud_planner *p)
     for (int bit = 0; bit < plan->tiling.lane_bits; bit++) move_to_lane(p, bit, bit, &pass->leave);
     for (int bit = 0; bit < plan->tiling.tile_bits; bit++)
         pass->stored_qubit[bit] = (uint8_t)p->qubit_at[bit];
+    if (!pass->step_count && pass->factor == 1 && !(pass->tile & ~pass->filled)) {
+        plan->pass_count--;
+        return UNDULA_OK;
+    }
+    double written = (double)ud_bit(ud_bit_count(pass->tile | pass->outer));
+    plan->multiply_adds += written * ud_pass_cost(plan, pass);
+    plan->amplitudes_moved += written + (double)ud_bit(ud_bit_count(pass->filled));
     return UNDULA_OK;
 }
 

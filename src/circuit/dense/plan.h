@@ -36,6 +36,8 @@ typedef struct ud_plan {
     u32 *pattern; /* of the sparse matrices */
     size_t pattern_count, pattern_capacity;
 
+    double multiply_adds, amplitudes_moved; /* by this plan and all those that it replaced */
+
     /* Room that the next plan uses again. */
     ud_pieces given, fused;
     struct ud_planner *planner;
@@ -54,6 +56,9 @@ typedef struct ud_plan_request {
 /* Replaces the plan's passes with ones for its tiling. `filled` is updated for the next plan. */
 undula_status ud_plan_make(ud_plan *plan, const ud_plan_request *request, uint64_t *filled);
 void ud_plan_free(ud_plan *plan);
+
+/* The real multiply-adds of a pass, for each amplitude. */
+double ud_pass_cost(const ud_plan *plan, const ud_pass *pass);
 
 static inline uint64_t ud_pass_tiles(const ud_pass *pass)
 {

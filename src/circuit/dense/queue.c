@@ -37,13 +37,16 @@ void ud_queue_explain(const ud_queue *queue)
     const ud_state *state = &queue->state;
     const ud_circuit_task *task = queue->setup->task;
     size_t operations = task->wiring->circuit->operations.count;
-    if (state->job->engine == UD_REFERENCE)
+    if (state->job->engine == UD_REFERENCE) {
         ud_job_explain(state->job, "plan: %zu operations, one at a time", operations);
-    else
-        ud_job_explain(state->job,
-                       "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits%s",
-                       operations, state->steps, state->passes, state->plan.tiling.tile_bits,
-                       task->wiring->was_kept ? ", kept from the last run" : "");
+        return;
+    }
+    ud_job_explain(state->job,
+                   "plan: %zu operations as %zu steps in %zu passes, on tiles of %d qubits%s",
+                   operations, state->steps, state->passes, state->plan.tiling.tile_bits,
+                   task->wiring->was_kept ? ", kept from the last run" : "");
+    ud_job_explain(state->job, "work: %.3g multiply-adds, and %.3g amplitudes read or written",
+                   state->plan.multiply_adds, state->plan.amplitudes_moved);
 }
 
 ud_span ud_queue_span(const ud_queue *queue)
