@@ -16,6 +16,7 @@ from qiskit.result.models import ExperimentResult, ExperimentResultData
 import undula
 from undula import _qiskit_options, _qiskit_saves, errors
 from undula._circuit_binding import input_values
+from undula._noise_aer import is_a
 from undula._qiskit_run import Experiment, Run, metadata
 from undula._qiskit_target import basis_of, make_target
 
@@ -46,7 +47,7 @@ class UndulaSimulator(BackendV2):  # type: ignore[misc]
         if not isinstance(backend, BackendV2):
             raise errors.InputTypeError(f"give a BackendV2, not {type(backend).__name__}")
         inherited = {"target": backend.target}
-        if "noise_model" in backend.options:
+        if isinstance(backend, UndulaSimulator) or is_a(backend, "qiskit_aer", "AerSimulator"):
             known = _qiskit_options.DEFAULTS.keys() & backend.options.keys()
             inherited = {name: backend.options[name] for name in known} | inherited
         elif "noise_model" not in options:

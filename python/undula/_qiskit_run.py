@@ -28,12 +28,12 @@ def _writes_bits(circuit: Any) -> bool:
 class Experiment:
     """A QuantumCircuit, converted."""
 
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, quiet: bool | None) -> None:
         if not hasattr(source, "count_ops"):
             raise errors.InputTypeError(f"give QuantumCircuits, not {type(source).__name__}")
         self.source = source  # which also keeps its id its own
         rest, self.saves = _qiskit_saves.split(source)
-        self.circuit = undula.Circuit.load(rest)
+        self.circuit = undula.Circuit.load(rest, quiet=quiet)
         self.has_outcomes = _writes_bits(rest)
 
 
@@ -47,7 +47,7 @@ class Run:
         for name in fields.keys() - known.keys():  # as Aer passes over them, old scripts have them
             self.notify(f"{_qiskit_options.unknown_option(name)}, so it was ignored")
         if self.options["noise_model"] is not None:
-            self.keywords["noise"] = noise.as_option(self.options["noise_model"])
+            self.keywords["noise"] = noise.as_option(self.options["noise_model"], self.notify)
         self._seeds = _qiskit_options.seeds(self.options["seed_simulator"])
         self._experiments: dict[int, Experiment] = {}
 
@@ -56,7 +56,7 @@ class Run:
 
     def load(self, circuit: Any) -> Experiment:
         if id(circuit) not in self._experiments:
-            self._experiments[id(circuit)] = Experiment(circuit)
+            self._experiments[id(circuit)] = Experiment(circuit, self.options["quiet"])
         return self._experiments[id(circuit)]
 
     def next_seed(self) -> int | None:

@@ -54,7 +54,7 @@ class _Prefix:
         self.qubits: int = circuit.num_qubits
         used = {q for item in circuit.data if not item.is_directive() for q in item.qubits}
         self.used = {circuit.find_bit(qubit).index for qubit in used}
-        self.circuit = undula.Circuit.load(circuit)
+        self.circuit = undula.Circuit.load(circuit, quiet=True)  # the whole gives any notices
 
 
 def split(circuit: Any) -> tuple[Any, list[Save]]:
