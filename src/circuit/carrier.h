@@ -24,6 +24,16 @@ typedef struct ud_carrier_setup {
     ud_schedule_store **schedules; /* this thread's; may be NULL */
 } ud_carrier_setup;
 
+/* The most qubits that share one marginal. */
+#define UD_MAX_OBSERVED 16
+
+/* Qubits that were found to have some values. */
+typedef struct ud_collapse {
+    int count, qubits[UD_MAX_OBSERVED];
+    uint64_t values, finished; /* by place in `qubits`; no later gate needs a finished one */
+    double scale;              /* brings the norm back to 1 */
+} ud_collapse;
+
 struct ud_carrier_kind {
     /* Then `evolve` takes channels and resets too, and a measurement whose bit is never used, which
      * only takes away the coherence of its qubit. */
@@ -43,6 +53,9 @@ struct ud_carrier_kind {
     /* Applies one operator, such as a Pauli error or a scaled projector. A wide matrix is copied.
      * The norm may be left off 1, until it is sampled or asked for a value. */
     undula_status (*act)(ud_carrier *carrier, const ud_operator *gate);
+    /* Makes `to` what `from` collapses to; they may be the same. If it is NULL, `copy` and `act`
+     * do that. */
+    undula_status (*collapse)(ud_carrier *to, ud_carrier *from, const ud_collapse *collapse);
     /* The chance of each basis state of `count` qubits; they add up to the squared norm. */
     undula_status (*marginal)(ud_carrier *carrier, const int *qubits, int count, double *chances);
     /* The density matrix of at most UD_OPERATOR_MAX_TARGETS qubits, likewise not normalised. */
@@ -52,7 +65,8 @@ struct ud_carrier_kind {
      * at the best phase, or INFINITY if that is far above rounding. May be NULL. */
     undula_status (*merge)(ud_carrier *to, ud_carrier *from, double share, double *distance);
 
-    /* The answers, after which only `restart`, `copy` into it, `error` and `close` may follow. */
+    /* The answers, after which only `restart`, `copy` into it, `error` and `close` may follow.
+     * Outcomes may come in any order. */
     undula_status (*sample)(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts);
     undula_status (*list)(ud_carrier *carrier, size_t most, ud_tally *probabilities);
     undula_status (*expect)(ud_carrier *carrier, const ud_pauli_sums *sums, double *values);

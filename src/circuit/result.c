@@ -17,18 +17,27 @@ undula_status ud_result_create(undula_circuit_result **out, undula_report **repo
     return UNDULA_OK;
 }
 
-void undula_circuit_result_destroy(undula_circuit_result *result)
+void ud_result_clear(undula_circuit_result *result)
 {
-    if (!result) return;
-    ud_report_free(&((owned_result *)result)->report);
     ud_free(result->keys);
     ud_free(result->counts);
     ud_free(result->probabilities);
     ud_free(result->records);
-    undula_array_free(&result->amplitudes);
-    undula_array_free(&result->density_matrix);
-    undula_array_free(&result->values);
-    undula_array_free(&result->standard_errors);
-    undula_array_free(&result->gradient);
+    result->keys = NULL;
+    result->counts = result->records = NULL;
+    result->probabilities = NULL;
+    undula_array *arrays[] = {&result->amplitudes, &result->density_matrix, &result->values,
+                              &result->standard_errors, &result->gradient};
+    for (size_t i = 0; i < UD_COUNT(arrays); i++) {
+        undula_array_free(arrays[i]);
+        *arrays[i] = (undula_array){0};
+    }
+}
+
+void undula_circuit_result_destroy(undula_circuit_result *result)
+{
+    if (!result) return;
+    ud_report_free(&((owned_result *)result)->report);
+    ud_result_clear(result);
     ud_free(result);
 }

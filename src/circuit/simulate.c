@@ -93,16 +93,6 @@ static undula_status check_options(const ud_circuit_task *task)
 
 /* ---- Answering it ---- */
 
-static void drop_answer(undula_circuit_result *result)
-{
-    undula_array *arrays[] = {&result->amplitudes, &result->density_matrix, &result->values,
-                              &result->standard_errors, &result->gradient};
-    for (size_t i = 0; i < UD_COUNT(arrays); i++) {
-        undula_array_free(arrays[i]);
-        *arrays[i] = (undula_array){0};
-    }
-}
-
 static undula_status run_method(ud_job *job, void *context)
 {
     const request *r = context;
@@ -112,7 +102,7 @@ static undula_status run_method(ud_job *job, void *context)
         .kind = task->method == UD_METHOD_DENSITY_MATRIX ? &ud_density_carrier : &ud_vector_carrier,
         .setup = {task, job, job->threads, &task->wiring->schedules},
         .inputs = task->inputs};
-    drop_answer(result);
+    ud_result_clear(result);
     ud_job_explain(job, "method: %s, %s", result->method, r->reason);
     if (task->question == UD_ASK_EXPECTATION)
         UD_TRY(ud_expectation_answer(walk.kind, &walk.setup));

@@ -4,13 +4,23 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/mixed.h"
 
 /* Stretches grow to this length, as most states that differ do so in the first. */
 #define LONGEST_STRETCH 16384
 /* Of a squared distance: far above any rounding. */
 #define PLAINLY_APART 1e-8
 #define ENTRIES_PER_THREAD 65536
+
+undula_status ud_state_refill(ud_state *state, const ud_state *like, ud_fill_fn fill,
+                              const void *context)
+{
+    ud_state_progress progress = like->progress;
+    UD_TRY(ud_state_load(state, fill, context));
+    state->progress = progress;
+    state->progress.squared_norm = NAN;
+    return ud_state_admit(state, (ud_sweep_cost){.scatter = 1});
+}
 
 typedef struct stretch {
     uint64_t indices[LONGEST_STRETCH];

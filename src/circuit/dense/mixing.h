@@ -3,7 +3,11 @@
 #ifndef UD_CIRCUIT_DENSE_MIXING_H
 #define UD_CIRCUIT_DENSE_MIXING_H
 
-#include "circuit/dense/state.h"
+#include "circuit/dense/sweeps.h"
+
+/* Loads amplitudes that come from those of `like`, with whose error it goes on. */
+undula_status ud_state_refill(ud_state *state, const ud_state *like, ud_fill_fn fill,
+                              const void *context);
 
 /* As a pure carrier's `merge`. */
 undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *distance);

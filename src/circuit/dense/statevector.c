@@ -6,14 +6,17 @@
 #include "circuit/dense/paulis.h"
 #include "circuit/dense/probabilities.h"
 #include "circuit/dense/sampling.h"
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/shelf.h"
 
 /* Beyond this, a count of bytes overflows. */
 #define MAX_QUBITS 58
+/* From this many, running them on a state that has shrunk pays for a pass to shrink it. */
+#define OPERATIONS_WORTH_A_PASS 24
 
 typedef struct vector {
     ud_carrier carrier;
     ud_queue queue;
+    ud_shelf shelf;
 } vector;
 
 ud_queue *ud_vector_queue(ud_carrier *carrier)
@@ -24,6 +27,23 @@ ud_queue *ud_vector_queue(ud_carrier *carrier)
 static const ud_queue *queue_of(const ud_carrier *carrier)
 {
     return &((const vector *)carrier)->queue;
+}
+
+static ud_shelf *shelf_of(ud_carrier *carrier)
+{
+    return &((vector *)carrier)->shelf;
+}
+
+static undula_status flush(ud_carrier *carrier, ud_flush how)
+{
+    return ud_shelf_flush(shelf_of(carrier), ud_vector_queue(carrier), how);
+}
+
+/* The state is then whole in memory, with every qubit on its own bit. */
+static undula_status complete(ud_carrier *carrier)
+{
+    UD_TRY(ud_shelf_restore(shelf_of(carrier), ud_vector_queue(carrier)));
+    return flush(carrier, UD_FLUSH_WHOLE);
 }
 
 /* ---- Memory ---- */
@@ -99,6 +119,7 @@ static undula_status open_vector(const ud_carrier_setup *setup, ud_carrier **out
     v->carrier = (ud_carrier){&ud_vector_carrier, {0, 1}};
     ud_queue_prepare(&v->queue, setup, (int)setup->task->wiring->circuit->qubits);
     v->queue.span = &v->carrier.span;
+    ud_shelf_open(&v->shelf, &v->queue.state);
     undula_status status = v->queue.state.engine->open(&v->queue.state);
     if (!status) status = load_initial(&v->queue);
     if (status)
@@ -112,14 +133,16 @@ static undula_status restart(ud_carrier *carrier)
 {
     ud_queue *queue = ud_vector_queue(carrier);
     ud_queue_discard(queue);
+    ud_shelf_clear(shelf_of(carrier), &queue->state);
     UD_TRY(ud_state_restart(&queue->state));
     return load_initial(queue);
 }
 
 static undula_status copy(ud_carrier *to, ud_carrier *from)
 {
-    UD_TRY(ud_queue_flush(ud_vector_queue(from), UD_FLUSH_GATES));
+    UD_TRY(flush(from, UD_FLUSH_GATES));
     ud_queue_discard(ud_vector_queue(to));
+    ud_shelf_copy(shelf_of(to), &ud_vector_queue(to)->state, shelf_of(from), &queue_of(from)->state);
     return ud_state_copy(&ud_vector_queue(to)->state, &queue_of(from)->state);
 }
 
@@ -128,10 +151,16 @@ static undula_status copy(ud_carrier *to, ud_carrier *from)
 static undula_status evolve(ud_carrier *carrier, size_t begin, size_t end, const ud_values *values)
 {
     ud_queue *queue = ud_vector_queue(carrier);
-    const ud_operation *operations = queue->setup->task->wiring->circuit->operations.items;
+    ud_shelf *shelf = shelf_of(carrier);
+    if (end - begin >= OPERATIONS_WORTH_A_PASS && ud_shelf_can_shrink(shelf, &queue->state))
+        UD_TRY(flush(carrier, UD_FLUSH_GATES));
+    const undula_circuit *circuit = queue->setup->task->wiring->circuit;
     for (size_t i = begin; i < end; i++) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        for (uint32_t k = 0; shelf->is_used && k < operation->qubit_count; k++)
+            UD_TRY(ud_shelf_fetch(shelf, queue, (int)ud_operation_qubits(circuit, operation)[k]));
         queue->to_come = end - i;
-        UD_TRY(ud_queue_operation(queue, &operations[i], values, UD_AS_WRITTEN));
+        UD_TRY(ud_queue_operation(queue, operation, values, (ud_placing){.bits = shelf->bits}));
     }
     queue->to_come = 0;
     return UNDULA_OK;
@@ -139,50 +168,79 @@ static undula_status evolve(ud_carrier *carrier, size_t begin, size_t end, const
 
 static undula_status act(ud_carrier *carrier, const ud_operator *gate)
 {
-    return ud_queue_add(ud_vector_queue(carrier), gate);
+    return ud_shelf_act(shelf_of(carrier), ud_vector_queue(carrier), gate);
+}
+
+static undula_status collapse(ud_carrier *to, ud_carrier *from, const ud_collapse *found)
+{
+    if (ud_shelf_should_pick(shelf_of(from), &queue_of(from)->state, found))
+        return ud_shelf_pick(shelf_of(to), ud_vector_queue(to), shelf_of(from),
+                             ud_vector_queue(from), found);
+    if (to != from) UD_TRY(copy(to, from));
+    return ud_shelf_collapse(shelf_of(to), ud_vector_queue(to), found);
+}
+
+/* Makes the state whole with these qubits in it, and gives their bits. */
+static undula_status lay_open(ud_carrier *carrier, const int *qubits, int count, int *bits)
+{
+    for (int i = 0; i < count; i++) {
+        UD_TRY(ud_shelf_fetch(shelf_of(carrier), ud_vector_queue(carrier), qubits[i]));
+        bits[i] = shelf_of(carrier)->bits[qubits[i]];
+    }
+    return flush(carrier, UD_FLUSH_WHOLE);
 }
 
 static undula_status marginal(ud_carrier *carrier, const int *qubits, int count, double *chances)
 {
-    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
-    return ud_state_marginal(&queue_of(carrier)->state, qubits, count, chances);
+    int bits[UD_MAX_OBSERVED];
+    UD_TRY(lay_open(carrier, qubits, count, bits));
+    return ud_state_marginal(&queue_of(carrier)->state, bits, count, chances);
 }
 
 static undula_status reduce(ud_carrier *carrier, const int *qubits, int count, ud_complex *matrix)
 {
-    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
-    return ud_state_reduce(&queue_of(carrier)->state, qubits, count, matrix);
+    int bits[UD_OPERATOR_MAX_TARGETS];
+    UD_TRY(lay_open(carrier, qubits, count, bits));
+    return ud_state_reduce(&queue_of(carrier)->state, bits, count, matrix);
 }
 
 static undula_status merge(ud_carrier *to, ud_carrier *from, double share, double *distance)
 {
     (void)share;
-    UD_TRY(ud_queue_flush(ud_vector_queue(to), UD_FLUSH_WHOLE));
-    UD_TRY(ud_queue_flush(ud_vector_queue(from), UD_FLUSH_WHOLE));
+    UD_TRY(complete(to));
+    UD_TRY(complete(from));
     return ud_state_distance(&queue_of(to)->state, &queue_of(from)->state, distance);
 }
 
 /* ---- Answers ---- */
 
-static undula_status sample(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts)
+/* Draws `amount` shots with a seed, or without one lists that many outcomes. */
+static undula_status read_outcomes(ud_carrier *carrier, uint64_t amount, const uint64_t *seed,
+                                   ud_tally *outcomes)
 {
     ud_queue *queue = ud_vector_queue(carrier);
-    UD_TRY(ud_queue_flush(queue, UD_FLUSH_MODULI));
-    return ud_sample(&queue->state, queue->setup->task->wiring->hidden, shots, seed, carrier->span,
-                     counts);
+    int hidden = queue->setup->task->wiring->hidden, bits = hidden;
+    UD_TRY(ud_shelf_hide(shelf_of(carrier), queue, &bits));
+    UD_TRY(flush(carrier, UD_FLUSH_MODULI));
+    UD_TRY(seed ? ud_sample(&queue->state, bits, amount, *seed, carrier->span, outcomes)
+                : ud_list_probabilities(&queue->state, bits, amount, carrier->span, outcomes));
+    ud_shelf_translate(shelf_of(carrier), hidden, bits, outcomes);
+    return UNDULA_OK;
+}
+
+static undula_status sample(ud_carrier *carrier, uint64_t shots, uint64_t seed, ud_tally *counts)
+{
+    return read_outcomes(carrier, shots, &seed, counts);
 }
 
 static undula_status list(ud_carrier *carrier, size_t most, ud_tally *probabilities)
 {
-    ud_queue *queue = ud_vector_queue(carrier);
-    UD_TRY(ud_queue_flush(queue, UD_FLUSH_MODULI));
-    return ud_list_probabilities(&queue->state, queue->setup->task->wiring->hidden, most,
-                                 carrier->span, probabilities);
+    return read_outcomes(carrier, most, NULL, probabilities);
 }
 
 static undula_status expect(ud_carrier *carrier, const ud_pauli_sums *sums, double *values)
 {
-    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    UD_TRY(complete(carrier));
     return ud_vector_expect(&queue_of(carrier)->state, sums, values);
 }
 
@@ -224,7 +282,7 @@ static undula_status write_amplitudes(const ud_queue *queue, size_t count, uint6
 
 static undula_status add_density(ud_carrier *carrier, double trace, ud_complex *matrix)
 {
-    UD_TRY(ud_queue_flush(ud_vector_queue(carrier), UD_FLUSH_WHOLE));
+    UD_TRY(complete(carrier));
     return ud_state_add_density(&queue_of(carrier)->state, trace, matrix);
 }
 
@@ -232,7 +290,7 @@ static undula_status hand_over(ud_carrier *carrier)
 {
     ud_queue *queue = ud_vector_queue(carrier);
     const ud_circuit_task *task = queue->setup->task;
-    UD_TRY(ud_queue_flush(queue, UD_FLUSH_WHOLE));
+    UD_TRY(complete(carrier));
     if (task->question == UD_ASK_STATEVECTOR)
         return ud_state_take(&queue->state, &task->result->amplitudes);
 
@@ -269,7 +327,8 @@ const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,
                                            .copy = copy,
                                            .evolve = evolve,
                                            .act = act,
-                                           .marginal = marginal,
+                                           .collapse = collapse,
+.marginal = marginal,
                                            .reduce = reduce,
                                            .merge = merge,
                                            .sample = sample,

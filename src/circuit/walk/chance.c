@@ -97,17 +97,15 @@ static undula_status split_observation(ud_walker *w, ud_event *event)
     UD_TRY(ud_check_total(norm));
 
     bool is_exact = w->course->is_exact;
-    double error = is_exact ? carrier->kind->error(carrier) : 0;
+    double error = w->branch->error = carrier->kind->error(carrier);
     if (!is_exact)
         ud_deal(&(ud_lottery){w->branch->seed, FIRST_DEAL, sums, count},
                 (uint64_t)w->branch->weight, w->dealt.items);
-    size_t possible = 0;
-    for (size_t i = 0; i < count; i++) possible += chances[i] > LEAST_NOISE * norm;
     for (size_t i = 0; i < count; i++) {
         if (is_exact ? chances[i] <= 0 : !w->dealt.items[i]) continue;
         double weight =
             is_exact ? exact_weight(w, chances[i] / norm, error) : (double)w->dealt.items[i];
-        UD_TRY(offer(w, i, weight, possible == 1 ? 0 : 1 / sqrt(chances[i])));
+        UD_TRY(offer(w, i, weight, 1 / sqrt(chances[i])));
     }
     return UNDULA_OK;
 }
@@ -126,7 +124,7 @@ static undula_status weigh_operators(ud_walker *w, const ud_odds *odds, double *
     for (size_t k = 0; k < odds->count; k++)
         w->chances.items[k] = ud_odds_weight(odds, k, density, ud_bit(count));
     *norm = sum_of(w->chances.items, odds->count);
-    *error = carrier->kind->error(carrier);
+    *error = w->branch->error = carrier->kind->error(carrier);
     return ud_check_total(*norm);
 }
 
@@ -213,14 +211,14 @@ undula_status ud_chance_split(ud_walker *walker, ud_event *event)
 static undula_status follow_observation(ud_walker *w, const ud_event *event,
                                         const ud_choice *choice)
 {
+    UD_TRY(ud_track_add(&w->track, (ud_move){UD_MOVE_COLLAPSE, (uint32_t)event->count, choice->index,
+                                             choice->scale}));
     for (int k = 0; k < event->count; k++) {
         uint32_t qubit = (uint32_t)event->qubits[k];
-        bool value = choice->index >> k & 1;
         ud_set_bit(ud_branch_known(w->course, w->branch), qubit, true);
-        ud_set_bit(ud_branch_values(w->course, w->branch), qubit, value);
-        if (choice->scale != 0)
-            UD_TRY(ud_track_add(&w->track,
-                                (ud_move){UD_MOVE_PROJECT, qubit, value, k ? 1 : choice->scale}));
+        ud_set_bit(ud_branch_values(w->course, w->branch), qubit, choice->index >> k & 1);
+        bool is_finished = w->course->needed_until[qubit] <= w->branch->at;
+        UD_TRY(ud_track_add(&w->track, (ud_move){UD_MOVE_QUBIT, qubit, .choice = is_finished}));
     }
     return UNDULA_OK;
 }

@@ -96,6 +96,7 @@ void ud_course_close(ud_course *course)
     ud_free(course->shown);
     ud_free(course->live);
     ud_free(course->late);
+    ud_free(course->needed_until);
 }
 
 double ud_course_progress(const ud_course *course, double weight)

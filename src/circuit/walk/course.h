@@ -16,6 +16,7 @@ typedef struct ud_branch {
     uint64_t seed; /* follows from its choices, so it names its place in the tree */
     uint64_t laps;
     double weight;
+    double error; /* of its state when that was last seen */
     uint64_t words[]; /* the four sets below */
 } ud_branch;
 
@@ -39,6 +40,8 @@ typedef struct ud_course {
     uint64_t *live;
     /* By bit, or NULL: a misreading that nothing reads, so that it can wait for the end. */
     uint32_t *late;
+    /* By qubit: the operation from which no gate acts on it. */
+    uint32_t *needed_until;
 
     double carrier_bytes;
     size_t most_carriers;

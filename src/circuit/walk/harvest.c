@@ -173,7 +173,7 @@ static undula_status use_up_state(ud_harvest *harvest, ud_track *track, ud_branc
     ud_carrier *carrier;
     UD_TRY(ud_track_take(track, span, &carrier));
     undula_status status = read_state(harvest, course, branch, carrier);
-    if (!status) harvest->error = fmax(harvest->error, carrier->kind->error(carrier));
+    if (!status) branch->error = carrier->kind->error(carrier);
     if (!status && harvest->wants_explaining) carrier->kind->explain(carrier);
     harvest->wants_explaining = false;
     bool is_handed_over =
@@ -191,6 +191,7 @@ undula_status ud_harvest_branch(ud_harvest *harvest, ud_track *track, ud_branch 
     else
         UD_TRY(use_up_state(harvest, track, branch));
     harvest->branches++;
+    harvest->errors += branch->weight * branch->error * branch->error;
     harvest->weight += branch->weight;
     return UNDULA_OK;
 }
@@ -213,7 +214,7 @@ undula_status ud_harvest_add(ud_harvest *harvest, const ud_harvest *more, const 
     }
     harvest->branches += more->branches;
     harvest->weight += more->weight;
-    harvest->error = fmax(harvest->error, more->error);
+    harvest->errors += more->errors;
     harvest->lost += more->lost;
     return UNDULA_OK;
 }

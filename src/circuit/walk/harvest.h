@@ -10,7 +10,7 @@ typedef struct ud_harvest {
     bool wants_explaining; /* by the next carrier */
     size_t branches;
     double weight;
-    double error; /* the largest of their carriers' */
+    double errors; /* the weighted sum of the squares of their states' */
     double lost;  /* probability that was dropped, or moved to a state that is nearly the same */
 
     /* A key is the bits, and then, if the course has late misreadings, those that await one. */

@@ -120,6 +120,22 @@ static undula_status find_late(ud_course *course)
     return course->late ? UNDULA_OK : UNDULA_ENOMEM;
 }
 
+static undula_status find_needed(ud_course *course)
+{
+    const undula_circuit *circuit = course->circuit;
+    uint32_t *until = course->needed_until = ud_alloc_zeroed(circuit->qubits, sizeof *until);
+    if (!until) return UNDULA_ENOMEM;
+    for (uint32_t at = 0; at < circuit->operations.count; at++) {
+        const ud_operation *operation = &circuit->operations.items[at];
+        for (uint32_t k = 0; ud_operation_is_unitary(operation) && k < operation->qubit_count; k++)
+            until[ud_operation_qubits(circuit, operation)[k]] = at + 1;
+        if (operation->kind != UD_OPERATION_JUMP || operation->jump.to > at) continue;
+        for (uint32_t qubit = 0; qubit < circuit->qubits; qubit++)
+            if (until[qubit] > operation->jump.to) until[qubit] = at + 1;
+    }
+    return UNDULA_OK;
+}
+
 /* Branches can only meet again if something about how they parted is forgotten. */
 static undula_status find_whether_they_meet(ud_course *course)
 {
@@ -150,6 +166,7 @@ undula_status ud_liveness_find(ud_course *course)
     course->reported = course->shown + course->bit_words;
     if (ud_course_gives_outcomes(course)) find_reported(course);
     if (!course->task->wiring->is_dynamic) return UNDULA_OK;
+    UD_TRY(find_needed(course));
     if (course->circuit->misreadings.count) UD_TRY(find_late(course));
     if (course->is_exact || course->kind->is_mixed) UD_TRY(find_live(course));
     return course->is_exact && course->kind->merge ? find_whether_they_meet(course) : UNDULA_OK;

@@ -1,10 +1,10 @@
-/* Which classical bits matter where. */
+/* Which bits and qubits matter where. */
 #ifndef UD_CIRCUIT_WALK_LIVENESS_H
 #define UD_CIRCUIT_WALK_LIVENESS_H
 
 #include "circuit/walk/course.h"
 
-/* Sets the course's `shown`, `reported`, `live`, `late` and `may_merge`. */
+/* Sets the course's `shown`, `reported`, `live`, `late`, `needed_until` and `may_merge`. */
 undula_status ud_liveness_find(ud_course *course);
 
 /* Whether what a measurement or an assignment writes is never read or reported. */

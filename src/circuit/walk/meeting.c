@@ -45,7 +45,7 @@ static undula_status try_merge(ud_walker *w, const ud_waiting *other, bool *is_m
     if (!*is_merged) return UNDULA_OK;
 
     w->harvest->lost += from->weight * distance;
-    w->harvest->error = fmax(w->harvest->error, error);
+    w->harvest->errors += from->weight * error * error;
     to->weight += from->weight;
     for (size_t i = 0; i < course->qubit_words; i++)
         ud_branch_known(course, to)[i] &=

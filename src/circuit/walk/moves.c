@@ -35,11 +35,21 @@ static undula_status apply_error(const ud_course *course, const ud_move *move, u
     return carrier->kind->act(carrier, &gate);
 }
 
-static undula_status project(const ud_move *move, ud_carrier *carrier)
+undula_status ud_move_collapse(const ud_move *move, ud_carrier *to, ud_carrier *from)
 {
-    ud_operator gate = {.target_count = 1, .targets = {(int)move->subject}, .is_general = true};
-    gate.matrix[3 * move->choice] = move->scale;
-    return carrier->kind->act(carrier, &gate);
+    ud_collapse found = {(int)move->subject, .values = move->choice, .scale = move->scale};
+    for (int k = 0; k < found.count; k++) {
+        found.qubits[k] = (int)move[1 + k].subject;
+        found.finished |= move[1 + k].choice << k;
+    }
+    if (to->kind->collapse) return to->kind->collapse(to, from, &found);
+    if (to != from) UD_TRY(to->kind->copy(to, from));
+    for (int k = 0; k < found.count; k++) {
+        ud_operator gate = {.target_count = 1, .targets = {found.qubits[k]}, .is_general = true};
+        gate.matrix[3 * (found.values >> k & 1)] = k ? 1 : found.scale;
+        UD_TRY(to->kind->act(to, &gate));
+    }
+    return UNDULA_OK;
 }
 
 undula_status ud_move_make(const ud_course *course, const ud_move *move, uint64_t *bits,
@@ -50,7 +60,8 @@ undula_status ud_move_make(const ud_course *course, const ud_move *move, uint64_
         return carrier->kind->evolve(carrier, move->subject, move->choice,
                                      &(ud_values){course->inputs, bits});
     case UD_MOVE_WORD: bits[move->subject] = move->choice; return UNDULA_OK;
-    case UD_MOVE_PROJECT: return project(move, carrier);
+    case UD_MOVE_COLLAPSE: return ud_move_collapse(move, carrier, carrier);
+    case UD_MOVE_QUBIT: return UNDULA_OK;
     case UD_MOVE_FLIP: return apply_pauli(carrier, move->subject, true, false);
     case UD_MOVE_ERROR: return apply_error(course, move, carrier);
     case UD_MOVE_GAP: break;

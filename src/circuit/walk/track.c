@@ -87,8 +87,12 @@ static undula_status hold_another(ud_track *track)
     const ud_holding *from = track->held.count ? latest(track) : NULL;
     track->held.items[track->held.count++] =
         (ud_holding){carrier, .position = from ? from->position : 0};
-    if (from) return kind->copy(carrier, from->carrier);
-    return is_new ? UNDULA_OK : kind->restart(carrier);
+    if (!from) return is_new ? UNDULA_OK : kind->restart(carrier);
+    const ud_move *next = track->moves.items + from->position;
+    if (from->position == track->moves.count || next->kind != UD_MOVE_COLLAPSE)
+        return kind->copy(carrier, from->carrier);
+    latest(track)->position += 1 + next->subject;
+    return ud_move_collapse(next, carrier, from->carrier);
 }
 
 static undula_status advance(ud_track *track, size_t position, ud_span span)

@@ -51,7 +51,7 @@ static undula_status reap(ud_course *course, ud_harvest *harvest, double *error)
     ud_walker_close(&walker);
     ud_meeting_close(&meeting);
     ud_crew_close(crew);
-    *error = harvest->error + harvest->lost;
+    *error = sqrt(harvest->errors / course->total) + harvest->lost;
     return status;
 }
 

@@ -8,9 +8,6 @@
 #include "circuit/walk/harvest.h"
 #include "circuit/walk/track.h"
 
-/* The most qubits that share one marginal. */
-#define UD_MAX_OBSERVED 16
-
 typedef enum ud_event_kind {
     UD_EVENT_OBSERVATION, /* of qubits that are about to be measured or reset */
     UD_EVENT_CHANNEL,
