@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "circuit/dense/density_parts.h"
+#include "circuit/dense/mixing.h"
 #include "circuit/dense/paulis.h"
 #include "circuit/dense/sweeps.h"
 
@@ -176,6 +177,18 @@ ud_queue *ud_density_queue(ud_carrier *carrier)
     return &((ud_density *)carrier)->queue;
 }
 
+static undula_status merge(ud_carrier *to_carrier, ud_carrier *from_carrier, double share,
+                           double *distance)
+{
+    ud_density *to = (ud_density *)to_carrier, *from = (ud_density *)from_carrier;
+    UD_TRY(ud_density_make_whole(to_carrier));
+    UD_TRY(ud_density_make_whole(from_carrier));
+    to->composer.error = fmax(to->composer.error, from->composer.error);
+    to->stretch = fmax(to->stretch, from->stretch);
+    *distance = 0;
+    return ud_state_blend(&to->queue.state, &from->queue.state, share);
+}
+
 static undula_status expect(ud_carrier *carrier, const ud_pauli_sums *sums, double *values)
 {
     ud_density *d = (ud_density *)carrier;
@@ -228,6 +241,7 @@ const ud_carrier_kind ud_density_carrier = {.is_mixed = true,
                                             .evolve = ud_density_evolve,
                                             .act = ud_density_act,
                                             .marginal = ud_density_marginal,
+                                            .merge = merge,
                                             .sample = ud_density_sample,
                                             .list = ud_density_list,
                                             .expect = expect,

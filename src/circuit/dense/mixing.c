@@ -31,7 +31,7 @@ static undula_status read_stretch(const ud_state *state, uint64_t first, size_t 
                                   uint64_t *indices, ud_complex *to)
 {
     for (size_t i = 0; i < count; i++) indices[i] = first + i;
-    UD_TRY(ud_progress_again(&state->job->monitor));
+    UD_TRY(ud_state_poll(state));
     return ud_state_gather(state, indices, count, to);
 }
 
@@ -82,6 +82,36 @@ undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *di
     }
     ud_free(room);
     return status;
+}
+
+typedef struct blend {
+    const ud_state *states[2];
+    double share;
+    atomic_bool *has_failed;
+} blend;
+
+static void fill_blend(const void *context, uint64_t first, size_t count, ud_complex *to)
+{
+    enum { LENGTH = 2048 };
+    const blend *b = context;
+    uint64_t indices[LENGTH];
+    ud_complex values[2][LENGTH];
+    for (size_t done = 0; done < count && !*b->has_failed; done += LENGTH) {
+        size_t length = UD_MIN(count - done, LENGTH);
+        for (size_t i = 0; i < length; i++) indices[i] = first + done + i;
+        for (int k = 0; k < 2; k++)
+            if (ud_state_gather(b->states[k], indices, length, values[k])) *b->has_failed = true;
+        for (size_t i = 0; i < length && !*b->has_failed; i++)
+            to[done + i] = (1 - b->share) * values[0][i] + b->share * values[1][i];
+    }
+}
+
+undula_status ud_state_blend(ud_state *to, const ud_state *from, double share)
+{
+    atomic_bool has_failed = false;
+    UD_TRY(ud_state_refill(to, from->error > to->error ? from : to, fill_blend,
+                           &(blend){{to, from}, share, &has_failed}));
+    return has_failed ? UNDULA_EBACKEND : ud_state_poll(to); /* only a device can fail */
 }
 
 typedef struct outer_product {

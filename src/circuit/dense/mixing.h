@@ -11,6 +11,8 @@ undula_status ud_state_refill(ud_state *state, const ud_state *like, ud_fill_fn 
 
 /* As a pure carrier's `merge`. */
 undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *distance);
+/* Makes `to` the mean of both, in which `from` has this share. */
+undula_status ud_state_blend(ud_state *to, const ud_state *from, double share);
 /* As a carrier's `add_density`. */
 undula_status ud_state_add_density(const ud_state *state, double trace, ud_complex *matrix);
 

@@ -311,12 +311,11 @@ static double error(const ud_carrier *carrier)
 
 static void explain(const ud_carrier *carrier)
 {
-    const ud_state *state = &queue_of(carrier)->state;
-    const ud_circuit_task *task = queue_of(carrier)->setup->task;
-    uint32_t qubits = task->circuit->qubits;
-    ud_job_explain(state->job, "state: %d of %u qubits (%u idle), %s", state->qubits, qubits,
-                   qubits - (uint32_t)state->qubits,
-                   ud_bytes_label((double)ud_state_bytes(state)).text);
+    const vector *v = (const vector *)carrier;
+    uint32_t qubits = v->queue.setup->task->circuit->qubits;
+    double bytes = ldexp((double)ud_amplitude_bytes(&v->queue.state), v->shelf.whole.width);
+    ud_job_explain(v->queue.state.job, "state: %d of %u qubits (%u idle), %s", v->shelf.qubits,
+                   qubits, qubits - (uint32_t)v->shelf.qubits, ud_bytes_label(bytes).text);
     ud_queue_explain(queue_of(carrier));
 }
 
