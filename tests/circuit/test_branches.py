@@ -273,10 +273,7 @@ def test_keys_of_any_width_are_sorted():
     listed = exact(program)
     assert list(listed) == sorted(listed)
     assert listed == pytest.approx(
-        {
-            f"{k >> 3 << 60:061b} {(k >> 1 & 3) << 63 | (k & 1) << 1:070b}": 1 / 16
-            for k in range(16)
-        }
+        {f"{k >> 3 << 60:061b} {(k >> 1 & 3) << 63 | (k & 1) << 1:070b}": 1 / 16 for k in range(16)}
     )
 
 
@@ -302,7 +299,9 @@ def test_readout_errors_of_idle_qubits(shots):
     model = undula.NoiseModel().add_readout(0.1, 0.3)
     program = measured("qreg q[4]; x q[1];", 4)
     truth = {
-        f"{k:04b}": np.prod([(p if k >> q & 1 else 1 - p) for q, p in enumerate([0.1, 0.7, 0.1, 0.1])])
+        f"{k:04b}": np.prod(
+            [(p if k >> q & 1 else 1 - p) for q, p in enumerate([0.1, 0.7, 0.1, 0.1])]
+        )
         for k in range(16)
     }
     assert exact(program, noise=model) == pytest.approx(truth)
@@ -315,7 +314,10 @@ def test_records_are_in_a_random_order():
     assert Counter(run.memory) == run.counts
     truth = exact(program)
     pairs = {(a, b): truth[a] * truth[b] for a in truth for b in truth}
-    for first, second in ((slice(0, None, 2), slice(1, None, 2)), (slice(20000), slice(20000, None))):
+    for first, second in (
+        (slice(0, None, 2), slice(1, None, 2)),
+        (slice(20000), slice(20000, None)),
+    ):
         seen = Counter(zip(run.memory[first], run.memory[second], strict=True))
         assert p_value(seen, pairs) > UNLIKELY
     with pytest.raises(undula.LimitError, match="record of every shot"):

@@ -137,7 +137,8 @@ static uint64_t leaving(const ud_shelf *shelf, const ud_collapse *collapse)
 
 undula_status ud_shelf_collapse(ud_shelf *shelf, ud_queue *queue, const ud_collapse *collapse)
 {
-    for (int k = 0; k < collapse->count; k++) UD_TRY(ud_shelf_fetch(shelf, queue, collapse->qubits[k]));
+    for (int k = 0; k < collapse->count; k++)
+        UD_TRY(ud_shelf_fetch(shelf, queue, collapse->qubits[k]));
     for (int k = 0; k < collapse->count; k++) {
         int qubit = collapse->qubits[k], bit = shelf->bits[qubit], top = shelf->active - 1;
         int value = (int)(collapse->values >> k & 1);
@@ -257,7 +258,8 @@ void ud_shelf_translate(const ud_shelf *shelf, int hidden, int hidden_bits, ud_t
         uint64_t index = outcomes->items[i].bits << hidden_bits, outcome = 0;
         for (int qubit = shelf->qubits; qubit-- > hidden;) {
             int bit = shelf->bits[qubit];
-            outcome = outcome << 1 | ((bit == UD_NOWHERE ? shelf->values >> qubit : index >> bit) & 1);
+            outcome =
+                outcome << 1 | ((bit == UD_NOWHERE ? shelf->values >> qubit : index >> bit) & 1);
         }
         outcomes->items[i].bits = outcome;
     }

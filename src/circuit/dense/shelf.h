@@ -32,14 +32,16 @@ undula_status ud_shelf_act(ud_shelf *shelf, ud_queue *queue, const ud_operator *
 
 undula_status ud_shelf_collapse(ud_shelf *shelf, ud_queue *queue, const ud_collapse *collapse);
 /* Whether so little is left that picking it out costs less than a copy and a pass. */
-bool ud_shelf_should_pick(const ud_shelf *shelf, const ud_state *state, const ud_collapse *collapse);
+bool ud_shelf_should_pick(const ud_shelf *shelf, const ud_state *state,
+                          const ud_collapse *collapse);
 /* Makes one state what another would collapse to. They may be the same. */
 undula_status ud_shelf_pick(ud_shelf *shelf, ud_queue *queue, const ud_shelf *from,
                             ud_queue *source, const ud_collapse *collapse);
 
 /* Puts every qubit on its own bit. */
 undula_status ud_shelf_restore(ud_shelf *shelf, ud_queue *queue);
-/* Moves those of the lowest `*hidden` qubits that are in the state to its low bits, and counts them.
+/* Moves those of the lowest `*hidden` qubits that are in the state to its low bits, and counts
+ * them.
  */
 undula_status ud_shelf_hide(ud_shelf *shelf, ud_queue *queue, int *hidden);
 /* Turns that state's outcomes into those of all qubits from `hidden`, which need not rise. */

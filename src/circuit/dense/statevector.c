@@ -142,7 +142,8 @@ static undula_status copy(ud_carrier *to, ud_carrier *from)
 {
     UD_TRY(flush(from, UD_FLUSH_GATES));
     ud_queue_discard(ud_vector_queue(to));
-    ud_shelf_copy(shelf_of(to), &ud_vector_queue(to)->state, shelf_of(from), &queue_of(from)->state);
+    ud_shelf_copy(shelf_of(to), &ud_vector_queue(to)->state, shelf_of(from),
+                  &queue_of(from)->state);
     return ud_state_copy(&ud_vector_queue(to)->state, &queue_of(from)->state);
 }
 
@@ -327,7 +328,7 @@ const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,
                                            .evolve = evolve,
                                            .act = act,
                                            .collapse = collapse,
-.marginal = marginal,
+                                           .marginal = marginal,
                                            .reduce = reduce,
                                            .merge = merge,
                                            .sample = sample,

@@ -211,8 +211,8 @@ undula_status ud_chance_split(ud_walker *walker, ud_event *event)
 static undula_status follow_observation(ud_walker *w, const ud_event *event,
                                         const ud_choice *choice)
 {
-    UD_TRY(ud_track_add(&w->track, (ud_move){UD_MOVE_COLLAPSE, (uint32_t)event->count, choice->index,
-                                             choice->scale}));
+    UD_TRY(ud_track_add(&w->track, (ud_move){UD_MOVE_COLLAPSE, (uint32_t)event->count,
+                                             choice->index, choice->scale}));
     for (int k = 0; k < event->count; k++) {
         uint32_t qubit = (uint32_t)event->qubits[k];
         ud_set_bit(ud_branch_known(w->course, w->branch), qubit, true);

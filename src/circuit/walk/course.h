@@ -16,7 +16,7 @@ typedef struct ud_branch {
     uint64_t seed; /* follows from its choices, so it names its place in the tree */
     uint64_t laps;
     double weight;
-    double error; /* of its state when that was last seen */
+    double error;     /* of its state when that was last seen */
     uint64_t words[]; /* the four sets below */
 } ud_branch;
 

@@ -11,7 +11,7 @@ typedef struct ud_harvest {
     size_t branches;
     double weight;
     double errors; /* the weighted sum of the squares of their states' */
-    double lost;  /* probability that was dropped, or moved to a state that is nearly the same */
+    double lost;   /* probability that was dropped, or moved to a state that is nearly the same */
 
     /* A key is the bits, and then, if the course has late misreadings, those that await one. */
     ud_ledger outcomes;

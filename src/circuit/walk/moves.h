@@ -5,13 +5,13 @@
 #include "circuit/walk/course.h"
 
 typedef enum ud_move_kind {
-    UD_MOVE_EVOLVE,  /* the operations from `subject` up to `choice` */
-    UD_MOVE_WORD,    /* of the classical bits, for the angles of the next move */
+    UD_MOVE_EVOLVE,   /* the operations from `subject` up to `choice` */
+    UD_MOVE_WORD,     /* of the classical bits, for the angles of the next move */
     UD_MOVE_COLLAPSE, /* of the qubits of the `subject` moves after it, to the values `choice` */
     UD_MOVE_QUBIT,    /* with a `choice` of 1 if it is finished */
-    UD_MOVE_FLIP,    /* a qubit */
-    UD_MOVE_ERROR,   /* one operator of the channel at an operation */
-    UD_MOVE_GAP      /* stands for moves that are forgotten */
+    UD_MOVE_FLIP,     /* a qubit */
+    UD_MOVE_ERROR,    /* one operator of the channel at an operation */
+    UD_MOVE_GAP       /* stands for moves that are forgotten */
 } ud_move_kind;
 
 typedef struct ud_move {
