@@ -188,7 +188,7 @@ def test_resets_and_conditions_match_aer(backend):
     saving.save_density_matrix()
     simulator = AerSimulator(method="density_matrix", noise_model=model, fusion_enable=False)
     before = simulator.run(saving).result().data()["density_matrix"]
-    assert np.abs(undula.density_matrix(circuit, noise=model, backend=backend) - before).max() < 1e-13
+    assert np.abs(undula.density_matrix(circuit, noise=model, backend=backend) - before.data).max() < 1e-13
 
     circuit.measure(1, 0)
     with circuit.if_test((circuit.clbits[0], 1)):
