@@ -18,6 +18,7 @@ from undula._circuit_input import load
 from undula._circuit_results import CircuitResult, Expectation
 from undula._core import encode, ffi, lib, view_of
 from undula._options import Options
+from undula._precision import in_double, take_policy
 from undula.noise import as_option
 
 __all__ = [
@@ -118,12 +119,14 @@ class _Call:
         *,
         takes_rows: bool = False,
     ) -> None:
-        noise = keywords.pop("noise", None)
+        noise, policy = keywords.pop("noise", None), take_policy(keywords)
         self._options = options = Options(lib.undula_circuit_options_create, keywords)
         if noise is not None:
             options.set("noise", as_option(noise, options.notify))
         self._circuit = load(circuit, options)
         self._handle = self._circuit._handle
+        if policy is not None:
+            options.set("in_double", in_double(policy, self._circuit))
         self.rows: tuple[int, ...] = ()
         values = input_values(self._handle, inputs)
         if values is None:
