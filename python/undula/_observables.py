@@ -21,6 +21,7 @@ _Terms = tuple[bytes, Any]
 # An imaginary part below this share of the largest coefficient is rounding.
 _ROUNDING = 1e-12
 _LETTERS = np.frombuffer(b"IXZY", np.uint8)
+_SPARSE_LETTERS = np.frombuffer(b"IZXY", np.uint8)
 _PHASES = np.array([1, -1j, -1, 1j])
 _MOST_PROJECTORS = 20
 
@@ -114,18 +115,24 @@ def _from_paulis(paulis: Any, coefficients: Any) -> _Terms:
 
 
 def _from_sparse_observable(observable: Any) -> _Terms:
-    terms = observable.to_sparse_list()
-    projectors = max((len(word) - sum(map(word.count, "XYZ")) for word, _, _ in terms), default=0)
-    if projectors > _MOST_PROJECTORS:
-        raise errors.LimitError(
-            f"a term has {projectors} projectors, which make 2^{projectors} Pauli strings;"
-            f" use at most {_MOST_PROJECTORS}, or ask for probabilities"
-        )
-    if projectors:
-        terms = observable.as_paulis().to_sparse_list()
-    labels = ["".join(map("{}{}".format, word, qubits)) for word, qubits, _ in terms]
-    # The dense label has the width checked against the circuit's.
-    return _joined([*labels, "I" * observable.num_qubits]), [*(term[2] for term in terms), 0]
+    is_projector = np.asarray(observable.bit_terms) >= len(_SPARSE_LETTERS)
+    if is_projector.any():
+        ends = np.asarray(observable.boundaries)
+        most = np.diff(np.concatenate(([0], np.cumsum(is_projector)))[ends]).max()
+        if most > _MOST_PROJECTORS:
+            raise errors.LimitError(
+                f"a term has {most} projectors, which make 2^{most} Pauli strings;"
+                f" use at most {_MOST_PROJECTORS}, or ask for probabilities"
+            )
+        observable = observable.as_paulis()
+    digits = len(str(observable.num_qubits))
+    names = "".join(f" {qubit:0{digits}}" for qubit in range(observable.num_qubits)).encode()
+    factors = np.frombuffer(names, np.uint8).reshape(-1, digits + 1)[np.asarray(observable.indices)]
+    factors[:, 0] = _SPARSE_LETTERS.take(np.asarray(observable.bit_terms))
+    ends = np.asarray(observable.boundaries, np.int64)[1:] * (digits + 1)
+    labels = np.insert(factors.ravel(), ends, 0).tobytes()
+    # A dense label has the width checked against the circuit's.
+    return labels + _joined(["I" * observable.num_qubits]), np.append(observable.coeffs, 0)
 
 
 def _from_cirq(strings: Sequence[Any], circuit: Any) -> _Terms:
