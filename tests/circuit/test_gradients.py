@@ -7,7 +7,7 @@ import random
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.circuit import ParameterExpression, ParameterVector
+from qiskit.circuit import AnnotatedOperation, ControlModifier, InverseModifier, ParameterExpression, ParameterVector
 from qiskit.circuit.library import efficient_su2, get_standard_gate_name_mapping
 from qiskit.quantum_info import DensityMatrix, Operator, SparsePauliOp, Statevector, SuperOp
 from qiskit.quantum_info import random_unitary
@@ -29,9 +29,8 @@ SHARES = (-1.0) ** np.arange(8) / (32 * np.sin(SHIFTS / 4) ** 2)
 
 
 def with_angles(gate, angles):
-    base = getattr(gate, "base_op", None)
-    if base is not None:
-        return type(gate)(with_angles(base, angles), gate.modifiers)
+    if isinstance(gate, AnnotatedOperation):
+        return AnnotatedOperation(with_angles(gate.base_op, angles), gate.modifiers)
     return type(gate)(*angles) if angles else gate
 
 
@@ -79,10 +78,10 @@ def random_circuit(n, names, seed, modify=True):
         gate = STANDARD[name]
         gate = with_angles(gate, [random_angle(rng) for _ in gate.params])
         if modify and rng.random() < 0.3:
-            gate = gate.inverse(annotated=True)
+            gate = AnnotatedOperation(gate, InverseModifier())
         if modify and gate.num_qubits < 3 and rng.random() < 0.3:
             controls = rng.choice([1, 2])
-            gate = gate.control(controls, ctrl_state=rng.randrange(2**controls), annotated=True)
+            gate = AnnotatedOperation(gate, ControlModifier(controls, rng.randrange(2**controls)))
         circuit.append(gate, rng.sample(range(n), gate.num_qubits))
     return circuit
 
