@@ -103,6 +103,7 @@ def test_composite_and_open_controlled_gates():
     circuit = stirred(6)
     circuit.append(borrowed.to_gate(), [2])
     circuit.append(borrowed.to_instruction(label="again"), [1])
+    borrowed.name = "own"  # Qiskit would control it by its name
     circuit.append(borrowed.to_gate().control(2, ctrl_state=2, annotated=False), [5, 0, 3])
     circuit.cx(0, 1, ctrl_state=0)
     circuit.cu(0.1, 0.2, 0.3, 0.4, 3, 2, ctrl_state=0)
