@@ -17,11 +17,10 @@ from undula._core import lib
 _WORD = 64
 _NAME = re.compile(r"(?<![\w.])([^\W\d]\w*(?:\[\d+\])?)(\(?)")
 _FUNCTIONS = {name.replace("arc", "a"): name for name in FUNCTIONS} | {"abs": "abs", "conj": ""}
-_EXACT = {"BIT_AND": "&", "BIT_OR": "|", "BIT_XOR": "^", "LOGIC_AND": "&&", "LOGIC_OR": "||"}
-_EXACT |= {"SHIFT_RIGHT": ">>", "DIV": "/"}
-_WRAPPING = {"SHIFT_LEFT": "<<", "ADD": "+", "SUB": "-", "MUL": "*"}
-_COMPARING = {"EQUAL": "==", "NOT_EQUAL": "!=", "LESS": "<", "LESS_EQUAL": "<="}
-_COMPARING |= {"GREATER": ">", "GREATER_EQUAL": ">="}
+_OPERATORS = {"BIT_AND": "&", "BIT_OR": "|", "BIT_XOR": "^", "LOGIC_AND": "&&", "LOGIC_OR": "||"}
+_OPERATORS |= {"SHIFT_LEFT": "<<", "SHIFT_RIGHT": ">>", "ADD": "+", "SUB": "-", "MUL": "*", "DIV": "/"}
+_OPERATORS |= {"EQUAL": "==", "NOT_EQUAL": "!=", "LESS": "<", "LESS_EQUAL": "<="}
+_OPERATORS |= {"GREATER": ">", "GREATER_EQUAL": ">="}
 
 Bits = Mapping[Any, int]
 """The library's number for each bit or qubit of one of Qiskit's circuits."""
@@ -57,13 +56,8 @@ def _width(kind: Any) -> int:
     return int(kind.width)
 
 
-def _literal(value: int) -> str:
-    """The library's integers are signed."""
-    return str(value) if value < 1 << _WORD - 1 else f"({value - (1 << _WORD) + 1} - 1)"
-
-
-def _low_bits(text: str, width: int) -> str:
-    return f"(({text}) & {_literal((1 << width) - 1)})"
+def _low_bits(value: object, width: int) -> str:
+    return f"uint[{width}]({value})"
 
 
 class Classical:
@@ -108,7 +102,7 @@ class Classical:
         if isinstance(target, expr.Var) and not target.standalone:
             target = target.var
         if isinstance(target, expr.Expr):
-            return f"{self.value(target, clbits)} == {_literal(value)}"
+            return f"{self.value(target, clbits)} == {value}"
         bits = self._numbers(target, clbits)
         if value >> len(bits):
             return "0"
@@ -130,7 +124,7 @@ class Classical:
         """As an operand: with brackets, if it needs any."""
         width = _width(node.type)
         if isinstance(node, expr.Value):
-            return _literal(int(node.value))
+            return _low_bits(int(node.value), width)
         if isinstance(node, expr.Var):
             return self.variables[node] if node.standalone else self._read(node.var, clbits)
         if isinstance(node, expr.Binary):
@@ -144,16 +138,14 @@ class Classical:
         operand = self.value(node.operand, clbits)
         if isinstance(node, expr.Cast):
             return _low_bits(operand, width)
-        if node.op.name == "NEGATE":
-            return _low_bits(f"0 - {operand}", width)
-        return f"({operand} ^ {_literal((1 << width) - 1)})"
+        return _low_bits(f"{-1 if node.op.name.endswith('NOT') else 0} - {operand}", width)
 
     def _read(self, target: Any, clbits: Bits) -> str:
         bits = self._numbers(target, clbits)
         shifted = (f"uint({self._bits[bit]}) << {place}" for place, bit in enumerate(bits))
         if len(bits) == 1:
             return self._bits[bits[0]]
-        return self._registers.get(bits) or f"({' | '.join(shifted) or 0})"
+        return self._registers.get(bits) or _low_bits(" | ".join(shifted) or 0, len(bits))
 
     def _bit(self, node: Any, clbits: Bits) -> str | None:
         """A fixed bit of a register, which may be of any width."""
@@ -172,13 +164,9 @@ class Classical:
                     test = f"({self.equals(one, int(other.value), clbits)})"
                     return test if name == "EQUAL" else f"(!{test})"
         left, right = self.value(node.left, clbits), self.value(node.right, clbits)
-        if name in _WRAPPING:
-            return _low_bits(f"{left} {_WRAPPING[name]} {right}", width)
         if name == "DIV" and width == _WORD:
             raise errors.InputError("a division of 64 bits is not supported; use 63 or fewer")
-        if name in _COMPARING and _width(node.left.type) == _WORD:
-            left, right = (f"({side} ^ {_literal(1 << _WORD - 1)})" for side in (left, right))
-        return f"({left} {_COMPARING.get(name) or _EXACT[name]} {right})"
+        return _low_bits(f"{left} {_OPERATORS[name]} {right}", width)
 
     def store(self, target: Any, value: str, clbits: Bits) -> None:
         if isinstance(target, expr.Index):

@@ -104,8 +104,9 @@ static void rotate(schur *form, size_t at, ud_complex a, ud_complex b)
 
 static void clear_below(schur *form, size_t row, size_t column)
 {
-    const ud_complex *entry = form->t + row * form->rows + column;
+    ud_complex *entry = form->t + row * form->rows + column;
     rotate(form, row, entry[0], entry[form->rows]);
+    entry[form->rows] = 0;
 }
 
 /* Wilkinson's. It is 0 for a cycle, on which no step gains, so every tenth is arbitrary. */
@@ -122,8 +123,10 @@ static undula_status settle_eigenvalue(schur *form, size_t last)
 {
     const size_t n = form->rows;
     for (int step = 0; step < STEPS_FOR_AN_EIGENVALUE; step++) {
+        /* Among equal eigenvalues, rounding may keep an entry from falling any further. */
+        const double negligible = 0x1p-102 * (1 + step);
         size_t top = last;
-        while (top > 0 && ud_norm(form->t[top * n + top - 1]) > 0x1p-102) top--;
+        while (top > 0 && ud_norm(form->t[top * n + top - 1]) > negligible) top--;
         if (top > 0) form->t[top * n + top - 1] = 0;
         if (top == last) return UNDULA_OK;
         const ud_complex *corner = form->t + top * n + top;
