@@ -144,7 +144,7 @@ class Qulacs:
     def seconds(self, fusion: int) -> float:
         circuit, optimizer = self.circuit.copy(), QuantumCircuitOptimizer()
         if fusion > 1:
-            optimizer.optimize_light(circuit)  # or the search below takes minutes
+            optimizer.optimize_light(circuit)  # after which the blocks below come out fewer
         optimizer.optimize(circuit, fusion)
         state = qulacs.QuantumState(self.n)
         time.sleep(PAUSE)
