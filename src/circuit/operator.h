@@ -72,7 +72,7 @@ static inline ud_complex ud_times(ud_complex a, ud_complex b)
 /* `value` is not zero. */
 static inline ud_complex ud_inverse(ud_complex value)
 {
-    return conj(value) * (1 / ud_norm(value));
+    return conj(value) / ud_norm(value);
 }
 
 /* The norm of what a few roundings leave of a zero, such as cos(pi / 2), beside a 1. */

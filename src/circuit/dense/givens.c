@@ -33,14 +33,14 @@ static bool take_rotation(factoring *f, int turn)
     int plain = UD_GIVENS_PLAIN(turn), phased = UD_GIVENS_PHASED(turn);
     const ud_complex *row = f->rest[row_of[turn]];
     if (ud_negligible(row[UD_MAX(plain, phased)])) return false;
-    /* The rotation is c [[1, t], [-conj(t), 1]] on (plain, phased). */
+    /* The rotation is [[1, t], [-conj(t), 1]] / secant on (plain, phased). */
     ud_complex t = plain > phased ? ud_times(row[phased], ud_inverse(row[plain]))
                                   : -conj(ud_times(row[plain], ud_inverse(row[phased])));
-    double c = 1 / sqrt(1 + ud_norm(t));
+    double secant = sqrt(1 + ud_norm(t));
     for (int i = 0; i < 4; i++) {
         ud_complex a = f->rest[i][plain], b = f->rest[i][phased];
-        f->rest[i][plain] = c * (a + ud_times(conj(t), b));
-        f->rest[i][phased] = c * (b - ud_times(t, a));
+        f->rest[i][plain] = (a + ud_times(conj(t), b)) / secant;
+        f->rest[i][phased] = (b - ud_times(t, a)) / secant;
     }
 
     ud_complex mix = ud_times(t, ud_times(f->scale[phased], ud_inverse(f->scale[plain])));
@@ -49,8 +49,8 @@ static bool take_rotation(factoring *f, int turn)
     double tangent = is_idle ? 0 : cimag(mix) / creal(mix);
     f->coefficients[2 * turn] = tangent;
     f->coefficients[2 * turn + 1] = is_idle ? 0 : creal(mix) - I * (ud_norm(t) / creal(mix));
-    f->scale[plain] *= c;
-    f->scale[phased] = c * ud_times(f->scale[phased], ud_inverse(1 + I * tangent));
+    f->scale[plain] /= secant;
+    f->scale[phased] = ud_times(f->scale[phased], ud_inverse(1 + I * tangent)) / secant;
     return UD_MIN(ud_norm(f->scale[plain]), ud_norm(f->scale[phased])) > LEAST_SCALE_NORM;
 }
 

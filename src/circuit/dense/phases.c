@@ -14,7 +14,7 @@
 static ud_complex direction(ud_complex value)
 {
     double norm = ud_norm(value);
-    return norm > 0 ? value * (1 / sqrt(norm)) : 1;
+    return norm > 0 ? value / sqrt(norm) : 1;
 }
 
 /* ---- Writing steps ---- */
@@ -275,11 +275,13 @@ undula_status ud_plan_rotation(ud_planner *p, const ud_piece *piece, const ud_co
     turn->tangent = f.tangent;
     collect_phases(p, target, &turn->phase);
     turn->phase.constant = ud_times(turn->phase.constant, f.before);
-    p->phase[target] = ud_times(f.after[1], ud_inverse(f.after[0]));
-    p->factor = ud_times(p->factor, f.after[0]);
-    if (piece->is_general)
+    if (piece->is_general) {
+        p->phase[target] = ud_times(f.after[1], ud_inverse(f.after[0]));
+        p->factor = ud_times(p->factor, f.after[0]);
         p->scaled |= piece->qubits;
-    else
-        p->factor *= 1 / sqrt(1 + f.tangent * f.tangent);
+    } else {
+        p->phase[target] = ud_times(f.after[1], conj(f.after[0]));
+        p->factor = ud_times(p->factor, f.after[0] / sqrt(1 + f.tangent * f.tangent));
+    }
     return p->held_count < 2 ? UNDULA_OK : ud_release_rotations(p);
 }
