@@ -5,7 +5,7 @@ import numpy as np
 import undula
 
 QUBITS = 8
-STEPS = 200
+STEPS = 300
 
 hamiltonian = {f"Z{q} Z{(q + 1) % QUBITS}": -1 for q in range(QUBITS)}
 hamiltonian |= {f"X{q}": -1 for q in range(QUBITS)}
@@ -19,7 +19,7 @@ for layer in range(QUBITS // 2):
     ansatz.rx(field, range(QUBITS))
 
 # The same Circuit in every call is planned only once.
-angles = np.full(len(ansatz.inputs), 0.5)
+angles = np.ones(len(ansatz.inputs))
 velocity = np.zeros_like(angles)
 for _ in range(STEPS):
     energy = undula.expectation(ansatz, hamiltonian, inputs=angles, gradient=True)

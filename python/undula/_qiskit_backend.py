@@ -118,7 +118,7 @@ class UndulaSimulator(BackendV2):  # type: ignore[misc]
             )
         run = Run(vars(self.options), options)
         results = [
-            _answer(run, run.load(circuit), inputs)
+            _answer(run, circuit, inputs)
             for circuit, table in zip(circuits, tables, strict=True)
             for inputs in _rows(run.load(circuit), table)
         ]
@@ -198,15 +198,15 @@ def _in_hexadecimal(result: Any, clbits: int) -> dict[str, Any]:
     return data
 
 
-def _answer(run: Run, experiment: Experiment, inputs: Any) -> Any:
-    shots = run.options["shots"]
+def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
+    experiment, shots = run.load(circuit), run.options["shots"]
     data: dict[str, Any] = {}
     runs: list[Any] = []
     if experiment.has_outcomes:
         runs.append(run.sample(experiment, inputs, shots, run.options["memory"]))
-        data |= _in_hexadecimal(runs[0], experiment.source.num_clbits)
+        data |= _in_hexadecimal(runs[0], circuit.num_clbits)
     if experiment.saves:
-        by_name = dict(zip(experiment.circuit.inputs, inputs, strict=True))
+        by_name = dict(zip(experiment.inputs, inputs, strict=True))
         saved, more = _qiskit_saves.answer(
             experiment.saves, by_name, run.keywords_for_averages(), run.options["zero_threshold"]
         )
@@ -218,7 +218,7 @@ def _answer(run: Run, experiment: Experiment, inputs: Any) -> Any:
         success=True,
         data=ExperimentResultData(**data),
         status="DONE",
-        header=_header(experiment.source),
+        header=_header(circuit),
         seed_simulator=runs[0].seed if runs else None,
         time_taken=about.get("time_taken", 0.0),
         metadata=about,

@@ -88,7 +88,7 @@ class _Primitive:
 
 
 def _rows(pub: Any, experiment: Experiment) -> NDArray[np.float64]:
-    names, values = experiment.circuit.inputs, pub.parameter_values
+    names, values = experiment.inputs, pub.parameter_values
     return np.reshape(values.as_array(names) if names else (), (values.size, len(names)))
 
 
@@ -119,8 +119,9 @@ class SamplerV2(_Primitive, BaseSamplerV2):  # type: ignore[misc]
     def run(self, pubs: Iterable[Any], *, shots: int | None = None) -> _Job:
         """It returns when the job is done, and raises any error itself."""
         shots = self._default_shots if shots is None else shots
+        coerced = [SamplerPub.coerce(pub, shots) for pub in pubs]
         run = self._begin()
-        return _Job([_sample(run, pub) for pub in [SamplerPub.coerce(x, shots) for x in pubs]])
+        return _Job([_sample(run, pub) for pub in coerced])
 
 
 def _sample(run: Run, pub: Any) -> Any:
@@ -187,13 +188,14 @@ def _blocks(pub: Any) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any]
     answers, a row for each row."""
     if not pub.size:
         return
+    everywhere = np.zeros(pub.shape, int)
     rows, observables = (
-        np.broadcast_to(np.arange(part.size).reshape(part.shape), pub.shape).ravel()
+        (np.arange(part.size).reshape(part.shape) + everywhere).ravel()
         for part in (pub.parameter_values, pub.observables)
     )
     places = np.argsort(rows, kind="stable").reshape(pub.parameter_values.size, -1)
     firsts = observables[places[:, 0]]  # in a broadcast, the first observable settles the rest
-    for first in np.unique(firsts):
+    for first in dict.fromkeys(firsts.tolist()):
         chosen = np.flatnonzero(firsts == first)
         yield chosen, observables[places[chosen[0]]], places[chosen]
 

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Mapping
 from typing import Any
+
+from qiskit import QuantumCircuit
 
 import undula
 from undula import _qiskit_options, _qiskit_saves, errors, noise
@@ -29,12 +32,39 @@ class Experiment:
     """A QuantumCircuit, converted."""
 
     def __init__(self, source: Any, quiet: bool | None) -> None:
-        if not hasattr(source, "count_ops"):
-            raise errors.InputTypeError(f"give QuantumCircuits, not {type(source).__name__}")
-        self.source = source  # which also keeps its id its own
         rest, self.saves = _qiskit_saves.split(source)
         self.circuit = undula.Circuit.load(rest, quiet=quiet)
+        self.inputs = self.circuit.inputs
         self.has_outcomes = _writes_bits(rest)
+
+
+def _contents(circuit: Any) -> list[Any] | None:
+    """All that a conversion depends on; or None if an instruction could change unseen."""
+    contents = [list(circuit.qubits), list(circuit.clbits), circuit.cregs[:], circuit.global_phase]
+    for item in circuit.data:
+        name = item.name
+        if not item.is_standard_gate() and name not in ("measure", "barrier"):
+            return None
+        contents += name, item.label, item.qubits, item.clbits, item.params
+    return contents
+
+
+# By a circuit's id, for as long as it lives. An optimiser sends the same one in job after job.
+_kept: dict[int, tuple[list[Any], Experiment]] = {}
+
+
+def _convert(source: Any, quiet: bool | None) -> Experiment:
+    if not isinstance(source, QuantumCircuit):
+        raise errors.InputTypeError(f"give QuantumCircuits, not {type(source).__name__}")
+    contents = _contents(source) if source.num_parameters else None
+    if contents is None:
+        return Experiment(source, quiet)
+    kept = _kept.get(id(source))
+    if kept is None:
+        weakref.finalize(source, _kept.pop, id(source), None)
+    if kept is None or kept[0] != contents:
+        kept = _kept[id(source)] = contents, Experiment(source, quiet)
+    return kept[1]
 
 
 class Run:
@@ -55,8 +85,9 @@ class Run:
         Options(lib.undula_circuit_options_create, {"quiet": self.options["quiet"]}).notify(message)
 
     def load(self, circuit: Any) -> Experiment:
+        """The caller holds the job's circuits until it ends, so no two share an id."""
         if id(circuit) not in self._experiments:
-            self._experiments[id(circuit)] = Experiment(circuit, self.options["quiet"])
+            self._experiments[id(circuit)] = _convert(circuit, self.options["quiet"])
         return self._experiments[id(circuit)]
 
     def next_seed(self) -> int | None:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from circuit.helpers import assert_sampled_from
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
-from qiskit.circuit import ParameterVector
+from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import efficient_su2
 from qiskit.primitives import StatevectorEstimator, StatevectorSampler
 from qiskit.quantum_info import SparseObservable, SparsePauliOp, Statevector
@@ -93,12 +93,20 @@ def test_projectors_and_fixed_circuits():
     assert values == pytest.approx([np.sin(0.5) ** 2, np.sin(1)])
 
 
-def test_a_changed_circuit_is_converted_again():
-    circuit, estimator = QuantumCircuit(1), EstimatorV2()
-    circuit.rx(1, 0)
-    assert estimator.run([(circuit, "Z")]).result()[0].data.evs == pytest.approx(np.cos(1))
-    circuit.data[0] = circuit.data[0].replace(params=[2.0])
-    assert estimator.run([(circuit, "Z")]).result()[0].data.evs == pytest.approx(np.cos(2))
+def test_a_circuit_is_converted_again_only_once_it_changes(monkeypatch):
+    loads, load = [], undula.Circuit.load
+    monkeypatch.setattr(undula.Circuit, "load", lambda *a, **k: loads.append(1) or load(*a, **k))
+    theta, circuit = Parameter("theta"), QuantumCircuit(1)
+
+    def value(angle):
+        return EstimatorV2().run([(circuit, "Z", [angle])]).result()[0].data.evs
+
+    circuit.rx(theta, 0)
+    assert [value(1), value(2), len(loads)] == pytest.approx([np.cos(1), np.cos(2), 1])
+    circuit.assign_parameters({theta: 3 * theta}, inplace=True)
+    assert value(1) == pytest.approx(np.cos(3))
+    circuit.x(0)
+    assert value(1) == pytest.approx(-np.cos(3))
 
 
 def test_precision_is_gaussian_noise():
