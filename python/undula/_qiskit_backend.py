@@ -5,10 +5,11 @@ from __future__ import annotations
 import datetime
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+from qiskit.circuit import Parameter
 from qiskit.providers import BackendV2, JobStatus, JobV1, Options
 from qiskit.result import Result
 from qiskit.result.models import ExperimentResult, ExperimentResultData
@@ -173,9 +174,16 @@ def _noise_of(backend: Any) -> Any:
     return None if model.is_ideal() else model
 
 
-def _rows(experiment: Experiment, table: Mapping[Any, Any] | None) -> Iterator[Any]:
-    values = input_values(experiment.circuit._handle, table)
-    return iter([()] if values is None else values.reshape(-1, values.shape[-1]))
+def _rows(experiment: Experiment, table: Mapping[Any, Any] | None) -> Iterable[Any]:
+    """A table may hold parameters that the transpiler has since done away with."""
+    table, names = table or {}, set(experiment.inputs)
+    spare = {key for key in table if isinstance(key, Parameter) and key.name not in names}
+    values = input_values(
+        experiment.circuit._handle, {key: table[key] for key in table.keys() - spare}
+    )
+    if values is None:
+        return [()] * max((np.size(table[key]) for key in spare), default=1)
+    return list(values.reshape(-1, values.shape[-1]))
 
 
 def _header(circuit: Any) -> dict[str, Any]:
@@ -189,9 +197,9 @@ def _header(circuit: Any) -> dict[str, Any]:
     }
 
 
-def _in_hexadecimal(result: Any, clbits: int) -> dict[str, Any]:
+def _in_hexadecimal(result: Any) -> dict[str, Any]:
     outcomes = result._outcomes
-    keys = [hex(int(key.replace(" ", "")[-clbits:], 2)) for key in outcomes.keys()]  # noqa: SIM118
+    keys = [hex(int(key.replace(" ", ""), 2)) for key in outcomes.keys()]  # noqa: SIM118
     data: dict[str, Any] = {"counts": dict(zip(keys, outcomes.amounts().tolist(), strict=True))}
     if outcomes.records is not None:
         data["memory"] = np.array(keys, object)[outcomes.records].tolist()
@@ -204,12 +212,14 @@ def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
     runs: list[Any] = []
     if experiment.has_outcomes:
         runs.append(run.sample(experiment, inputs, shots, run.options["memory"]))
-        data |= _in_hexadecimal(runs[0], circuit.num_clbits)
+        data |= _in_hexadecimal(runs[0])
     if experiment.saves:
         by_name = dict(zip(experiment.inputs, inputs, strict=True))
-        saved, more = _qiskit_saves.answer(
-            experiment.saves, by_name, run.keywords_for_averages(), run.options["zero_threshold"]
-        )
+        keywords = run.keywords_for_averages()
+        if runs:  # what is noticed of a part of the circuit may not hold of the whole
+            keywords["quiet"] = True
+        threshold = run.options["zero_threshold"]
+        saved, more = _qiskit_saves.answer(experiment.saves, by_name, keywords, threshold)
         data |= saved
         runs += more
     about = metadata(runs)

@@ -14,15 +14,15 @@ from undula._options import Options
 from undula._core import lib
 
 
-def _writes_bits(circuit: Any) -> bool:
+def _measures(circuit: Any) -> bool:
     """If it does not, Aer gives no counts, where Undula would measure every qubit."""
     if not circuit.num_clbits:
         return False
-    if not circuit.count_ops().keys().isdisjoint(("measure", "store")):
+    if "measure" in circuit.count_ops():
         return True
     operations = (instruction.operation for instruction in circuit.data if instruction.clbits)
     return any(
-        inner is None or _writes_bits(inner)
+        inner is not None and _measures(inner)
         for operation in operations
         for inner in getattr(operation, "blocks", None) or [getattr(operation, "definition", None)]
     )
@@ -35,7 +35,7 @@ class Experiment:
         rest, self.saves = _qiskit_saves.split(source)
         self.circuit = undula.Circuit.load(rest, quiet=quiet)
         self.inputs = self.circuit.inputs
-        self.has_outcomes = _writes_bits(rest)
+        self.has_outcomes = _measures(rest)
 
 
 def _contents(circuit: Any) -> list[Any] | None:

@@ -15,6 +15,8 @@ from undula.noise import NoiseModel
 
 _ALWAYS = ("measure", "reset", "delay")
 _UNIVERSAL = ("id", "rz", "sx", "cx")  # which Aer's noise models start with
+# The transpiler can turn only these round, to suit a coupling map.
+_REVERSIBLE = ("cx", "cz", "ecr", "swap", "rzx", "rxx", "ryy", "rzz")
 _CONTROL_FLOW = {
     "if_else": circuit.IfElseOp,
     "while_loop": circuit.WhileLoopOp,
@@ -76,7 +78,10 @@ def make_target(basis: list[str] | None, coupling: Any, qubits: int | None) -> A
             )
         qubits = qubits or coupling.size()
     target = Target(description="Undula's simulator", num_qubits=qubits)
+    is_one_way = coupling is not None and not coupling.is_symmetric
     for name, gate in _gates(basis).items():
+        if basis is None and is_one_way and gate.num_qubits == 2 and name not in _REVERSIBLE:
+            continue
         if coupling is None or (not isinstance(gate, type) and gate.num_qubits == 0):
             target.add_instruction(gate, name=name)
         elif not isinstance(gate, type) and gate.num_qubits <= 2:

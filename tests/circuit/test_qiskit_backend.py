@@ -90,6 +90,7 @@ def test_parameter_binds_make_an_experiment_each():
     assert result.get_counts()[:2] == [{"0": 9}, {"1": 9}]
     assert result.get_statevector(1).data == pytest.approx([0, -1j])
     assert set(result.get_counts("bell")) <= {"00", "11"}
+    assert len(run(bell(), parameter_binds=[{theta: [1, 2, 3]}]).result().results) == 3
     with pytest.raises(undula.InputError, match="theta have no value"):
         run(circuit)
     with pytest.raises(undula.InputError, match="one for each circuit"):
@@ -195,15 +196,17 @@ def test_a_noise_model_sets_the_basis_and_the_counts(method):
     assert "h" not in backend.operation_names
 
 
-def test_a_coupling_map_routes():
-    backend = UndulaSimulator(coupling_map=[[0, 1], [1, 2]], basis_gates=["u", "cz"])
+@pytest.mark.parametrize("basis", [None, ["u", "cz"]])
+def test_a_coupling_map_routes(basis):
+    backend = UndulaSimulator(coupling_map=[[0, 1], [1, 2]], basis_gates=basis)
     circuit = QuantumCircuit(3)
     circuit.x([0, 1])
     circuit.ccx(0, 1, 2)
+    circuit.cs(1, 0)
     circuit.measure_all()
     compiled = transpile(circuit, backend, seed_transpiler=1)
-    pairs = {frozenset(compiled.find_bit(q).index for q in cz.qubits) for cz in compiled.get_instructions("cz")}
-    assert pairs == {frozenset([0, 1]), frozenset([1, 2])}
+    places = {tuple(compiled.find_bit(q).index for q in item.qubits) for item in compiled.data}
+    assert {place for place in places if len(place) == 2} == {(0, 1), (1, 2)}
     assert backend.run(compiled, shots=5).result().get_counts() == {"111": 5}
 
 
