@@ -10,8 +10,8 @@ from qiskit import QuantumCircuit
 
 import undula
 from undula import _qiskit_options, _qiskit_saves, errors, noise
-from undula._options import Options
 from undula._core import lib
+from undula._options import Options
 
 
 def _measures(circuit: Any) -> bool:
@@ -95,7 +95,9 @@ class Run:
 
     def sample(self, experiment: Experiment, inputs: Any, shots: int, memory: bool) -> Any:
         more = {"inputs": inputs, "seed": self.next_seed(), "memory": bool(memory)}
-        return _qiskit_options.ask(undula.simulate, experiment.circuit, shots, **self.keywords, **more)
+        return _qiskit_options.ask(
+            undula.simulate, experiment.circuit, shots, **self.keywords, **more
+        )
 
     def keywords_for_averages(self) -> dict[str, Any]:
         """Only trajectories have a use for shots."""

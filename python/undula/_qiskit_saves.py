@@ -185,7 +185,9 @@ class _Asker:
 
 _ANSWERS: dict[str, Callable[[_Asker], Any]] = {
     "save_statevector": lambda asker: Statevector(asker.vector()),
-    "save_statevector_dict": lambda asker: {hex(i): z for i, z in asker.nonzero(asker.vector()).items()},
+    "save_statevector_dict": lambda asker: {
+        hex(i): z for i, z in asker.nonzero(asker.vector()).items()
+    },
     "save_state": _Asker.state,
     "save_density_matrix": lambda asker: DensityMatrix(asker.matrix()),
     "save_amplitudes": lambda asker: asker.vector()[asker.operation.params],

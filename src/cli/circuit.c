@@ -83,8 +83,9 @@ static undula_status check_files(const invocation *own)
     for (size_t k = 0; k < FILE_COUNT; k++)
         for (size_t i = 0; i < UD_COUNT(sources); i++)
             if (ud_same_file(sources[i], paths[k]))
-                return ud_fail(UNDULA_EINVAL, "%s is both the %s and the output; give %s its own file",
-                               paths[k], roles[i], names[k]);
+                return ud_fail(UNDULA_EINVAL,
+                               "%s is both the %s and the output; give %s its own file", paths[k],
+                               roles[i], names[k]);
     return UNDULA_OK;
 }
 
@@ -115,7 +116,8 @@ static undula_status gather_repeated_flags(invocation *own)
     const cli_call *call = own->call;
     for (const cli_text_flag *flag = call->texts; flag < call->texts + call->text_count; flag++) {
         if (strcmp(flag->name, "observable") == 0) UD_TRY(add_observable(own, flag->value));
-        if (strcmp(flag->name, "input") == 0) UD_TRY(UD_LIST_ADD(own->assignments, &flag->value, 1));
+        if (strcmp(flag->name, "input") == 0)
+            UD_TRY(UD_LIST_ADD(own->assignments, &flag->value, 1));
         if (strcmp(flag->name, "amplitudes") == 0)
             UD_TRY(add_states(&own->answers.states, flag->value));
     }
@@ -156,8 +158,8 @@ static undula_status ask_for_state(invocation *own)
 {
     const undula_options *options = own->call->options;
     const cli_words *states = &own->answers.states;
-    bool is_mixed =
-        !states->count && (own->settings->noise || own->settings->method == UD_METHOD_DENSITY_MATRIX);
+    bool is_mixed = !states->count &&
+                    (own->settings->noise || own->settings->method == UD_METHOD_DENSITY_MATRIX);
     if (states->count) {
         UD_TRY(undula_circuit_amplitudes(own->circuit, states->items, states->count, options,
                                          &own->state));
@@ -244,8 +246,8 @@ static undula_status run(const cli_call *call)
     undula_status closed = cli_outputs_close(own.files, FILE_COUNT, status);
     if (!status) status = closed;
     if (!status)
-        status =
-            call->json ? cli_circuit_print_json(&own.answers) : cli_circuit_print_text(&own.answers);
+        status = call->json ? cli_circuit_print_json(&own.answers)
+                            : cli_circuit_print_text(&own.answers);
     release(&own);
     return status;
 }

@@ -58,7 +58,8 @@ static bool all_agree(const histogram *bars, size_t column)
     return true;
 }
 
-/* Adds a column of the keys to the labels, or a mark in its place. Full labels lose their middle. */
+/* Adds a column of the keys to the labels, or a mark in its place. Full labels lose their middle.
+ */
 static void add_column(histogram *bars, size_t column, bool is_left_out)
 {
     enum { MIDDLE = LONGEST_LABEL / 2 - 1 };

@@ -266,7 +266,9 @@ static undula_status draw_panels(const plot *own)
 undula_status cli_wave_plot(FILE *stream, const cli_wave_run *run)
 {
     const ud_wave_solver *solver = run->solver;
-    plot own = {.run = run, .figure = {.stream = stream, .kind = solver->rank == 1 ? CLI_CURVES : CLI_PICTURES}};
+    plot own = {
+        .run = run,
+        .figure = {.stream = stream, .kind = solver->rank == 1 ? CLI_CURVES : CLI_PICTURES}};
     own.labels = cli_wave_labels_of(run);
     ud_text title = {0};
     cli_wave_figure_title(run, &title);

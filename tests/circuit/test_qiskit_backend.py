@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from circuit.helpers import assert_sampled_from
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
 from qiskit.circuit import Parameter, library
 from qiskit.primitives import BackendEstimatorV2, BackendSamplerV2
@@ -14,6 +13,7 @@ from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 
 import undula
+from circuit.helpers import assert_sampled_from
 from undula.qiskit import UndulaSimulator
 
 OPERATOR = SparsePauliOp(["XZ", "YY", "IZ"], [0.5, -1, 2])
@@ -111,7 +111,9 @@ def test_saves_of_a_pure_state_are_aers():
     circuit.save_expectation_value(OPERATOR, [2, 1])
     circuit.save_expectation_value_variance(OPERATOR, [0, 2])
     aer = AerSimulator(fusion_enable=False, method="statevector")
-    assert_same_data(UndulaSimulator().run(circuit).result().data(), aer.run(circuit).result().data())
+    assert_same_data(
+        UndulaSimulator().run(circuit).result().data(), aer.run(circuit).result().data()
+    )
 
 
 def test_saves_of_a_noisy_state_are_aers():
@@ -227,7 +229,10 @@ def test_aers_options():
     backend = UndulaSimulator(**AerSimulator().options)
     backend.set_options(precision="single", max_parallel_threads=0, blocking_qubits=20)
     assert backend.run(bell()).result().results[0].metadata["precision"] == "single"
-    assert backend.run(bell(), device="reference").result().results[0].metadata["backend"] == "reference"
+    assert (
+        backend.run(bell(), device="reference").result().results[0].metadata["backend"]
+        == "reference"
+    )
     with pytest.warns(undula.Notice, match="'seed' .*seed_simulator.* ignored"):
         backend.run(bell(), seed=1)
     with pytest.raises(undula.LimitError):

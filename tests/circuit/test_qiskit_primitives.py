@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from circuit.helpers import assert_sampled_from
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister
 from qiskit.circuit import Parameter, ParameterVector
 from qiskit.circuit.library import efficient_su2
@@ -12,6 +11,7 @@ from qiskit_aer import AerSimulator, primitives
 from qiskit_aer.noise import NoiseModel, depolarizing_error
 
 import undula
+from circuit.helpers import assert_sampled_from
 from undula.qiskit import EstimatorV2, SamplerV2, UndulaSimulator
 
 ANSATZ = efficient_su2(3, reps=1)
@@ -42,12 +42,17 @@ def test_bit_arrays_are_qiskits():
     ours, qiskits = (kind().run(pubs, shots=4).result() for kind in (SamplerV2, StatevectorSampler))
     for mine, theirs in zip(ours, qiskits, strict=True):
         assert dict(mine.data) == dict(theirs.data)
-        assert (mine.data.shape, mine.metadata["shots"]) == (theirs.data.shape, theirs.metadata["shots"])
+        assert (mine.data.shape, mine.metadata["shots"]) == (
+            theirs.data.shape,
+            theirs.metadata["shots"],
+        )
 
 
 def test_registers_may_overlap():
     circuit = QuantumCircuit(3, 3)
-    circuit.add_register(ClassicalRegister(name="ends", bits=[circuit.clbits[2], circuit.clbits[0]]))
+    circuit.add_register(
+        ClassicalRegister(name="ends", bits=[circuit.clbits[2], circuit.clbits[0]])
+    )
     circuit.x(2)
     circuit.measure(range(3), range(3))
     data = SamplerV2(default_shots=2).run([circuit]).result()[0].data
