@@ -8,6 +8,7 @@ import pytest
 
 import undula
 from circuit.helpers import HEADER, distance, qiskit_state
+from circuit.programs import outcomes
 
 BELL = HEADER + "// a pair\nqreg q[2];\nh q[0];\ncx q[0], q[1];\n"
 
@@ -55,6 +56,49 @@ def test_definitions_and_broadcast_match_qiskit():
 def test_a_program_may_define_the_later_additions_itself():
     program = HEADER + "gate swap a, b { x a; } opaque delay(t) a; qreg q[2]; swap q[0], q[1];"
     assert undula.statevector(program + "delay(100) q; u0(1) q;").tolist() == [0, 1, 0, 0]
+
+
+def test_a_register_may_share_its_name_with_a_gate_or_a_word_of_version_3():
+    program = """qreg x[1]; qreg input[1]; creg end[2]; gate box(angle) bit { rx(angle) bit; }
+        x x; box(pi) input; measure x -> end[0]; if (end == 1) measure input -> end[1];"""
+    assert outcomes(HEADER + program) == pytest.approx({"11": 1})
+
+
+def test_a_body_keeps_the_gate_that_its_name_then_stood_for():
+    program = "gate g a, b { swap a, b; } gate swap a, b { } qreg q[2]; x q[0]; g q[0], q[1];"
+    assert undula.statevector(HEADER + program).tolist() == [0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        (f"c == {2**300 + 1}", True),
+        (f"c == {2**300}", False),
+        ("c == 1", False),
+        (f"c == {2**300 + 2**400 + 1}", False),
+        (f"c > {2**300}", True),
+        (f"c <= {2**300 - 1}", False),
+        (f"c < {2**300 + 2**63}", True),
+        ("c != 0", True),
+        ("c[300] == 1", True),
+    ],
+    ids=range(9),
+)
+def test_conditions_of_any_width(test, holds):
+    program = f"""qreg q[2]; creg c[301]; creg d[1]; x q[0];
+        measure q[0] -> c[0]; measure q[0] -> c[300]; if ({test}) x q[1]; measure q[1] -> d;"""
+    assert outcomes(program) == pytest.approx({f"{holds:d} 1{'0' * 299}1": 1})
+
+
+def test_tkets_gates_and_classical_expressions():
+    program = """OPENQASM 2.0; include "hqslib1_dev.inc";
+        qreg q[2]; creg a[3]; creg b[3]; creg c[6];
+        U1q(0.5*pi, 0.5*pi) q[0]; ZZ q[0], q[1]; RZZ(-0.5*pi) q[0], q[1]; Rz(pi) q[0]; h q[0];
+        sleep(1) q[0]; order2 q[0], q[1]; barrier q[0], a[1];
+        measure q[0] -> a[0];
+        a[2] = (~ a[1]); b = 6; c = ((a * b) + (a ^ b)) - (b >> 1); b = (a << 1);
+        if (c >= 30) b[0] = a[0] & a[2];"""
+    assert outcomes(program) == pytest.approx({"011110 011 101": 1})
 
 
 @pytest.mark.parametrize(
@@ -107,9 +151,9 @@ def test_an_error_shows_its_place(tmp_path):
         ("h q[0]\nh q[1];", "expected ';'"),
         ("h q[0], ", "the text ends"),
         ("h r[0];", "register 'r' is not declared"),
-        ("h c[0];", "'c' is a creg"),
+        ("h c[0];", "'c' is classical"),
         ("h q[1.5];", "a whole number"),
-        ("h q[-1];", "a whole number"),
+        ("h q[-1];", "index -1 is outside"),
         ("h q[18446744073709551616];", "outside register"),
         ("H q[0];", "did you mean 'h'"),
         ("hadamard q[0];", "gate 'hadamard' is not defined"),
@@ -126,7 +170,7 @@ def test_an_error_shows_its_place(tmp_path):
         ("gate g(x) a { rx(sqrt(x)) a; } g(-1) q;", "not a finite"),
         ("gate h a { }", "already defined"),
         ("gate g a { g a; }", "calls itself"),
-        ("gate g a, a { }", "'a' is taken"),
+        ("gate g a, a { }", "'a' is already declared"),
         ("gate g a { h q; }", "own qubits"),
         ("gate g a { cx a, a; }", "given twice"),
         ("gate g a { measure a -> c[0]; }", "cannot stand in the body"),
@@ -137,12 +181,12 @@ def test_an_error_shows_its_place(tmp_path):
         ("/* h q;", "has no '*/'"),
         ("h q; \0", "\\x00"),
         ("OPENQASM 2.0;", "first statement"),
-        ("reset q[0];", "'reset' makes this a dynamic circuit"),
-        ("if (c == 1) x q[0];", "'if' makes this a dynamic circuit"),
-        ("measure q -> c; h q[1];", "mid-circuit measurement (q[1]"),
-        ("qubit[2] r;", "OpenQASM 3"),
-        ("c[0] = measure q[0];", "OpenQASM 3"),
-        ("ctrl @ x q[0], q[1];", "OpenQASM 3"),
+        ("if (c == 1) x r[0];", "register 'r' is not declared"),
+        ("if (d == 1) x q[0];", "'d' is not defined"),
+        ("reset c;", "qubits are needed"),
+        ("measure q[0];", "expected '->'"),
+        ("rx(1 \u2212 2) q;", "expected ',' or ')'"),
+        ("extern [32] = add([32]);", "'extern' is not supported"),
     ],
 )
 def test_errors(statement, words):
@@ -152,7 +196,7 @@ def test_errors(statement, words):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("", "no qubits"), (BELL.encode("utf-16"), "UTF-16"), ("OPENQASM 3.0;", "OpenQASM 3")],
+    [("", "no qubits"), (BELL.encode("utf-16"), "UTF-16"), ("OPENQASM 4;", "OpenQASM 4")],
 )
 def test_whole_texts_that_are_refused(text, words):
     with pytest.raises(undula.InputError, match=words):
@@ -169,14 +213,14 @@ def tower(levels, base, copies=2):
     ("program", "words"),
     [
         (tower(200, "x a;"), "the limit is 1000000000"),
-        (tower(29, "x a;") + "g29 q;", "1073741824 operations"),
+        (tower(28, "x a;") + "g28 q;", "1610612734 operations"),
         ("qreg q[1000000];" + "h q;" * 1001, "the limit is 1000000000"),
         (tower(300, "x a;", copies=1), "limit of 256"),
         ("qreg q[1]; rx(" + "(" * 100_000, "limit of 256"),
         ("qreg q[1]; rx(" + "2^" * 100_000, "limit of 256"),
         ("qreg q[600000]; qreg r[400001];", "limit of 1000000 qubits"),
         ("qreg q[1]; creg c[99999999999999999999999];", "limit of 1000000 classical bits"),
-        (tower(27, "x a;"), "134217728 operations needs"),
+        (tower(27, "x a;"), "402653183 operations needs"),
     ],
     ids=range(9),
 )
@@ -197,4 +241,4 @@ def test_a_tower_of_empty_gates_costs_nothing():
 
 
 def test_millions_of_operations_are_all_kept():
-    assert undula.statevector(tower(14, "x a;", copies=3)).tolist() == [0, 1]
+    assert undula.statevector(tower(3, "x a;", copies=129)).tolist() == [0, 1]

@@ -97,12 +97,13 @@ static undula_status find_width(const ud_reader *r, size_t first, uint32_t *widt
 
 /* ---- Adding a call ---- */
 
-/* A whole power of several gates repeats them. */
+/* A whole power repeats its gate, unless that is as simple as a rotation. */
 static double cost_of(const ud_reader *r, const ud_call *call)
 {
     const ud_definition *callee = &r->definitions.items[call->definition];
     double operations = callee->operations;
-    for (size_t i = 0; !callee->gate && i < call->modifier_count; i++) {
+    if (callee->gate && callee->parameters < 2) return operations;
+    for (size_t i = 0; i < call->modifier_count; i++) {
         const ud_modifier *modifier = &r->modifiers.items[call->modifiers + i];
         if (modifier->word == UD_WORD_POW && ud_datum_is_number(modifier->amount))
             operations *= fmax(1, fabs(modifier->amount.number.real));

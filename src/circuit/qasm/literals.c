@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "circuit/qasm/expression.h"
+#include "formats/table_numbers.h"
 
 #define SAFE_DIGITS 18 /* that any 64-bit integer holds */
 
@@ -9,7 +10,7 @@ static undula_status read_real(const ud_reader *r, const ud_token *token, ud_dat
 {
     const char *end = token->text + token->length;
     *value = ud_datum_real(0);
-    if (ud_scan_real(token->text, end, &value->number.real) != end) {
+    if (!ud_cell_is_number((ud_cell){token->text, token->length}, &value->number.real)) {
         ud_text plain = {0};
         for (const char *at = token->text; at < end; at++)
             if (*at != '_') ud_text_append(&plain, at, 1);
