@@ -32,11 +32,11 @@ typedef struct ud_symbol {
 } ud_symbol;
 
 /* A variable, or one element of an array. It takes hidden bits only once a run must hold it. */
-typedef struct ud_cell {
+typedef struct ud_qasm_cell {
     ud_datum value; /* if it is known; it reads no bits */
     bool is_known;
     uint32_t first_bit; /* or UD_NONE */
-} ud_cell;
+} ud_qasm_cell;
 
 typedef struct ud_bit_run {
     uint32_t first, count;
@@ -85,7 +85,7 @@ typedef struct ud_reader {
     /* Variables. */
     UD_LIST(ud_symbol) symbols;
     size_t scope, frame; /* the first symbols of the innermost block, and of the subroutine */
-    UD_LIST(ud_cell) cells;
+    UD_LIST(ud_qasm_cell) cells;
     UD_LIST(uint32_t) listed;
     UD_LIST(uint8_t) bit_values; /* what each classical bit is known to hold */
     UD_LIST(ud_bit_run) spare_bits, borrowed_bits;

@@ -111,18 +111,18 @@ static ud_datum load(ud_reader *r, uint32_t first_bit, ud_type type)
 
 static ud_datum read_cell(ud_reader *r, uint32_t number)
 {
-    const ud_cell *cell = &r->cells.items[number];
+    const ud_qasm_cell *cell = &r->cells.items[number];
     return cell->is_known ? cell->value : load(r, cell->first_bit, cell->value.type);
 }
 
-static undula_status store(ud_reader *r, const char *at, ud_cell *cell, ud_datum value)
+static undula_status store(ud_reader *r, const char *at, ud_qasm_cell *cell, ud_datum value)
 {
     uint32_t count = ud_type_bits(value.type);
     if (cell->first_bit == UD_NONE) UD_TRY(ud_qasm_take_bits(r, at, count, &cell->first_bit));
     return assign(r, at, (ud_bit_run){cell->first_bit, count}, value);
 }
 
-static undula_status write_cell(ud_reader *r, const char *at, ud_cell *cell, ud_datum value)
+static undula_status write_cell(ud_reader *r, const char *at, ud_qasm_cell *cell, ud_datum value)
 {
     cell->is_known = !ud_datum_reads_bits(&r->calculator, value);
     cell->value = value;
@@ -139,7 +139,7 @@ undula_status ud_symbol_store(ud_reader *r, const char *at, uint32_t number, boo
         if (symbol->kind == UD_SYMBOL_BITS) {
             r->bit_values.items[item] = UD_BIT_UNKNOWN;
         } else if (r->cells.items[item].is_known) {
-            ud_cell *cell = &r->cells.items[item];
+            ud_qasm_cell *cell = &r->cells.items[item];
             UD_TRY(store(r, at, cell, cell->value));
             cell->is_known = !then_forget;
         }
