@@ -72,7 +72,8 @@ def statevector(
     """The amplitudes before a circuit's final measurements, in Qiskit's order and phase.
 
     Qubit 0 is the least significant bit of the index. The array is complex128, or complex64 with
-    `precision="single"`. For its error bound too, use `simulate(circuit, amplitudes=True)`.
+    `precision="single"` and where `"adaptive"` or a policy ends in single. For its error bound too,
+    use `simulate(circuit, amplitudes=True)`.
     """
     result = _Call(circuit, inputs, options).ask(lib.undula_circuit_statevector)
     return view_of(result.amplitudes, result)

@@ -1,13 +1,17 @@
 #include "circuit/precision.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
+#include "circuit/dense/density.h"
 #include "circuit/dense/rounding.h"
 #include "circuit/observe/observable.h"
 #include "circuit/task.h"
 
 #define DEFAULT_TOLERANCE 1e-4
+/* On a state, whose error is taken to be small wherever it is used. */
+#define MOST_TOLERANCE 0.1
 /* Below this, single precision could not run enough gates to pay for leaving it. */
 #define LEAST_TOLERANCE_FOR_SINGLE (16 * UD_SINGLE_ROUNDING)
 
@@ -72,32 +76,41 @@ undula_status ud_precision_wish(const ud_circuit_task *task, const ud_job *job, 
 
 /* ---- The rule ---- */
 
-/* What the answer's error is to a state's. */
-static double sensitivity(const ud_circuit_task *task)
+/* The most that the answer's error is to a state's. */
+static undula_status find_sensitivity(const ud_circuit_task *task, double *sensitivity)
 {
-    if (task->question != UD_ASK_EXPECTATION) return 1;
-    double weight = 0;
-    for (size_t i = 0; i < task->count; i++)
-        weight = fmax(weight, ud_observable_weight(task->observables[i]));
-    return fmax(2 * weight, 1e-300);
+    *sensitivity = 1;
+    if (task->question == UD_ASK_EXPECTATION) {
+        *sensitivity = DBL_MIN;
+        for (size_t i = 0; i < task->count; i++)
+            *sensitivity = fmax(*sensitivity, 2 * ud_observable_weight(task->observables[i]));
+    }
+    if (task->method != UD_METHOD_DENSITY_MATRIX) return UNDULA_OK;
+    int64_t bits;
+    UD_TRY(ud_density_bits(task, &bits));
+    *sensitivity *= exp2(fmin((double)bits, UD_MASK_BITS) / 4); /* the root of its rows */
+    return UNDULA_OK;
 }
 
-static void make_rule(const ud_circuit_task *task, const ud_job *job, bool mixes,
-                      ud_precision_rule *rule)
+static undula_status make_rule(const ud_circuit_task *task, const ud_job *job, bool mixes,
+                               ud_precision_rule *rule)
 {
     *rule = (ud_precision_rule){.may_mix = mixes};
     /* A branch of chance p magnifies its error by 1 / sqrt(p), which is lost in a mean over
      * branches that gives it the weight p. But a shot that takes it weighs 1 / shots. */
     if (task->method != UD_METHOD_DENSITY_MATRIX && task->shots)
         rule->gain_weight = 1 / (double)task->shots;
-    if (!mixes) return;
+    if (!mixes) return UNDULA_OK;
     if (ud_run_is_adaptive(job->options)) {
-        rule->tolerance = tolerance_of(task, job) / sensitivity(task);
+        double sensitivity;
+        UD_TRY(find_sensitivity(task, &sensitivity));
+        rule->tolerance = fmin(tolerance_of(task, job) / sensitivity, MOST_TOLERANCE);
         rule->starts_in_double = rule->tolerance < LEAST_TOLERANCE_FOR_SINGLE;
     }
     const undula_circuit *circuit = task->wiring->circuit;
     if (circuit->operations.count && circuit->operations.items[0].wants_double)
         rule->starts_in_double = true;
+    return UNDULA_OK;
 }
 
 static undula_status attempt_under(ud_precision_rule *rule, ud_circuit_task *task, ud_job *job,
@@ -156,7 +169,7 @@ undula_status ud_precision_attempt(ud_circuit_task *task, ud_job *job, ud_attemp
     ud_precision_rule rule;
     bool mixes = may_mix(task, job);
     if (mixes) job->precision = UD_DOUBLE;
-    make_rule(task, job, mixes, &rule);
+    UD_TRY(make_rule(task, job, mixes, &rule));
     size_t explained = job->explanation.length;
     UD_TRY(attempt_under(&rule, task, job, attempt, context));
 
@@ -168,7 +181,7 @@ undula_status ud_precision_attempt(ud_circuit_task *task, ud_job *job, ud_attemp
         if (job->device && !ud_device_traits_of(job->device)->has_double)
             return ud_fail(UNDULA_EUNSUPPORTED, "the device has no double precision");
         ud_job_retract(job, explained);
-        make_rule(task, job, false, &rule);
+        UD_TRY(make_rule(task, job, false, &rule));
         UD_TRY(attempt_under(&rule, task, job, attempt, context));
         ud_job_explain(job, "run again: with single precision %s", reason);
     }

@@ -45,7 +45,7 @@ static undula_status reserve_double(const ud_state *state)
     const ud_job *job = state->job;
     if (job->device && !ud_device_traits_of(job->device)->has_double)
         return ud_fail(UNDULA_EUNSUPPORTED, "the device has no double precision");
-    double held = (double)ud_state_bytes(state);
+    double held = ldexp((double)ud_amplitude_bytes(state), state->room.width);
     const char *what = "the state, which must go to double precision,";
     const char *remedy = state->rule->tolerance
                              ? "raise the tolerance, or use single precision or fewer qubits"
@@ -62,8 +62,13 @@ undula_status ud_state_convert(ud_state *state, ud_precision precision, bool kee
         UD_TRY(state->engine->apply(state, &fill, (ud_span){0, 0}));
     }
     ud_state other = *state;
+    bool has_shrunk = state->plan.tiling.width < state->room.width;
+    if (has_shrunk) other.qubits = state->room.width;
     ud_state_lay_out(&other, precision);
+    other.plan.multiply_adds = state->plan.multiply_adds;
+    other.plan.amplitudes_moved = state->plan.amplitudes_moved;
     undula_status status = other.engine->open(&other);
+    if (has_shrunk) ud_state_resize(&other, state->qubits);
     if (!status && keep) {
         other.filled = ud_low_bits(UD_MIN(other.plan.tiling.width, state->plan.tiling.width));
         status = ud_sweeps_of(state)->copy(&other, state, other.filled);
@@ -117,10 +122,9 @@ static double allowed_error(const ud_state *state)
     return is_on_budget(state) ? SHARE_FOR_SINGLE * state->rule->tolerance : INFINITY;
 }
 
-static void account(ud_state *state, size_t operations)
+static void account(ud_state *state)
 {
     state->progress.has_begun = true;
-    state->operations[state->precision] += operations;
     state->error = ud_rounding_error(&state->progress.rounding);
 }
 
@@ -144,7 +148,8 @@ static undula_status run_part(ud_state *state, const ud_plan_request *request, s
 
     const ud_precision_rule *rule = state->rule;
     ud_rounding_add_gates(&state->progress.rounding, &gates, rule ? rule->gain_weight : 0);
-    account(state, gates.count);
+    account(state);
+    state->operations[state->precision] += gates.count;
     if (!is_on_budget(state)) return UNDULA_OK;
     state->progress.unchecked += state->steps - steps;
     for (size_t i = 0; i < gates.count; i++)
@@ -229,6 +234,6 @@ undula_status ud_state_admit(ud_state *state, ud_sweep_cost cost)
     }
     if (needs_double) UD_TRY(change_to(state, UD_DOUBLE));
     charge(&state->progress.rounding, state->precision, cost);
-    account(state, 1);
+    account(state);
     return UNDULA_OK;
 }

@@ -16,6 +16,7 @@ undula_status ud_state_refill(ud_state *state, const ud_state *like, ud_fill_fn 
                               const void *context)
 {
     ud_state_progress progress = like->progress;
+    if (state->precision < like->precision) UD_TRY(ud_state_convert(state, UD_DOUBLE, true));
     UD_TRY(ud_state_load(state, fill, context));
     state->progress = progress;
     state->progress.squared_norm = NAN;

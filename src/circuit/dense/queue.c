@@ -7,6 +7,8 @@
 /* Gates are planned this many at a time, so a plan stays small however long the circuit. */
 #define MOST_WAITING 16384
 #define MOST_WIDE 1024
+/* On more, its dense matrix takes a pass longer than a sweep of its own. */
+#define MOST_TARGETS_OF_DIFFUSION 2
 /* Of a span, what is left for reading the state. */
 #define READING_SHARE 0.05
 
@@ -174,8 +176,29 @@ static undula_status add_gate(ud_queue *queue, const undula_circuit *circuit,
     return UNDULA_OK;
 }
 
-static undula_status add_table(ud_queue *queue, const ud_operation *operation,
-                               const ud_sweep_site *site, const ud_complex *entries)
+/* Of the matrix of an operation that is no library gate. */
+static void write_matrix(const undula_circuit *circuit, const ud_operation *operation, int rows,
+                         ud_complex *matrix)
+{
+    size_t count = (size_t)rows * (size_t)rows;
+    if (operation->kind == UD_OPERATION_MATRIX) {
+        memcpy(matrix, circuit->entries.items + operation->entries, count * sizeof *matrix);
+        return;
+    }
+    bool is_diffusion = operation->kind == UD_OPERATION_DIFFUSION;
+    for (size_t i = 0; i < count; i++) matrix[i] = is_diffusion ? 2.0 / rows : 0;
+    for (int row = 0; row < rows; row++) {
+        if (operation->kind == UD_OPERATION_DIAGONAL)
+            matrix[row * rows + row] = circuit->entries.items[operation->entries + (size_t)row];
+        else
+            matrix[row * rows + row] += is_diffusion ? -1 : 1;
+    }
+    for (size_t i = 0; operation->kind == UD_OPERATION_ORACLE && i < operation->oracle.count; i++)
+        matrix[circuit->marks.items[operation->oracle.first + i] * (size_t)(rows + 1)] = -1;
+}
+
+static undula_status add_table(ud_queue *queue, const undula_circuit *circuit,
+                               const ud_operation *operation, const ud_sweep_site *site)
 {
     ud_operator *gate;
     ud_complex *matrix;
@@ -186,12 +209,7 @@ static undula_status add_table(ud_queue *queue, const ud_operation *operation,
     for (int i = 0; i < site->target_count; i++) gate->targets[i] = site->targets[i];
     UD_TRY(matrix_room(queue, gate, &matrix));
     int rows = ud_operator_rows(gate);
-    for (int i = 0; i < rows * rows; i++) {
-        if (operation->kind == UD_OPERATION_MATRIX)
-            matrix[i] = entries[i];
-        else
-            matrix[i] = i / rows == i % rows ? entries[i / rows] : 0;
-    }
+    write_matrix(circuit, operation, rows, matrix);
     reflect(matrix, rows, site->conjugate, site->transpose);
     queue->waiting.count++;
     return UNDULA_OK;
@@ -211,18 +229,18 @@ undula_status ud_queue_operation(ud_queue *queue, const ud_operation *operation,
                           .wants_double = operation->wants_double};
     for (uint32_t i = operation->controls; i < operation->qubit_count; i++)
         site.targets[site.target_count++] = bit_of(qubits[i], placing);
-    bool is_table =
-        operation->kind == UD_OPERATION_MATRIX || operation->kind == UD_OPERATION_DIAGONAL;
-    const ud_complex *entries = is_table ? circuit->entries.items + operation->entries : NULL;
-    if (is_table && site.target_count <= UD_OPERATOR_MAX_TARGETS)
-        return add_table(queue, operation, &site, entries);
+    bool is_diffusion = operation->kind == UD_OPERATION_DIFFUSION;
+    if (site.target_count <= (is_diffusion ? MOST_TARGETS_OF_DIFFUSION : UD_OPERATOR_MAX_TARGETS))
+        return add_table(queue, circuit, operation, &site);
 
     UD_TRY(ud_queue_flush(queue, UD_FLUSH_WHOLE));
     ud_state *state = &queue->state;
     UD_TRY(ud_progress(&state->job->monitor, ud_queue_span(queue).from));
     switch (operation->kind) {
-    case UD_OPERATION_MATRIX: return ud_state_multiply(state, &site, entries);
-    case UD_OPERATION_DIAGONAL: return ud_state_diagonal(state, &site, entries);
+    case UD_OPERATION_MATRIX:
+        return ud_state_multiply(state, &site, circuit->entries.items + operation->entries);
+    case UD_OPERATION_DIAGONAL:
+        return ud_state_diagonal(state, &site, circuit->entries.items + operation->entries);
     case UD_OPERATION_DIFFUSION: return ud_state_diffuse(state, &site);
     default:
         if (!operation->oracle.count) return UNDULA_OK;

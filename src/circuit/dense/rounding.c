@@ -6,6 +6,7 @@
 /* All in roundings. They are three to four standard deviations, as the errors of a state with few
  * amplitudes, or with few different ones, do not average out. */
 #define STEP_SCATTER 2.5
+#define FACTOR_SCATTER 2.0 /* of each product in a long twiddle */
 #define COEFFICIENT_ALIKE 1.25
 #define DITHER_SCATTER 2.5
 #define DITHERED_ALIKE 0.05 /* products of dithered coefficients keep a little bias */
@@ -161,39 +162,46 @@ static double off_axis(ud_complex value)
 }
 
 /* Factors that cancel leave a product a rounding or two from 1. Floats are closer together below 1
- * than above, so multiplying by such products shrinks amplitudes on the whole. This counts the
- * factors that repeat an earlier one, but for signs, or that bring the product onto an axis. */
-static int count_cancelling(const ud_complex *factors, size_t count)
+ * than above, so multiplying by such products shrinks amplitudes on the whole. */
+typedef struct factor_counts {
+    size_t complex_ones;
+    size_t cancelling; /* they repeat another but for signs, or bring the product onto an axis */
+} factor_counts;
+
+static factor_counts count_factors(const ud_complex *factors, size_t count)
 {
     double seen[2] = {0, 0};
     ud_complex product = 1;
-    int cancelling = 0;
+    factor_counts found = {0};
     for (size_t i = 0; i < count; i++) {
         double off = off_axis(factors[i]);
         if (off < ON_AXIS) continue;
         product = ud_times(product, factors[i]);
-        cancelling += off_axis(product) < ON_AXIS || fabs(off - seen[0]) < SAME ||
-                      fabs(off - seen[1]) < SAME;
+        found.complex_ones++;
+        found.cancelling +=
+            off_axis(product) < ON_AXIS || fabs(off - seen[0]) < SAME || fabs(off - seen[1]) < SAME;
         seen[1] = seen[0];
         seen[0] = off;
     }
-    return cancelling;
+    return found;
 }
 
 static void add_steps(ud_rounding *rounding, const ud_plan *plan)
 {
-    size_t inexact = plan->pass_count, cancelling = 0;
+    size_t inexact = plan->pass_count, cancelling = 0, products = 0;
     for (size_t i = 0; i < plan->step_count; i++) {
         const ud_step *step = &plan->steps[i];
         inexact += step->kind != UD_STEP_FLIP && step->kind != UD_STEP_EXCHANGE;
         if (step->kind != UD_STEP_ROTATE && step->kind != UD_STEP_PHASE) continue;
         size_t first = step->coefficients[0];
         size_t end = i + 1 < plan->step_count ? step[1].coefficients[0] : plan->coefficient_count;
-        int found = count_cancelling(plan->coefficients + first, end - first);
-        cancelling += (size_t)UD_MIN(found, 2);
+        const factor_counts found = count_factors(plan->coefficients + first, end - first);
+        cancelling += UD_MIN(found.cancelling, 2);
+        products += UD_MAX(found.complex_ones, 2) - 2;
     }
-    double scatter = STEP_SCATTER * UD_SINGLE_ROUNDING;
-    rounding->scatter += scatter * scatter * (double)inexact;
+    rounding->scatter += UD_SINGLE_ROUNDING * UD_SINGLE_ROUNDING *
+                         (STEP_SCATTER * STEP_SCATTER * (double)inexact +
+                          FACTOR_SCATTER * FACTOR_SCATTER * (double)products);
     rounding->bias += CANCELLING_BIAS * UD_SINGLE_ROUNDING * (double)cancelling;
 }
 

@@ -8,22 +8,14 @@
 #define LEAST_SHELVED_TO_PICK 3
 #define MOST_BITS_TO_PICK 18
 
-/* A change of precision moves a state to memory of its present size, so that must be the whole. */
 static bool may_resize(const ud_shelf *shelf, const ud_state *state)
 {
-    return shelf->qubits > LEAST_BITS && state->job->engine != UD_REFERENCE &&
-           !(state->rule && state->rule->may_mix);
+    return shelf->qubits > LEAST_BITS && state->job->engine != UD_REFERENCE;
 }
 
-/* Any bits that it loses are 0 in every amplitude, and those that it gains are not yet filled. */
 static void resize(const ud_shelf *shelf, ud_state *state, int bits)
 {
-    if (!may_resize(shelf, state)) return;
-    ud_tiling *tiling = &state->plan.tiling;
-    state->qubits = tiling->width = UD_MAX(bits, LEAST_BITS);
-    tiling->tile_bits = UD_MIN(shelf->whole.tile_bits, tiling->width);
-    tiling->search = shelf->whole.search && bits + 2 > shelf->qubits;
-    state->filled &= ud_low_bits(tiling->width);
+    if (may_resize(shelf, state)) ud_state_resize(state, UD_MAX(bits, LEAST_BITS));
 }
 
 static void empty(ud_shelf *shelf)
@@ -35,7 +27,7 @@ static void empty(ud_shelf *shelf)
 
 void ud_shelf_open(ud_shelf *shelf, const ud_state *state)
 {
-    *shelf = (ud_shelf){.qubits = state->qubits, .whole = state->plan.tiling};
+    *shelf = (ud_shelf){.qubits = state->qubits};
     empty(shelf);
 }
 
@@ -48,9 +40,7 @@ void ud_shelf_clear(ud_shelf *shelf, ud_state *state)
 
 void ud_shelf_copy(ud_shelf *shelf, ud_state *state, const ud_shelf *from, const ud_state *source)
 {
-    ud_tiling whole = shelf->whole;
     *shelf = *from;
-    shelf->whole = whole;
     resize(shelf, state, source->qubits);
 }
 
@@ -200,7 +190,6 @@ undula_status ud_shelf_pick(ud_shelf *shelf, ud_queue *queue, const ud_shelf *fr
     UD_TRY(ud_shelf_flush(from, source, UD_FLUSH_WHOLE));
     ud_queue_discard(queue);
     ud_shelf after = *from;
-    after.whole = shelf->whole;
     for (int k = 0; k < collapse->count; k++)
         shelve(&after, collapse->qubits[k], collapse->values >> k & 1);
     picked p = {ud_bit(after.active), ud_alloc(ud_bit(after.active), sizeof *p.amplitudes)};

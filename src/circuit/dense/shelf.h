@@ -10,7 +10,6 @@
 
 typedef struct ud_shelf {
     int qubits, active;
-    ud_tiling whole;        /* the state's, with all qubits */
     int bits[UD_MASK_BITS]; /* by qubit; or UD_NOWHERE, and then it has its bit of `values` */
     uint64_t values;
     bool is_used;

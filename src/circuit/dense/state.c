@@ -15,6 +15,16 @@ void ud_state_lay_out(ud_state *state, ud_precision precision)
     state->threads = state->most_threads;
     state->engine->lay_out(state, state->tile_wish);
     state->filled = ud_low_bits(state->plan.tiling.run_bits);
+    state->room = state->plan.tiling;
+}
+
+void ud_state_resize(ud_state *state, int qubits)
+{
+    ud_tiling *tiling = &state->plan.tiling;
+    state->qubits = tiling->width = qubits;
+    tiling->tile_bits = UD_MIN(state->room.tile_bits, qubits);
+    tiling->search = state->room.search && qubits + 2 > state->room.width;
+    state->filled &= ud_low_bits(qubits);
 }
 
 void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, int threads)

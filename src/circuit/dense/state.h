@@ -30,6 +30,7 @@ typedef struct ud_state {
     int qubits, tile_wish, most_threads;
     ud_precision precision;
     ud_plan plan; /* the latest; its tiling's width is `qubits` with the padding */
+    ud_tiling room; /* the tiling that it was laid out with, and has memory for */
     uint64_t filled;
     ud_state_progress progress;
     double error; /* the estimate that `progress` gives */
@@ -67,6 +68,9 @@ void ud_state_prepare(ud_state *state, ud_job *job, int qubits, int tile_bits, i
 void ud_state_obey(ud_state *state, ud_precision_rule *rule);
 /* How all gates reach the engine: it chooses their precision, and adds to `error`. */
 undula_status ud_state_apply(ud_state *state, const ud_plan_request *request, ud_span span);
+/* Within its room, and to at least 10 qubits. Any bits that it loses are 0 in every amplitude, and
+ * those that it gains are not yet filled. */
+void ud_state_resize(ud_state *state, int qubits);
 void ud_state_close(ud_state *state);
 
 /* Hands the caller all amplitudes, on the host. They are in the state's precision, or from the

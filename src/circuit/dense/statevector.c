@@ -314,7 +314,7 @@ static void explain(const ud_carrier *carrier)
 {
     const vector *v = (const vector *)carrier;
     uint32_t qubits = v->queue.setup->task->circuit->qubits;
-    double bytes = ldexp((double)ud_amplitude_bytes(&v->queue.state), v->shelf.whole.width);
+    double bytes = ldexp((double)ud_amplitude_bytes(&v->queue.state), v->queue.state.room.width);
     ud_job_explain(v->queue.state.job, "state: %d of %u qubits (%u idle), %s", v->shelf.qubits,
                    qubits, qubits - (uint32_t)v->shelf.qubits, ud_bytes_label(bytes).text);
     ud_queue_explain(queue_of(carrier));

@@ -75,8 +75,9 @@ undula_status ud_state_reduce(const ud_state *state, const int *qubits, int coun
 }
 
 /* A device is waited for, so that a long run of sweeps can be stopped. */
-static undula_status finish(const ud_state *state, undula_status status)
+static undula_status finish(ud_state *state, undula_status status)
 {
+    state->operations[state->precision]++;
     if (!status && state->buffer) status = ud_device_finish(state->job->device);
     return status ? status : ud_state_poll(state);
 }
@@ -106,7 +107,7 @@ undula_status ud_state_oracle(ud_state *state, const ud_sweep_site *site, const 
                               size_t count)
 {
     if (!count) return UNDULA_OK;
-    state->operations[state->precision]++;
+    state->progress.has_begun = true;
     return finish(state, ud_sweeps_of(state)->oracle(state, site, marks, count));
 }
 

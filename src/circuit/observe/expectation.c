@@ -40,7 +40,8 @@ static double host_bytes(const ud_circuit_task *task)
 static double error_bound(const ud_circuit_task *task, const ud_job *job, double error)
 {
     double of_string = 2 * error + DOUBLE_ROUNDINGS * DBL_EPSILON / 2, largest = 0;
-    if (job->device && job->precision == UD_SINGLE) of_string += SINGLE_ROUNDINGS * FLT_EPSILON / 2;
+    bool had_single = job->precision == UD_SINGLE || task->precision->operations[UD_SINGLE];
+    if (job->device && had_single) of_string += SINGLE_ROUNDINGS * FLT_EPSILON / 2;
     for (size_t i = 0; i < task->count; i++) {
         const undula_observable *sum = task->observables[i];
         double all = 0;
