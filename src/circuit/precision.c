@@ -185,6 +185,10 @@ undula_status ud_precision_attempt(ud_circuit_task *task, ud_job *job, ud_attemp
         UD_TRY(attempt_under(&rule, task, job, attempt, context));
         ud_job_explain(job, "run again: with single precision %s", reason);
     }
+    const undula_circuit_result *result = task->result;
+    if (job->engine == UD_REFERENCE && job->precision == UD_SINGLE &&
+        (result->amplitudes.data || result->density_matrix.data))
+        task->result->error_bound += UD_SINGLE_ROUNDING; /* it rounds what it returns */
     if (ud_run_is_adaptive(job->options) || has_policy(task)) explain_mix(task, job, &rule);
     ud_job_explain(job, "error: at most %.1e, by an estimate of the rounding",
                    task->result->error_bound);

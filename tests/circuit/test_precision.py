@@ -221,7 +221,7 @@ def test_noise_meets_the_tolerance(method):
     options = {"noise": noise, "method": method}
     options |= {"shots": 20, "seed": 1} if method == "trajectories" else {}
     truth = undula.expectation(circuit, "Z0 X2", **options).value
-    tolerance = 3e-5 if method == "density_matrix" else 8e-6
+    tolerance = 0.8 * undula.expectation(circuit, "Z0 X2", precision="single", **options).error_bound
     result = undula.expectation(circuit, "Z0 X2", precision="adaptive", tolerance=tolerance, **options)
     assert result.precision == "mixed"
     assert abs(result.value - truth) < result.error_bound <= tolerance

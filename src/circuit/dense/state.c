@@ -140,10 +140,7 @@ undula_status ud_state_take(ud_state *state, undula_array *amplitudes)
     }
     ud_precision precision =
         state->job->engine == UD_REFERENCE ? state->job->precision : state->precision;
-    if (precision != state->precision) {
-        narrow_in_place(state->amplitudes, 2 * count);
-        state->error += UD_SINGLE_ROUNDING;
-    }
+    if (precision != state->precision) narrow_in_place(state->amplitudes, 2 * count);
     *amplitudes = (undula_array){.data = state->amplitudes,
                                  .dtype = ud_complex_dtype(precision),
                                  .rank = 1,
