@@ -77,11 +77,12 @@ def random_circuit(n, names, seed, modify=True):
     for name in rng.sample(names, len(names)):
         gate = STANDARD[name]
         gate = with_angles(gate, [random_angle(rng) for _ in gate.params])
-        if modify and rng.random() < 0.3:
-            gate = AnnotatedOperation(gate, InverseModifier())
-        if modify and gate.num_qubits < 3 and rng.random() < 0.3:
+        modifiers = [InverseModifier()] if rng.random() < 0.3 else []
+        if gate.num_qubits < 3 and rng.random() < 0.3:
             controls = rng.choice([1, 2])
-            gate = AnnotatedOperation(gate, ControlModifier(controls, rng.randrange(2**controls)))
+            modifiers.append(ControlModifier(controls, rng.randrange(2**controls)))
+        if modify and modifiers:
+            gate = AnnotatedOperation(gate, modifiers)
         circuit.append(gate, rng.sample(range(n), gate.num_qubits))
     return circuit
 

@@ -1,6 +1,5 @@
 /* Pauli strings on the CPU: each thread takes whole tiles through its own cache. */
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -10,6 +9,11 @@
 
 UD_VARIANT_TABLE(ud_pauli_loops, ud_circuit_paulis);
 
+/* Small tiles are quicker to work on, and large ones save trips through a state that no cache holds.
+ * Two states have half a tile each. */
+#define SMALL_TILE_BITS 13
+#define LARGE_TILE_BITS 15
+#define CACHED_BITS 22
 /* Memory is slow to read in shorter runs than 256 bytes. */
 #define RUN_BITS 5
 /* Tiles are summed in this many chunks whatever the threads, so that the sums repeat. */
@@ -36,10 +40,9 @@ static const ud_pauli_loops *loops_of(const ud_job *job, ud_precision precision)
 
 static void lay_out(ud_pauli_plan *plan, const ud_job *job)
 {
-    int bits = plan->use == UD_PAULI_EXPECT ? 14 : 13;
-    if (getenv("TB")) bits = atoi(getenv("TB")) - (plan->use != UD_PAULI_EXPECT);
-    plan->tile_bits = UD_MIN(bits, plan->bits);
-    plan->run_bits = getenv("RB") ? atoi(getenv("RB")) : RUN_BITS;
+    int bits = plan->bits > CACHED_BITS ? LARGE_TILE_BITS : SMALL_TILE_BITS;
+    plan->tile_bits = UD_MIN(bits - (plan->use != UD_PAULI_EXPECT), plan->bits);
+    plan->run_bits = RUN_BITS;
     plan->lane_bits = loops_of(job, UD_DOUBLE)->lane_bits;
 }
 

@@ -211,6 +211,13 @@ static undula_status close_round(planner *p)
     return ud_pauli_plan_make(plan, p->subject, UD_PAULI_IMAGINARY, p->strings.items, p->strings.count);
 }
 
+static bool is_all_blocked(const planner *p)
+{
+    const axes b = p->blocked;
+    uint64_t closed = (b.x & b.y) | (b.x & b.z) | (b.y & b.z);
+    return closed && closed == ud_low_bits(p->subject->qubits);
+}
+
 static undula_status add_round(planner *p)
 {
     uint32_t *kept = p->out->kept.items;
@@ -218,7 +225,7 @@ static undula_status add_round(planner *p)
     p->strings.count = 0;
     p->collected = p->blocked = (axes){0};
     p->controls = 0;
-    for (size_t idle = 0; at && p->waiting && idle < PATIENCE;) {
+    for (size_t idle = 0; at && p->waiting && idle < PATIENCE && !is_all_blocked(p);) {
         size_t waiting = p->waiting;
         bool is_undone;
         UD_TRY(consider(p, kept[--at], &is_undone));
