@@ -2,6 +2,7 @@
 #include "circuit/checks.h"
 
 #include "base/random.h"
+#include "circuit/dense/sweep/check.h"
 #include "circuit/model.h"
 #include "circuit/observe/check.h"
 
@@ -87,6 +88,8 @@ static const ud_check checks[] = {
     {"no fusion", run, &(const recipe){12, 100, "10", 0, "false"}, {2e-5, 1e-13}, false},
     {"block sums", run, &(const recipe){12, 100, NULL, 3, NULL}, {2e-5, 1e-13}, true},
     {"Pauli sums", run_observables, &(const recipe){.qubits = 15, .gates = 30}, {2e-5, 1e-13}, true},
+    {"wide operations", ud_check_wide_operations, NULL, {2e-5, 1e-13}, false},
+    {"mixed precision", ud_check_mixed_precision, NULL, {2e-5, 2e-5}, false},
     {"fetched blocks", run, &(const recipe){12, 100, NULL, 6, NULL}, {2e-5, 1e-13}, true},
 };
 

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -101,14 +103,22 @@ def jobs(folder):
 
 
 def simulate(cli, folder, arguments, limits, *flags):
+    return under_oclgrind([cli.path, *arguments, "--backend=opencl"], folder, limits, *flags)
+
+
+def under_oclgrind(program, folder, limits, *flags):
     """The finished process, and the log: Oclgrind's exit status says nothing of what it found."""
     log = folder / "oclgrind.log"
     log.unlink(missing_ok=True)
-    command = ["oclgrind", *CHECKS, "--log", log, *flags, cli.path, *arguments, "--backend=opencl"]
+    command = ["oclgrind", *CHECKS, "--log", log, *flags, *program]
     env = os.environ | {"UNDULA_DEVICE_LIMITS": limits, "UNDULA_CACHE_DIR": str(folder)}
     done = subprocess.run(list(map(str, command)), env=env, capture_output=True, text=True)
     assert log.exists(), done.stderr
     return done, log.read_text()
+
+
+def kernels_in(done):
+    return set(re.findall(r"Instructions executed for kernel '(\w+)'", done.stdout))
 
 
 @pytest.mark.parametrize("precision", ["single", "double"])
@@ -121,7 +131,11 @@ def test_every_kernel_runs_with_an_empty_log(cli, opencl, tmp_path, precision):
         assert done.returncode == 0, done.stderr
         result = json.loads(next(line for line in done.stdout.splitlines() if line[:1] == "{"))
         assert (result["device"], result["precision"]) == ("Oclgrind Simulator", precision)
-        launched |= set(re.findall(r"Instructions executed for kernel '(\w+)'", done.stdout))
+        launched |= kernels_in(done)
+    script = [sys.executable, Path(__file__).with_name("sweep_job.py"), precision]
+    done, log = under_oclgrind(script, tmp_path, "group=64", "--inst-counts")
+    assert (log, done.returncode) == ("", 0), done.stderr
+    launched |= kernels_in(done)
     assert KERNELS
     assert KERNELS - launched == set()
 

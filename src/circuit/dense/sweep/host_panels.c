@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "base/threads.h"
-#include "circuit/dense/sweep/loops.h"
+#include "circuit/dense/sweep/host.h"
 
 /* Amplitudes in a panel that stays in the first cache. */
 #define SMALL_PANEL_BITS 10

@@ -46,17 +46,4 @@ typedef struct ud_sweep_loops {
                      size_t first_row, void *band);
 } ud_sweep_loops;
 
-const ud_sweep_loops *ud_sweep_loops_of(const ud_state *state);
-
-/* How many threads pay for this many amplitudes' worth of work. */
-static inline int ud_sweep_threads(const ud_state *state, double work)
-{
-    return work < 65536 ? 1 : UD_MAX(state->most_threads, 1);
-}
-
-/* In host_panels.c. */
-undula_status ud_cpu_reduce(const ud_state *state, const int *qubits, int count,
-                            ud_complex *matrix);
-undula_status ud_cpu_multiply(ud_state *state, const ud_sweep_site *site, const ud_complex *matrix);
-
 #endif
