@@ -73,7 +73,7 @@ def plot(outcomes: Outcomes | None, shots: int, axes: Any) -> Any:
     labels = _labels(outcomes.letters()[shown])
     if axes is None:
         axes = _new_axes(labels)
-    inches = axes.get_position().width * axes.figure.get_figure().get_figwidth()
+    inches = axes.bbox.width / axes.figure.dpi
     places = np.arange(len(shown))
     axes.bar(places, amounts[shown])
     rotation = 90 * _must_stand(labels, inches)

@@ -55,7 +55,7 @@ class Outcomes:
         return np.frombuffer(self._letters, np.uint8).reshape(-1, self._stride)[:, :-1]
 
     def keys(self) -> list[str]:
-        keys = self._letters.decode("ascii").split("\0")
+        keys: list[str] = self._letters.decode("ascii").split("\0")
         keys.pop()
         return keys
 

@@ -115,7 +115,7 @@ class UndulaSimulator(BackendV2):  # type: ignore[misc]
         tables = [None] * len(circuits) if not parameter_binds else list(parameter_binds)
         if len(tables) != len(circuits) or isinstance(parameter_binds, Mapping):
             raise errors.InputError(
-                f"parameter_binds must be a list of {len(circuits)} mapping(s), one for each circuit"
+                f"parameter_binds must list {len(circuits)} mapping(s), one for each circuit"
             )
         run = Run(vars(self.options), options)
         results = [

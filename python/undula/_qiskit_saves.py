@@ -106,7 +106,7 @@ class _Asker:
         self.operation, self.qubits, self.prefix = save
         self.threshold = threshold
         values = [inputs[name] for name in self.prefix.circuit.inputs]
-        self.keywords = keywords | {"inputs": values}
+        self.keywords: dict[str, Any] = keywords | {"inputs": values}
         self.exact = {k: v for k, v in self.keywords.items() if k not in ("method", "shots")}
         self.others = [q for q in range(self.prefix.qubits) if q not in self.qubits]
         self.runs: list[Any] = []

@@ -67,7 +67,7 @@ def _as_list(gates: Any) -> list[Any]:
     return gates if isinstance(gates, list) else [gates]
 
 
-def make_target(basis: list[str] | None, coupling: Any, qubits: int | None) -> Any:
+def make_target(basis: list[str] | None, coupling: Any, qubits: Any) -> Any:
     """It has no width unless these give one, since qubits that stay idle cost nothing."""
     if coupling is not None:
         if not isinstance(coupling, CouplingMap):
