@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from undula import _observables, errors
+from undula import errors
 from undula._circuit_binding import Inputs, input_values
 from undula._circuit_builder import Circuit, CircuitLike
 from undula._circuit_formula import Formula
@@ -101,6 +101,8 @@ def expectation(
     A `Circuit` keeps its plan from one call to the next, whatever the values of its inputs. So in
     a loop, pass the same one, from `Circuit.load`: any other form is read and planned every time.
     """
+    from undula import _observables  # late, to keep `import undula` quick
+
     observables, is_single = _observables.handles(observable, circuit)
     call = _Call(circuit, inputs, options, takes_rows=True)
     result = call.ask(lib.undula_circuit_expectation, observables, len(observables))

@@ -127,6 +127,15 @@ def test_rows_and_lists_shape_the_values():
     assert table.standard_error.shape == (3, 2)
 
 
+def test_a_circuit_is_planned_once():
+    circuit = undula.Circuit.load(
+        "OPENQASM 3; input float a; qubit[14] q; rx(a) q; cx q[0], q[13];"
+    )
+    runs = [undula.expectation(circuit, "Z13", inputs=[a], backend="cpu") for a in (1, 2)]
+    assert [run.value for run in runs] == pytest.approx(np.cos([1, 2]) ** 2)
+    assert ["kept from the last run" in run.explain() for run in runs] == [False, True]
+
+
 def test_results_pickle():
     run = undula.simulate(BELL, 50, memory=True, amplitudes=True)
     copy = pickle.loads(pickle.dumps(run))
