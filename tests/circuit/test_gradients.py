@@ -7,10 +7,22 @@ import random
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.circuit import AnnotatedOperation, ControlModifier, InverseModifier, ParameterExpression, ParameterVector
+from qiskit.circuit import (
+    AnnotatedOperation,
+    ControlModifier,
+    InverseModifier,
+    ParameterExpression,
+    ParameterVector,
+)
 from qiskit.circuit.library import efficient_su2, get_standard_gate_name_mapping
-from qiskit.quantum_info import DensityMatrix, Operator, SparsePauliOp, Statevector, SuperOp
-from qiskit.quantum_info import random_unitary
+from qiskit.quantum_info import (
+    DensityMatrix,
+    Operator,
+    SparsePauliOp,
+    Statevector,
+    SuperOp,
+    random_unitary,
+)
 from qiskit_aer.noise import amplitude_damping_error, depolarizing_error
 
 import undula
@@ -136,7 +148,9 @@ def test_the_adjoint_method(backend, family, fusion):
 
 
 def test_precisions(fast_backend):
-    assert check(every_gate, 1, 1e-4, backend=fast_backend, precision="single").precision == "single"
+    assert (
+        check(every_gate, 1, 1e-4, backend=fast_backend, precision="single").precision == "single"
+    )
     check(every_gate, 1, backend=fast_backend, precision="adaptive", tolerance=1e-3)
 
 
@@ -160,13 +174,17 @@ def wide_case():
     steps = np.eye(len(inputs))[[14, 16]] * math.pi / 2
     slopes = [(values(inputs + step) - values(inputs - step)) / 2 for step in steps]
     loaded = undula.Circuit.load(circuit)
-    plain = undula.expectation(loaded, observables, inputs=inputs, gradient=True, backend="reference")
+    plain = undula.expectation(
+        loaded, observables, inputs=inputs, gradient=True, backend="reference"
+    )
     return loaded, observables, inputs, np.transpose(slopes), plain.gradient
 
 
 def test_many_tiles(fast_backend):
     circuit, observables, inputs, slopes, plain = wide_case()
-    run = undula.expectation(circuit, observables, inputs=inputs, gradient=True, backend=fast_backend)
+    run = undula.expectation(
+        circuit, observables, inputs=inputs, gradient=True, backend=fast_backend
+    )
     assert run.gradient[:, [14, 16]] == pytest.approx(slopes, abs=1e-12)
     assert run.gradient == pytest.approx(plain, abs=1e-11)
 
@@ -176,6 +194,31 @@ def test_many_controls(backend):
         qubit[8] q; h q[0:6]; ctrl(7) @ ry(a) q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7];"""
     run = undula.expectation(program, "Z7", inputs=[1, 2], gradient=True, backend=backend)
     assert run.gradient == pytest.approx([-math.sin(1) / 128, 0], abs=1e-15)
+
+
+@pytest.mark.parametrize("unit", [1e-60, 1e60])
+def test_coefficients_beyond_the_range_of_floats(fast_backend, unit):
+    program = "OPENQASM 3; input float a; qubit q; ry(a) q;"
+    options = {"inputs": [1], "backend": fast_backend, "precision": "single"}
+    run = undula.expectation(program, {"X": unit}, gradient=True, **options)
+    plain = undula.expectation(program, {"X": unit}, **options)
+    found = np.array([plain.value, run.value, *run.gradient]) / unit
+    assert found == pytest.approx([math.sin(1), math.sin(1), math.cos(1)], abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("states", "way"), [(4, "on 4 density"), (3, "on 3 density"), (2, "shift")]
+)
+def test_less_memory_takes_longer_for_the_same_gradient(states, way):
+    circuit = QuantumCircuit(9)
+    circuit.z(range(9))
+    for angle in INPUTS:
+        circuit.ry(angle, 0)
+        circuit.append(depolarizing_error(0.1, 1).to_instruction(), [0])
+    limit = int((states + 0.5) * 16 * 4**9)
+    run = undula.expectation(circuit, "Z0", inputs=[0.2] * 6, gradient=True, memory_limit=limit)
+    assert run.gradient == pytest.approx([-(0.9**6) * math.sin(1.2)] * 6, abs=1e-14)
+    assert way in run.explain()
 
 
 def test_rows_and_observables():
@@ -214,6 +257,17 @@ def test_a_dynamic_circuit(backend, turn):
     else:
         truth = [math.sin(a) * math.cos(b * b), 2 * b * math.sin(b * b) * math.cos(a)]
     assert run.gradient == pytest.approx(truth, abs=1e-14)
+    assert "shift rules" in run.explain()
+
+
+def test_shift_rules_for_every_gate():
+    _, observable, inputs, _, gradient = case(every_gate, 1)
+    circuit = QuantumCircuit(5)
+    circuit.h(4)
+    circuit.reset(4)
+    circuit.compose(every_gate(1), range(4), inplace=True)
+    run = undula.expectation(circuit, observable.expand("Z"), inputs=inputs, gradient=True)
+    assert run.gradient == pytest.approx(gradient, abs=1e-12)
     assert "shift rules" in run.explain()
 
 

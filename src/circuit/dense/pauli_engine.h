@@ -11,7 +11,8 @@ typedef struct ud_pauli_engine {
     /* Adds each string's weighted value to its slot. The sums do not depend on the threads. */
     undula_status (*measure)(const ud_pauli_plan *plan, const ud_state *bra, const ud_state *ket,
                              double *sums);
-    /* Overwrites `to`, which has the ket's precision. The plan is not empty, and has no controls. */
+    /* Overwrites `to`, which has the ket's precision. The plan is not empty, and has no controls.
+     */
     undula_status (*apply)(const ud_pauli_plan *plan, ud_state *to, const ud_state *ket);
 } ud_pauli_engine;
 

@@ -9,8 +9,8 @@
 
 UD_VARIANT_TABLE(ud_pauli_loops, ud_circuit_paulis);
 
-/* Small tiles are quicker to work on, and large ones save trips through a state that no cache holds.
- * Two states have half a tile each. */
+/* Small tiles are quicker to work on, and large ones save trips through a state that no cache
+ * holds. Two states have half a tile each. */
 #define SMALL_TILE_BITS 13
 #define LARGE_TILE_BITS 15
 #define CACHED_BITS 22
@@ -89,7 +89,8 @@ static void measure_chunk(void *context, size_t chunk, int worker)
         if (ud_progress_again(&job->monitor)) return;
         const ud_pauli_tile tile = tile_of(s, number);
         const double *ket = open_tile(s, &tile, s->ket, room_of(s, worker, 0));
-        const double *bra = s->bra == s->ket ? ket : open_tile(s, &tile, s->bra, room_of(s, worker, 1));
+        const double *bra =
+            s->bra == s->ket ? ket : open_tile(s, &tile, s->bra, room_of(s, worker, 1));
         loops_of(job, UD_DOUBLE)->measure(&tile, bra, ket, sums);
     }
 }

@@ -18,7 +18,8 @@ typedef struct ud_pauli_loops {
     /* The rest is in the build for double precision alone. */
     int lane_bits;
     /* Adds to the pass's sums, which have a place for each term. */
-    void (*measure)(const ud_pauli_tile *tile, const double *bra, const double *ket, double *by_term);
+    void (*measure)(const ud_pauli_tile *tile, const double *bra, const double *ket,
+                    double *by_term);
     /* Adds the pass's terms, applied to the ket. */
     void (*apply)(const ud_pauli_tile *tile, double *to, const double *ket);
 } ud_pauli_loops;

@@ -11,7 +11,8 @@
 /* More terms are quicker to transform than to weigh. */
 #define MOST_SUMMED_TERMS 64
 
-/* A subspace under exclusive or. Each vector of its basis has a bit, its pivot, that no other has. */
+/* A subspace under exclusive or. Each vector of its basis has a bit, its pivot, that no other has.
+ */
 typedef struct subspace {
     uint64_t pivots;
     uint64_t vector[UD_MASK_BITS]; /* by pivot */
@@ -114,7 +115,8 @@ static undula_status add_group(planner *p, ud_pauli_group group, const item *mem
     group.kind = group.term_count <= MOST_SUMMED_TERMS ? UD_GROUP_SUMMED : UD_GROUP_APART;
     for (size_t i = 0; i < group.term_count; i++) {
         const ud_pauli_string *entry = &p->entries[members[i].first];
-        const ud_pauli_term term = {entry->z, {scale * entry->weight},
+        const ud_pauli_term term = {entry->z,
+                                    {scale * entry->weight},
                                     gather_bits(members[i].mask, group.bin_bits),
                                     (u32)(entry->z & ud_low_bits(plan->lane_bits))};
         UD_TRY(UD_LIST_ADD(plan->terms, &term, 1));
@@ -133,8 +135,9 @@ static undula_status add_groups(planner *p, const ud_pauli_pass *pass, item shar
     /* Between a state and itself, places j and j ^ x give the same. */
     bool is_halved = plan->use == UD_PAULI_EXPECT && (x & places);
     if (is_halved) places ^= ud_bit(31 - __builtin_clz(x));
-    int rank = plan->bin_bits ? plan->bin_bits
-                              : UD_MIN(UD_PAULI_BIN_BITS, ud_bit_count(places) - UD_PAULI_UNROLL_BITS);
+    int rank = plan->bin_bits
+                   ? plan->bin_bits
+                   : UD_MIN(UD_PAULI_BIN_BITS, ud_bit_count(places) - UD_PAULI_UNROLL_BITS);
 
     for (size_t i = 0; i < shared.count; i++) {
         uint64_t z = z_in_tile(plan, pass, p->entries[shared.first + i].z);
@@ -172,7 +175,8 @@ static undula_status add_passes(planner *p, item *items, size_t count)
         subspace tile;
         tile.pivots = 0;
         fill(&tile, plan->run_bits, UINT64_MAX);
-        size_t end = done + take_items(&tile, plan->tile_bits, items + done, count - done, p->spare);
+        size_t end =
+            done + take_items(&tile, plan->tile_bits, items + done, count - done, p->spare);
         fill(&tile, plan->tile_bits, UINT64_MAX);
 
         ud_pauli_pass pass = {.outer = ud_low_bits(plan->bits) & ~tile.pivots,
@@ -197,7 +201,8 @@ static ud_pauli_string on_state(ud_pauli_string string, const ud_pauli_subject *
                              ud_density_index(string.controls, 0), string.weight, string.slot};
 }
 
-/* Each Y brings a factor of -i, as does taking an imaginary part. On the reals, -i is XZ on bit 0. */
+/* Each Y brings a factor of -i, as does taking an imaginary part. On the reals, -i is XZ on bit 0.
+ */
 static ud_pauli_string on_reals(ud_pauli_string string, ud_pauli_use use)
 {
     unsigned turns = (unsigned)ud_bit_count(string.x & string.z) + (use == UD_PAULI_IMAGINARY);
@@ -255,7 +260,8 @@ undula_status ud_pauli_plan_make(ud_pauli_plan *plan, const ud_pauli_subject *su
     if (p.entries && p.by_x) {
         p.by_z = p.by_x + count;
         p.spare = p.by_z + count;
-        for (size_t i = 0; i < count; i++) p.entries[i] = on_reals(on_state(strings[i], subject), use);
+        for (size_t i = 0; i < count; i++)
+            p.entries[i] = on_reals(on_state(strings[i], subject), use);
         status = add_entries(&p, count);
     }
     ud_free(p.entries);

@@ -33,7 +33,8 @@ static undula_status measure(const ud_pauli_plan *plan, const ud_state *bra, con
     for (size_t i = 0; i < plan->strings.count; i++) {
         UD_TRY(ud_progress_again(&ket->job->monitor));
         const ud_pauli_string *string = &plan->strings.items[i];
-        ud_complex value = bracket(bra->amplitudes, string, ket->amplitudes, 0, ud_bit(ket->qubits));
+        ud_complex value =
+            bracket(bra->amplitudes, string, ket->amplitudes, 0, ud_bit(ket->qubits));
         sums[string->slot] += plan->use == UD_PAULI_IMAGINARY ? cimag(value) : creal(value);
     }
     return UNDULA_OK;

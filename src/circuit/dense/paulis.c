@@ -1,5 +1,6 @@
 #include "circuit/dense/paulis.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -23,22 +24,35 @@ static bool wire_term(const undula_observable *sum, const ud_observable_term *te
     return term->coefficient != 0;
 }
 
+static undula_status wire_sum(ud_pauli_sums *sums, size_t slot, const ud_circuit_task *task)
+{
+    const undula_observable *sum = task->observables[slot];
+    size_t first = sums->strings.count;
+    double largest = 0;
+    for (size_t i = 0; i < sum->terms.count; i++) {
+        ud_pauli_string string = {.weight = sum->terms.items[i].coefficient, .slot = slot};
+        if (!wire_term(sum, &sum->terms.items[i], task->wiring->end, &string)) continue;
+        if (string.x | string.z) {
+            UD_TRY(UD_LIST_ADD(sums->strings, &string, 1));
+            largest = fmax(largest, fabs(string.weight));
+        } else {
+            sums->constants[slot] += string.weight;
+        }
+    }
+    frexp(largest, &sums->exponents[slot]);
+    for (size_t i = first; i < sums->strings.count; i++)
+        sums->strings.items[i].weight =
+            ldexp(sums->strings.items[i].weight, -sums->exponents[slot]);
+    return UNDULA_OK;
+}
+
 undula_status ud_pauli_sums_wire(ud_pauli_sums *sums, const ud_circuit_task *task)
 {
     sums->count = task->count;
-    sums->constants = ud_alloc_zeroed(task->count, sizeof *sums->constants);
-    if (!sums->constants) return UNDULA_ENOMEM;
-    for (size_t slot = 0; slot < task->count; slot++) {
-        const undula_observable *sum = task->observables[slot];
-        for (size_t i = 0; i < sum->terms.count; i++) {
-            ud_pauli_string string = {.weight = sum->terms.items[i].coefficient, .slot = slot};
-            if (!wire_term(sum, &sum->terms.items[i], task->wiring->end, &string)) continue;
-            if (string.x | string.z)
-                UD_TRY(UD_LIST_ADD(sums->strings, &string, 1));
-            else
-                sums->constants[slot] += string.weight;
-        }
-    }
+    sums->exponents = ud_alloc(task->count + 1, sizeof *sums->exponents);
+    sums->constants = ud_alloc_zeroed(task->count + 1, sizeof *sums->constants);
+    if (!sums->exponents || !sums->constants) return UNDULA_ENOMEM;
+    for (size_t slot = 0; slot < task->count; slot++) UD_TRY(wire_sum(sums, slot, task));
     const ud_pauli_string norm = {.weight = 1, .slot = task->count};
     return UD_LIST_ADD(sums->strings, &norm, 1);
 }
@@ -60,6 +74,7 @@ undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_pauli_subject *su
 
 void ud_pauli_sums_free(ud_pauli_sums *sums)
 {
+    ud_free(sums->exponents);
     ud_free(sums->constants);
     ud_free(sums->strings.items);
     ud_pauli_plan_free(&sums->plan);
@@ -68,14 +83,15 @@ void ud_pauli_sums_free(ud_pauli_sums *sums)
 static void normalise(const ud_pauli_sums *sums, const double *totals, double *values)
 {
     for (size_t i = 0; i < sums->count; i++)
-        values[i] = sums->constants[i] + totals[i] / totals[sums->count];
+        values[i] = sums->constants[i] + ldexp(totals[i] / totals[sums->count], sums->exponents[i]);
 }
 
 undula_status ud_vector_expect(const ud_state *state, const ud_pauli_sums *sums, double *values)
 {
     double *totals = ud_alloc_zeroed(sums->count + 1, sizeof *totals);
     if (!totals) return UNDULA_ENOMEM;
-    undula_status status = ud_pauli_engine_of(state->job)->measure(&sums->plan, state, state, totals);
+    undula_status status =
+        ud_pauli_engine_of(state->job)->measure(&sums->plan, state, state, totals);
     if (!status) normalise(sums, totals, values);
     ud_free(totals);
     return status;

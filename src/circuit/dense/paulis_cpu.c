@@ -17,7 +17,8 @@ static runs runs_of(const ud_pauli_tile *tile)
     int run_bits = tile->plan->run_bits, bits = tile->plan->tile_bits - run_bits;
     runs r = {.ahead = tile->start, .count = ud_bit(bits), .length = ud_bit(run_bits)};
     uint64_t toggle = 0;
-    for (int bit = 0; bit < bits; bit++) r.toggle[bit] = toggle ^= tile->pass->basis[run_bits + bit];
+    for (int bit = 0; bit < bits; bit++)
+        r.toggle[bit] = toggle ^= tile->pass->basis[run_bits + bit];
     for (size_t run = 1; run <= PREFETCH_RUNS; run++) r.ahead ^= r.toggle[ud_lowest_bit(run)];
     return r;
 }
@@ -74,17 +75,23 @@ const ud_pauli_loops UD_VARIANT(ud_circuit_paulis) = {.load = load, .store = sto
 /* A weight below this share of those that it was summed from is the rounding of a zero. */
 #define NEGLIGIBLE 0x1p-52
 
-#define LANE_SIGN(lane, z) (((lane) & (z) & 1) ^ ((lane) & (z) & 2) / 2 ^ ((lane) & (z) & 4) / 4 ? -1.0 : 1.0)
-#define SIGNS(z) {UD_EACH_LANE(LANE_SIGN, z)}
+#define LANE_SIGN(lane, z) \
+    (((lane) & (z)&1) ^ ((lane) & (z)&2) / 2 ^ ((lane) & (z)&4) / 4 ? -1.0 : 1.0)
+#define SIGNS(z)                   \
+    {                              \
+        UD_EACH_LANE(LANE_SIGN, z) \
+    }
 static const vec lane_signs[] = {SIGNS(0), SIGNS(1), SIGNS(2), SIGNS(3),
                                  SIGNS(4), SIGNS(5), SIGNS(6), SIGNS(7)};
 
 #define LANE_FLIPPED(lane, x) ((lane) ^ (x))
-#define EACH_FLIP(CASE, call)                                                                      \
-    CASE(0, call) CASE(1, call) CASE(2, call) CASE(3, call) CASE(4, call) CASE(5, call) CASE(6, call) \
-    CASE(7, call)
+#define EACH_FLIP(CASE, call)                                                           \
+    CASE(0, call)                                                                       \
+    CASE(1, call) CASE(2, call) CASE(3, call) CASE(4, call) CASE(5, call) CASE(6, call) \
+        CASE(7, call)
 #define SHUFFLE_CASE(x, value) \
-    case x: return vec_shuffle(value, value, LANE_FLIPPED, (x) % UD_LANES);
+    case x:                    \
+        return vec_shuffle(value, value, LANE_FLIPPED, (x) % UD_LANES);
 #define CONSTANT_CASE(x, call)            \
     case x: {                             \
         const int lanes = (x) % UD_LANES; \
@@ -115,9 +122,10 @@ typedef struct bin_walk {
 
 UD_INLINE bin_walk walk_of(const ud_pauli_group *group)
 {
-    bin_walk w = {.near = {0, group->within[0], group->within[1], group->within[0] ^ group->within[1]},
-                  .far = group->within + UD_PAULI_UNROLL_BITS,
-                  .laps = ud_bit((int)group->within_count - UD_PAULI_UNROLL_BITS)};
+    bin_walk w = {
+        .near = {0, group->within[0], group->within[1], group->within[0] ^ group->within[1]},
+        .far = group->within + UD_PAULI_UNROLL_BITS,
+        .laps = ud_bit((int)group->within_count - UD_PAULI_UNROLL_BITS)};
     UD_UNROLL
     for (int k = 0; k < UNROLLED; k++) w.partner[k] = w.near[k] ^ (group->x & ~(u32)(UD_LANES - 1));
     return w;
@@ -196,7 +204,8 @@ UD_INLINE void add_summed(const ud_pauli_tile *tile, const ud_pauli_group *group
     size_t at = 0, bin = 0;
     do {
         vec weight = weights[bin++];
-        if (vec_any((ivec)(vec_abs(weight) > least))) *sum += weight * sum_bin(&w, at, bra, ket, lanes);
+        if (vec_any((ivec)(vec_abs(weight) > least)))
+            *sum += weight * sum_bin(&w, at, bra, ket, lanes);
         at = ud_next_subset(at, group->bin_bits);
     } while (at);
 }
@@ -214,11 +223,12 @@ UD_INLINE void add_apart(const ud_pauli_tile *tile, const ud_pauli_group *group,
     walsh_hadamard(bins, count);
     const ud_pauli_term *terms = tile->plan->terms.items + group->first_term;
     for (size_t i = 0; i < group->term_count; i++)
-        sums[i] += tile_sign(tile, &terms[i]) * vec_sum(bins[terms[i].bin] * lane_signs[terms[i].lanes]);
+        sums[i] +=
+            tile_sign(tile, &terms[i]) * vec_sum(bins[terms[i].bin] * lane_signs[terms[i].lanes]);
 }
 
-static void measure(const ud_pauli_tile *tile, const double *bra,
-                    const double *ket, double *by_term)
+static void measure(const ud_pauli_tile *tile, const double *bra, const double *ket,
+                    double *by_term)
 {
     vec carried = vec_fill(0);
     for (size_t i = 0; i < tile->pass->group_count; i++) {

@@ -18,7 +18,8 @@ undula_status ud_adjoint_plan(ud_adjoint *adjoint, const ud_gradient_job *asked)
     adjoint->asked = asked;
     adjoint->circuit = asked->setup->task->wiring->circuit;
     adjoint->host_bytes = asked->table.host_bytes + ud_rounds_bytes(adjoint->circuit);
-    UD_TRY(ud_job_reserve(job, adjoint->host_bytes, 0, "the plan of the gradient", "use fewer gates"));
+    UD_TRY(
+        ud_job_reserve(job, adjoint->host_bytes, 0, "the plan of the gradient", "use fewer gates"));
     adjoint->observables = ud_alloc_zeroed(sums->count, sizeof *adjoint->observables);
     if (!adjoint->observables) return UNDULA_ENOMEM;
 
@@ -63,13 +64,29 @@ undula_status ud_adjoint_set_value(const ud_adjoint *adjoint, size_t number, con
                                    const ud_state *ket)
 {
     const ud_value_table *table = &adjoint->asked->table;
-    table->values[number] = table->sums->constants[number % table->sums->count];
-    return ud_pauli_engine_of(ket->job)->measure(&adjoint->overlap, bra, ket, &table->values[number]);
+    size_t sum = number % table->sums->count;
+    double overlap = 0;
+    UD_TRY(ud_pauli_engine_of(ket->job)->measure(&adjoint->overlap, bra, ket, &overlap));
+    table->values[number] =
+        table->sums->constants[sum] + ldexp(overlap, table->sums->exponents[sum]);
+    return UNDULA_OK;
+}
+
+undula_status ud_adjoint_set_gradient(const ud_adjoint *adjoint, size_t number, const double *slots)
+{
+    const ud_value_table *table = &adjoint->asked->table;
+    const ud_values values = ud_adjoint_inputs(adjoint, number);
+    double *gradient = adjoint->asked->gradient + number * table->width;
+    UD_TRY(ud_rounds_differentiate(&adjoint->rounds, adjoint->circuit, &values, slots, gradient));
+    for (size_t i = 0; i < table->width; i++)
+        gradient[i] = ldexp(gradient[i], table->sums->exponents[number % table->sums->count]);
+    return UNDULA_OK;
 }
 
 /* ---- A pure state goes back together with the bra ---- */
 
-static undula_status undo(const ud_adjoint *a, size_t round, const ud_values *values, ud_queue *queue)
+static undula_status undo(const ud_adjoint *a, size_t round, const ud_values *values,
+                          ud_queue *queue)
 {
     const ud_rounds *rounds = &a->rounds;
     for (size_t i = ud_round_begin(rounds, round); i < rounds->rounds.items[round].end; i++)
@@ -88,7 +105,8 @@ static undula_status go_back(const ud_adjoint *a, ud_span span, const ud_values 
             both[i]->span = ud_span_part(span, 2 * round + i, 2 * round + i + 1, 2 * count);
             UD_TRY(undo(a, round, values, ud_vector_queue(both[i])));
         }
-        UD_TRY(ud_pauli_engine_of(ket->job)->measure(&a->rounds.rounds.items[round].plan, bra, ket, slots));
+        UD_TRY(ud_pauli_engine_of(ket->job)->measure(&a->rounds.rounds.items[round].plan, bra, ket,
+                                                     slots));
     }
     return UNDULA_OK;
 }
@@ -112,9 +130,7 @@ static undula_status run(const ud_runs *runs, ud_runner *runner, size_t number)
 
     double *slots = ud_alloc_zeroed(a->rounds.slots + 1, sizeof *slots);
     undula_status status = slots ? go_back(a, back, &values, both, slots) : UNDULA_ENOMEM;
-    if (!status)
-        status = ud_rounds_differentiate(&a->rounds, a->circuit, &values, slots,
-                                         a->asked->gradient + number * a->asked->table.width);
+    if (!status) status = ud_adjoint_set_gradient(a, number, slots);
     ud_free(slots);
     return status;
 }
@@ -123,13 +139,20 @@ undula_status ud_gradient_by_adjoint(const ud_gradient_job *asked, double *error
 {
     ud_adjoint a = {0};
     undula_status status = ud_adjoint_plan(&a, asked);
-    const ud_runs runs = {asked->kind, asked->setup, asked->table.rows * asked->table.sums->count, 2,
-                          a.host_bytes, "the gradient, with its two states,", run, &a};
+    const ud_runs runs = {asked->kind,
+                          asked->setup,
+                          asked->table.rows * asked->table.sums->count,
+                          2,
+                          a.host_bytes,
+                          "the gradient, with its two states,",
+                          run,
+                          &a};
     if (!status) status = ud_runs_make(&runs, error);
     if (!status)
-        ud_job_explain(asked->setup->job,
-                       "gradient: by the adjoint method on 2 states, %zu gates with inputs in %zu rounds",
-                       a.rounds.probes.count, a.rounds.rounds.count);
+        ud_job_explain(
+            asked->setup->job,
+            "gradient: by the adjoint method on 2 states, %zu gates with inputs in %zu rounds",
+            a.rounds.probes.count, a.rounds.rounds.count);
     ud_adjoint_free(&a);
     return status;
 }

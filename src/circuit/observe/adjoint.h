@@ -1,5 +1,5 @@
-/* The adjoint method: the observable, as the bra, goes back through the circuit, and meets the state
- * at each round. One run is for one row of inputs and one sum. */
+/* The adjoint method: the observable, as the bra, goes back through the circuit, and meets the
+ * state at each round. One run is for one row of inputs and one sum. */
 #ifndef UD_CIRCUIT_OBSERVE_ADJOINT_H
 #define UD_CIRCUIT_OBSERVE_ADJOINT_H
 
@@ -28,5 +28,8 @@ undula_status ud_adjoint_start_bra(const ud_adjoint *adjoint, size_t number, ud_
 /* Sets the value, from the two at any one place in the circuit. */
 undula_status ud_adjoint_set_value(const ud_adjoint *adjoint, size_t number, const ud_state *bra,
                                    const ud_state *ket);
+/* From the slots that all rounds have measured. */
+undula_status ud_adjoint_set_gradient(const ud_adjoint *adjoint, size_t number,
+                                      const double *slots);
 
 #endif

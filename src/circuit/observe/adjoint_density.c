@@ -1,5 +1,6 @@
 /* The adjoint method on a density matrix. The observable goes back through the adjoint of each
- * channel. The matrix cannot, so it comes forward to each round again from copies kept on the way. */
+ * channel. The matrix cannot, so it comes forward to each round again from copies kept on the way.
+ */
 #include <math.h>
 
 #include "base/memory.h"
@@ -8,10 +9,10 @@
 #include "circuit/dense/sweeps.h"
 #include "circuit/observe/adjoint.h"
 
-/* Copies beyond the first few are kept only while they take less than this. */
+/* Copies beyond the first few are kept only while the caches hold them. */
 #define FEW_COPIES 4
 #define MOST_COPIES 64
-#define COPY_BYTES (128 << 20)
+#define COPY_BYTES (8 << 20)
 
 typedef struct retrace {
     ud_adjoint adjoint;
@@ -48,7 +49,8 @@ static undula_status add_adjoint_entries(undula_circuit *circuit, size_t *first,
 }
 
 /* `adjoints` has for each of the wired circuit's channels 0, or the index of its adjoint. */
-static undula_status make_adjoint(undula_circuit *circuit, ud_operation *operation, uint32_t *adjoints)
+static undula_status make_adjoint(undula_circuit *circuit, ud_operation *operation,
+                                  uint32_t *adjoints)
 {
     if (operation->kind == UD_OPERATION_GATE) operation->is_inverse = !operation->is_inverse;
     size_t rows = ud_bit((int)(operation->qubit_count - operation->controls));
@@ -81,8 +83,10 @@ static undula_status write_circuit(retrace *r)
 {
     const ud_rounds *rounds = &r->adjoint.rounds;
     UD_TRY(ud_circuit_derive(r->adjoint.circuit, &r->circuit));
-    for (size_t i = 0; i < rounds->kept.count; i++) UD_TRY(add_operation(r, rounds->kept.items[i], NULL));
-    for (size_t i = rounds->undone.count; i--;) UD_TRY(add_operation(r, rounds->undone.items[i], NULL));
+    for (size_t i = 0; i < rounds->kept.count; i++)
+        UD_TRY(add_operation(r, rounds->kept.items[i], NULL));
+    for (size_t i = rounds->undone.count; i--;)
+        UD_TRY(add_operation(r, rounds->undone.items[i], NULL));
     r->turn = r->circuit->operations.count;
     uint32_t *adjoints = ud_alloc_zeroed(r->circuit->channels.count + 1, sizeof *adjoints);
     undula_status status = adjoints ? UNDULA_OK : UNDULA_ENOMEM;
@@ -113,7 +117,8 @@ static undula_status open_matrix(ud_carrier *carrier, ud_state **state)
 static void fill_identity(const void *context, uint64_t first, size_t count, ud_complex *to)
 {
     const uint64_t rows = *(const uint64_t *)context;
-    for (uint64_t index = first; index < first + count; index++) *to++ = !((index ^ index >> 1) & rows);
+    for (uint64_t index = first; index < first + count; index++)
+        *to++ = !((index ^ index >> 1) & rows);
 }
 
 /* The observable, as a matrix, is the sum applied to the rows of the identity. */
@@ -148,7 +153,8 @@ static undula_status meet(journey *j, ud_carrier *matrix, size_t stop)
         j->runner->error = fmax(j->runner->error, kind->error(matrix) + kind->error(j->bra));
         UD_TRY(ud_adjoint_set_value(a, j->number, bra, ket));
     }
-    return ud_pauli_engine_of(ket->job)->measure(&a->rounds.rounds.items[round].plan, bra, ket, j->slots);
+    return ud_pauli_engine_of(ket->job)->measure(&a->rounds.rounds.items[round].plan, bra, ket,
+                                                 j->slots);
 }
 
 /* How many of the last of `stops` to leave to the next copy, so that with `spare` copies no stretch
@@ -188,8 +194,7 @@ static undula_status travel(journey *j)
     UD_TRY(ud_runner_start(j->runs, j->runner, 0, &matrix));
     UD_TRY(j->runs->kind->evolve(matrix, 0, place_of(j, 0), &j->values));
     UD_TRY(visit(j, 0, 0, a->rounds.rounds.count));
-    return ud_rounds_differentiate(&a->rounds, a->circuit, &j->values, j->slots,
-                                   a->asked->gradient + j->number * a->asked->table.width);
+    return ud_adjoint_set_gradient(a, j->number, j->slots);
 }
 
 static undula_status run(const ud_runs *runs, ud_runner *runner, size_t number)
@@ -225,20 +230,27 @@ static undula_status run_all(retrace *r, const ud_gradient_job *asked, double *e
     if (!rounds->rounds.count) return UNDULA_OK;
     UD_TRY(write_circuit(r));
     ud_stand_in stand_in;
-    ud_runs runs = {asked->kind, ud_stand_in_for(&stand_in, asked->setup, r->circuit),
-                    asked->table.rows * asked->table.sums->count, 0, r->adjoint.host_bytes,
-                    "the gradient, with its density matrices,", run, r};
+    ud_runs runs = {asked->kind,
+                    ud_stand_in_for(&stand_in, asked->setup, r->circuit),
+                    asked->table.rows * asked->table.sums->count,
+                    0,
+                    r->adjoint.host_bytes,
+                    "the gradient, with its density matrices,",
+                    run,
+                    r};
     UD_TRY(choose_carriers(&runs, rounds->rounds.count));
     if (!runs.carriers) return UNDULA_OK;
     *is_done = true;
     UD_TRY(ud_runs_make(&runs, error));
     ud_job_explain(asked->setup->job,
-                   "gradient: by the adjoint method on %zu density matrices, %zu gates with inputs in %zu rounds",
+                   "gradient: by the adjoint method on %zu density matrices, %zu gates with inputs "
+                   "in %zu rounds",
                    runs.carriers, rounds->probes.count, rounds->rounds.count);
     return UNDULA_OK;
 }
 
-undula_status ud_gradient_by_density_adjoint(const ud_gradient_job *asked, double *error, bool *is_done)
+undula_status ud_gradient_by_density_adjoint(const ud_gradient_job *asked, double *error,
+                                             bool *is_done)
 {
     retrace r = {0};
     *is_done = false;

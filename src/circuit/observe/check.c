@@ -2,7 +2,8 @@
 
 /* Between them: every flip within a vector, terms that cancel in some bins, and several passes. */
 static const char *const sums[] = {
-    "X0 X14 + Y0 Y14 + X3 Z4 Z9 X12 + Y3 Z4 Z9 Y12 - 0.5 Y1 + X0 X1 Z13 + X2 + X5 X6 + Y7 + X8 X9 + "
+    "X0 X14 + Y0 Y14 + X3 Z4 Z9 X12 + Y3 Z4 Z9 Y12 - 0.5 Y1 + X0 X1 Z13 + X2 + X5 X6 + Y7 + X8 X9 "
+    "+ "
     "X10 + Y11 X13 + X4 + X6 + X9 Y13 + 2 Z0 Z14 + Z7",
     "Z0 + Z1 Z2 + Z3 + Z4 + Z5 Z13 + Z6 + Z7 + Z8 + Z9 + Z10 + Z11 + Y0 + X1 + X0 Y1 - Y0 Y14"};
 

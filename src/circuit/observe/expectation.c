@@ -64,7 +64,8 @@ static undula_status find_values(const ud_gradient_job *asked, ud_pauli_sums *su
         if (is_done) return UNDULA_OK;
     }
 
-    const ud_pauli_subject subject = {setup->job, (int)wiring->circuit->qubits, asked->kind->is_mixed};
+    const ud_pauli_subject subject = {setup->job, (int)wiring->circuit->qubits,
+                                      asked->kind->is_mixed};
     UD_TRY(ud_pauli_sums_plan(sums, &subject));
     if (!wants_gradient) return ud_values_by_row(asked->kind, setup, &asked->table, error);
     ud_monitor *monitor = &setup->job->monitor;
@@ -91,7 +92,8 @@ static undula_status answer(const ud_carrier_kind *kind, const ud_carrier_setup 
     if (task->settings->gradient) UD_TRY(allocate(task, true, &result->gradient));
     UD_TRY(ud_pauli_sums_wire(sums, task));
 
-    const ud_gradient_job asked = {kind, setup,
+    const ud_gradient_job asked = {kind,
+                                   setup,
                                    {sums, task->inputs, task->bindings, task->circuit->inputs.count,
                                     result->values.data, result->standard_errors.data, bytes},
                                    result->gradient.data};

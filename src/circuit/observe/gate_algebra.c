@@ -47,7 +47,8 @@ static matrix matrix_of(const ud_gate *gate, bool is_inverse, const double *angl
     matrix m = {.rows = 1 << gate->targets};
     for (int row = 0; row < m.rows; row++)
         for (int column = 0; column < m.rows; column++)
-            m.at[row][column] = count ? parts[count - 1].matrix[row * m.rows + column] : row == column;
+            m.at[row][column] =
+                count ? parts[count - 1].matrix[row * m.rows + column] : row == column;
     return is_inverse ? adjoint_of(&m) : m;
 }
 
@@ -59,7 +60,8 @@ static bool fits(int string, int rows)
 /* The one entry of a local string in this column, times `value`. Y is iXZ. */
 static ud_complex times_entry(ud_complex value, int string, int column)
 {
-    int z = string / 4, turns = ud_bit_count((uint64_t)(string & z)) + 2 * ud_bit_count((uint64_t)(column & z));
+    int z = string / 4,
+        turns = ud_bit_count((uint64_t)(string & z)) + 2 * ud_bit_count((uint64_t)(column & z));
     if (turns & 1) value = CMPLX(-cimag(value), creal(value));
     return turns & 2 ? -value : value;
 }
@@ -90,7 +92,8 @@ void ud_gate_generator(const ud_gate *gate, bool is_inverse, const double *angle
     /* A shift of a large angle would be rounded. */
     double near[UD_GATE_MAX_ANGLES] = {0};
     for (int i = 0; i < gate->parameters; i++)
-        near[i] = fabs(angles[i]) < 16 ? angles[i] : 2 * atan2(sin(angles[i] / 2), cos(angles[i] / 2));
+        near[i] =
+            fabs(angles[i]) < 16 ? angles[i] : 2 * atan2(sin(angles[i] / 2), cos(angles[i] / 2));
 
     matrix slope = {.rows = 1 << gate->targets};
     for (size_t i = 0; i < UD_COUNT(shifts); i++) {

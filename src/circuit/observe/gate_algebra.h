@@ -4,7 +4,8 @@
 
 #include "circuit/model.h"
 
-/* A local string is on a gate's targets: bits 0 and 1 of its number are its x, and 2 and 3 its z. */
+/* A local string is on a gate's targets: bits 0 and 1 of its number are its x, and 2 and 3 its z.
+ */
 #define UD_LOCAL_STRINGS 16
 typedef uint16_t ud_local_set;
 

@@ -186,7 +186,8 @@ static undula_status parse_term(undula_observable *sum, stretch whole, const cha
     for (; next < end && (*next == '+' || *next == '-'); next = skip_spaces(next + 1, end))
         if (*next == '-') sign = -sign;
     const char *after = next;
-    if (next < end && (ud_is_digit(*next) || *next == '.')) after = ud_scan_real(next, end, &number);
+    if (next < end && (ud_is_digit(*next) || *next == '.'))
+        after = ud_scan_real(next, end, &number);
     bool needs_label = after == next;
     next = skip_spaces(after, end);
     if (!needs_label && next < end && *next == '*') {
@@ -225,7 +226,8 @@ double ud_observable_weight(const undula_observable *observable)
 {
     double weight = 0;
     for (size_t i = 0; i < observable->terms.count; i++)
-        if (observable->terms.items[i].count) weight += fabs(observable->terms.items[i].coefficient);
+        if (observable->terms.items[i].count)
+            weight += fabs(observable->terms.items[i].coefficient);
     return weight;
 }
 

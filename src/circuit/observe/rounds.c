@@ -133,7 +133,8 @@ static bool carry_through(planner *p, const ud_operation *operation, const notes
     const uint32_t *qubits = ud_operation_qubits(p->circuit, operation);
     uint64_t mask = mask_of(qubits, operation->qubit_count);
     ud_clifford_map map;
-    if (p->strings.count > MOST_CARRIED || (mask & p->controls) || !find_map(p, operation, gate, &map))
+    if (p->strings.count > MOST_CARRIED || (mask & p->controls) ||
+        !find_map(p, operation, gate, &map))
         return false;
     p->collected = (axes){p->collected.x & ~mask, p->collected.y & ~mask, p->collected.z & ~mask};
     for (size_t i = 0; i < p->strings.count; i++) {
@@ -141,7 +142,8 @@ static bool carry_through(planner *p, const ud_operation *operation, const notes
         if (!((string->x | string->z) & mask)) continue;
         unsigned local = 0;
         for (uint32_t k = 0; k < operation->qubit_count; k++)
-            local |= (unsigned)((string->x >> qubits[k] & 1) | (string->z >> qubits[k] & 1) << 2) << k;
+            local |= (unsigned)((string->x >> qubits[k] & 1) | (string->z >> qubits[k] & 1) << 2)
+                     << k;
         const ud_pauli_string image = place_string(map.image[local], qubits);
         string->x = (string->x & ~mask) | image.x;
         string->z = (string->z & ~mask) | image.z;
@@ -208,7 +210,8 @@ static undula_status close_round(planner *p)
     const ud_round round = {.end = out->undone.count};
     UD_TRY(UD_LIST_ADD(out->rounds, &round, 1));
     ud_pauli_plan *plan = &out->rounds.items[out->rounds.count - 1].plan;
-    return ud_pauli_plan_make(plan, p->subject, UD_PAULI_IMAGINARY, p->strings.items, p->strings.count);
+    return ud_pauli_plan_make(plan, p->subject, UD_PAULI_IMAGINARY, p->strings.items,
+                              p->strings.count);
 }
 
 static bool is_all_blocked(const planner *p)
@@ -277,7 +280,8 @@ static undula_status add_rounds(planner *p)
     return UNDULA_OK;
 }
 
-undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit, const ud_pauli_subject *subject)
+undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit,
+                             const ud_pauli_subject *subject)
 {
     planner p = {.out = rounds, .circuit = circuit, .subject = subject};
     rounds->notes = ud_alloc_zeroed(2 * ud_gate_count, sizeof(notes *));
@@ -290,7 +294,8 @@ undula_status ud_rounds_plan(ud_rounds *rounds, const undula_circuit *circuit, c
 
 void ud_rounds_free(ud_rounds *rounds)
 {
-    for (size_t i = 0; i < rounds->rounds.count; i++) ud_pauli_plan_free(&rounds->rounds.items[i].plan);
+    for (size_t i = 0; i < rounds->rounds.count; i++)
+        ud_pauli_plan_free(&rounds->rounds.items[i].plan);
     for (size_t i = 0; rounds->notes && i < 2 * ud_gate_count; i++) ud_free(rounds->notes[i]);
     ud_free(rounds->notes);
     ud_free(rounds->rounds.items);
@@ -309,11 +314,13 @@ static undula_status differentiate_angle(const ud_probe *probe, int angle,
     if (!probe->facts->angle[angle].is_fixed) {
         double angles[UD_GATE_MAX_ANGLES];
         UD_TRY(ud_operation_angles(circuit, operation, values, angles));
-        ud_gate_generator(&ud_gates[operation->gate.index], operation->is_inverse, angles, angle, &own);
+        ud_gate_generator(&ud_gates[operation->gate.index], operation->is_inverse, angles, angle,
+                          &own);
         generator = &own;
     }
     double slope = 0;
-    for (uint64_t left = probe->strings; left;) slope += generator->weight[ud_pop_bit(&left)] * *slots++;
+    for (uint64_t left = probe->strings; left;)
+        slope += generator->weight[ud_pop_bit(&left)] * *slots++;
     ud_formula formula = circuit->angles.items[operation->gate.angles + (size_t)angle].formula;
     return ud_formula_differentiate(&circuit->formulas, formula, values, slope, gradient);
 }

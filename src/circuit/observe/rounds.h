@@ -2,8 +2,9 @@
  *
  * The derivative by an angle is 2 Im <bra|G|ket>, where G is the gate's generator, and both states
  * stand just after the gate. But G may be carried back through gates that commute with it, and
- * through Clifford gates, which leave a Pauli string a Pauli string. So a round undoes all the gates
- * that it can, which are fused as usual, and then measures every generator that it has collected. */
+ * through Clifford gates, which leave a Pauli string a Pauli string. So a round undoes all the
+ * gates that it can, which are fused as usual, and then measures every generator that it has
+ * collected. */
 #ifndef UD_CIRCUIT_OBSERVE_ROUNDS_H
 #define UD_CIRCUIT_OBSERVE_ROUNDS_H
 

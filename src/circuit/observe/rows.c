@@ -65,7 +65,8 @@ static int team_size(const ud_runs *runs, double state_bytes)
     return size > 1 && !ud_runs_reserve(runs, size * bytes) ? size : 1;
 }
 
-undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which, ud_carrier **out)
+undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which,
+                              ud_carrier **out)
 {
     ud_carrier **carrier = &runner->carriers[which];
     UD_TRY(*carrier ? runs->kind->restart(*carrier) : runs->kind->open(&runner->setup, carrier));
@@ -102,7 +103,8 @@ static undula_status gather(const team *t, double *error)
     ud_job *job = t->runs->setup->job;
     if (job->is_repeating) return UNDULA_OK;
     if (used) t->runs->kind->explain(used);
-    if (t->size > 1) ud_job_explain(job, "runs: %zu, on %d threads side by side", t->runs->count, t->size);
+    if (t->size > 1)
+        ud_job_explain(job, "runs: %zu, on %d threads side by side", t->runs->count, t->size);
     return UNDULA_OK;
 }
 
@@ -143,7 +145,8 @@ static undula_status run_straight(const ud_runs *runs, ud_runner *runner, size_t
     size_t count = table->sums->count;
     ud_carrier *carrier;
     UD_TRY(ud_runner_start(runs, runner, 0, &carrier));
-    UD_TRY(runs->kind->evolve(carrier, 0, runner->setup.task->wiring->circuit->operations.count, &values));
+    UD_TRY(runs->kind->evolve(carrier, 0, runner->setup.task->wiring->circuit->operations.count,
+                              &values));
     UD_TRY(runs->kind->expect(carrier, table->sums, table->values + row * count));
     memset(table->standard_errors + row * count, 0, count * sizeof(double));
     runner->error = fmax(runner->error, runs->kind->error(carrier));
@@ -159,7 +162,8 @@ static undula_status walk_rows(const ud_carrier_kind *kind, const ud_carrier_set
     undula_status status = UNDULA_OK;
     *error = 0;
     for (size_t row = 0; !status && row < table->rows; row++) {
-        const ud_walk walk = {kind, *setup, table->width ? table->inputs + row * table->width : NULL};
+        const ud_walk walk = {kind, *setup,
+                              table->width ? table->inputs + row * table->width : NULL};
         size_t first = row * table->sums->count;
         double own_error = 0;
         ud_progress_range outer = ud_progress_narrow(&job->monitor, row, table->rows);
@@ -177,7 +181,8 @@ undula_status ud_values_by_row(const ud_carrier_kind *kind, const ud_carrier_set
                                const ud_value_table *table, double *error)
 {
     if (!ud_is_straight(kind, setup->task->wiring)) return walk_rows(kind, setup, table, error);
-    const ud_runs runs = {kind, setup, table->rows, 1, table->host_bytes,
-                          "the state with its observables", run_straight, table};
+    const ud_runs runs = {
+        kind,         setup, table->rows, 1, table->host_bytes, "the state with its observables",
+        run_straight, table};
     return ud_runs_make(&runs, error);
 }

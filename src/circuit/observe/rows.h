@@ -31,7 +31,8 @@ undula_status ud_runs_reserve(const ud_runs *runs, double bytes);
 /* Reserves the memory, and unless the job is repeating lets a first carrier explain itself. */
 undula_status ud_runs_make(const ud_runs *runs, double *error);
 /* For a run: one of its carriers, in the circuit's first state. */
-undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which, ud_carrier **out);
+undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t which,
+                              ud_carrier **out);
 
 /* A setup like another, but for a circuit on the same qubits. It must not be moved. */
 typedef struct ud_stand_in {

@@ -1,5 +1,6 @@
-/* Gradients by shift rules. A value is a trigonometric polynomial in the angle of any gate that runs
- * at most once, whatever noise and branches surround it, so a few shifted values give its slope. */
+/* Gradients by shift rules. A value is a trigonometric polynomial in the angle of any gate that
+ * runs at most once, whatever noise and branches surround it, so a few shifted values give its
+ * slope. */
 #include <math.h>
 #include <string.h>
 
@@ -35,8 +36,8 @@ static bool slope_reads_bits(const ud_formulas *list, ud_formula formula)
     bool is_scaled = node->kind == UD_NODE_MULTIPLY || node->kind == UD_NODE_DIVIDE;
     if (node->kind == UD_NODE_ADD || node->kind == UD_NODE_SUBTRACT)
         return slope_reads_bits(list, node->left) || slope_reads_bits(list, node->right);
-    if (node->kind == UD_NODE_NEGATE ||
-        (is_scaled && !list->nodes[node->right].reads_bits && !list->nodes[node->right].reads_inputs))
+    if (node->kind == UD_NODE_NEGATE || (is_scaled && !list->nodes[node->right].reads_bits &&
+                                         !list->nodes[node->right].reads_inputs))
         return slope_reads_bits(list, node->left);
     if (node->kind == UD_NODE_MULTIPLY && !list->nodes[node->left].reads_bits &&
         !list->nodes[node->left].reads_inputs)
@@ -75,18 +76,22 @@ static undula_status add_gate(shifter *s, ud_operation *operation)
     const ud_gate *gate = &ud_gates[operation->gate.index];
     /* Gates may share their angles. */
     ud_angle angles[UD_GATE_MAX_ANGLES];
-    memcpy(angles, circuit->angles.items + operation->gate.angles, (size_t)gate->parameters * sizeof *angles);
+    memcpy(angles, circuit->angles.items + operation->gate.angles,
+           (size_t)gate->parameters * sizeof *angles);
     for (uint64_t left = ud_angles_with_inputs(circuit, operation); left; s->width++) {
         int i = ud_pop_bit(&left);
         if (slope_reads_bits(&circuit->formulas, angles[i].formula))
-            return ud_fail(UNDULA_EINVAL,
-                           "there is no gradient for a gate '%s' whose angle mixes inputs with "
-                           "measured bits other than by a sum; put a gate in each branch of an 'if'",
-                           gate->name);
-        UD_TRY(add_rule(s, (shift){s->width, angles[i].formula, 0, 0}, value_frequencies(operation, i)));
+            return ud_fail(
+                UNDULA_EINVAL,
+                "there is no gradient for a gate '%s' whose angle mixes inputs with "
+                "measured bits other than by a sum; put a gate in each branch of an 'if'",
+                gate->name);
+        UD_TRY(add_rule(s, (shift){s->width, angles[i].formula, 0, 0},
+                        value_frequencies(operation, i)));
         ud_formula input;
         UD_TRY(ud_formula_input(&circuit->formulas, (uint32_t)s->width, &input));
-        UD_TRY(ud_formula_combine(&circuit->formulas, UD_NODE_ADD, angles[i].formula, input, &angles[i].formula));
+        UD_TRY(ud_formula_combine(&circuit->formulas, UD_NODE_ADD, angles[i].formula, input,
+                                  &angles[i].formula));
     }
     operation->gate.angles = circuit->angles.count;
     return UD_LIST_ADD(circuit->angles, angles, (size_t)gate->parameters);
@@ -98,8 +103,10 @@ static undula_status add_gates(shifter *s)
     size_t loop_start = SIZE_MAX;
     for (size_t i = circuit->operations.count; i--;) {
         ud_operation *operation = &circuit->operations.items[i];
-        if (operation->kind == UD_OPERATION_JUMP) loop_start = UD_MIN(loop_start, operation->jump.to);
-        if (operation->kind == UD_OPERATION_ASSIGN && circuit->formulas.nodes[operation->assign.value].reads_inputs)
+        if (operation->kind == UD_OPERATION_JUMP)
+            loop_start = UD_MIN(loop_start, operation->jump.to);
+        if (operation->kind == UD_OPERATION_ASSIGN &&
+            circuit->formulas.nodes[operation->assign.value].reads_inputs)
             return ud_fail(UNDULA_EINVAL,
                            "there is no gradient for a circuit that keeps an input in a variable "
                            "while it runs; write the input in the gates' angles instead");
@@ -114,8 +121,8 @@ static undula_status add_gates(shifter *s)
     return UNDULA_OK;
 }
 
-static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, size_t row, size_t first,
-                               size_t count)
+static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, size_t row,
+                               size_t first, size_t count)
 {
     const ud_value_table *table = &s->asked->table;
     const ud_values values = {table->inputs + row * table->width, s->bits};
@@ -126,15 +133,17 @@ static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, 
         memcpy(s->inputs + i * s->width, values.inputs, table->width * sizeof *s->inputs);
         s->inputs[i * s->width + shifts[i].input] = shifts[i].by;
     }
-    const ud_value_table batch = {table->sums, s->inputs, count, s->width, s->values,
-                                  s->values + count * sums, table->host_bytes};
+    const ud_value_table batch = {table->sums,      s->inputs, count,
+                                  s->width,         s->values, s->values + count * sums,
+                                  table->host_bytes};
     double error;
     UD_TRY(ud_values_by_row(s->asked->kind, setup, &batch, &error));
     for (size_t i = 0; i < count; i++)
         for (size_t sum = 0; sum < sums; sum++)
-            UD_TRY(ud_formula_differentiate(&s->circuit->formulas, shifts[i].angle, &values,
-                                            shifts[i].share * (s->values[i * sums + sum] - table->sums->constants[sum]),
-                                            s->asked->gradient + (row * sums + sum) * table->width));
+            UD_TRY(ud_formula_differentiate(
+                &s->circuit->formulas, shifts[i].angle, &values,
+                shifts[i].share * (s->values[i * sums + sum] - table->sums->constants[sum]),
+                s->asked->gradient + (row * sums + sum) * table->width));
     return UNDULA_OK;
 }
 
@@ -168,15 +177,18 @@ static undula_status differentiate(shifter *s, const undula_circuit *wired)
 
     size_t rows = UD_MIN(BATCH, s->shifts.count) + 1, sums = s->asked->table.sums->count;
     UD_TRY(ud_job_reserve(s->asked->setup->job,
-                          s->asked->table.host_bytes + (double)rows * (double)(s->width + 2 * sums) * sizeof(double),
+                          s->asked->table.host_bytes +
+                              (double)rows * (double)(s->width + 2 * sums) * sizeof(double),
                           0, "the gradient", "use fewer gates or observables"));
     s->inputs = ud_alloc(rows, (s->width + 1) * sizeof *s->inputs);
     s->values = ud_alloc(rows, 2 * sums * sizeof *s->values);
     s->bits = ud_alloc_zeroed(ud_bit_words(wired->clbits) + 1, sizeof *s->bits);
     if (!s->inputs || !s->values || !s->bits) return UNDULA_ENOMEM;
     UD_TRY(run_batches(s));
-    ud_job_explain(s->asked->setup->job, "gradient: by shift rules, in %zu more runs for each row of inputs, which %s",
-                   s->shifts.count, s->asked->setup->task->shots ? "scatter as the value does" : "are exact");
+    ud_job_explain(s->asked->setup->job,
+                   "gradient: by shift rules, in %zu more runs for each row of inputs, which %s",
+                   s->shifts.count,
+                   s->asked->setup->task->shots ? "scatter as the value does" : "are exact");
     return UNDULA_OK;
 }
 
