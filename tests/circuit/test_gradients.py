@@ -1,6 +1,7 @@
 """Gradients against the parameter-shift rule, worked out with Qiskit."""
 
 import functools
+import itertools
 import math
 import random
 
@@ -234,7 +235,7 @@ def test_layers_are_measured_together():
     circuit = QuantumCircuit(6)
     circuit.h(range(6))
     for layer in range(3):
-        for a, b in [(a, b) for a in range(6) for b in range(a)]:
+        for a, b in itertools.combinations(range(6), 2):
             circuit.cx(a, b)
             circuit.rz(INPUTS[layer], b)
             circuit.cx(a, b)

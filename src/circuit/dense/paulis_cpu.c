@@ -85,10 +85,9 @@ static const vec lane_signs[] = {SIGNS(0), SIGNS(1), SIGNS(2), SIGNS(3),
                                  SIGNS(4), SIGNS(5), SIGNS(6), SIGNS(7)};
 
 #define LANE_FLIPPED(lane, x) ((lane) ^ (x))
-#define EACH_FLIP(CASE, call)                                                           \
-    CASE(0, call)                                                                       \
-    CASE(1, call) CASE(2, call) CASE(3, call) CASE(4, call) CASE(5, call) CASE(6, call) \
-        CASE(7, call)
+#define FOUR_FLIPS(CASE, x, call) \
+    CASE(x, call) CASE((x) + 1, call) CASE((x) + 2, call) CASE((x) + 3, call)
+#define EACH_FLIP(CASE, call) FOUR_FLIPS(CASE, 0, call) FOUR_FLIPS(CASE, 4, call)
 #define SHUFFLE_CASE(x, value) \
     case x:                    \
         return vec_shuffle(value, value, LANE_FLIPPED, (x) % UD_LANES);

@@ -62,7 +62,7 @@ static ud_complex times_entry(ud_complex value, int string, int column)
 {
     int z = string / 4,
         turns = ud_bit_count((uint64_t)(string & z)) + 2 * ud_bit_count((uint64_t)(column & z));
-    if (turns & 1) value = CMPLX(-cimag(value), creal(value));
+    if (turns & 1) value = -cimag(value) + creal(value) * I;
     return turns & 2 ? -value : value;
 }
 
