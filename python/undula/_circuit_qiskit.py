@@ -10,7 +10,7 @@ from qiskit.circuit import CASE_DEFAULT, Parameter
 from undula import _circuit_qiskit_gates, errors
 from undula._circuit_builder import Circuit
 from undula._circuit_qiskit_formulas import Bits, Classical, angle
-from undula._core import check, lib
+from undula._core import check, encode, lib
 
 _MOST_OPERATIONS = 10**9
 
@@ -29,7 +29,7 @@ class Converter:
         self.fresh = set(range(source.num_qubits) if starts_at_zero else ())
         self._inputs = [parameter.name for parameter in source.parameters]
         for name in self._inputs:
-            self.circuit.add_input(name)
+            check(lib.undula_circuit_add_input(self.circuit._handle, encode(name)))
         self._classical = Classical(self.circuit, source, self._inputs)
 
     def add_circuit(self, source: Any, qubits: Any, clbits: Any = ()) -> None:
@@ -88,15 +88,13 @@ class Converter:
     def _add_instruction(self, instruction: Any, qubits: list[int], clbits: Bits) -> None:
         operation = instruction.operation
         own = [clbits[clbit] for clbit in instruction.clbits]
-        if instruction.is_control_flow():
+        if operation.name in ("break_loop", "continue_loop"):
+            getattr(self.circuit, operation.name)()
+        elif instruction.is_control_flow():
             self._add_control_flow(operation, qubits, own, clbits)
         elif operation.name == "store" and instruction.is_directive():
             value = self._classical.value(operation.rvalue, clbits)
             self._classical.store(operation.lvalue, value, clbits)
-        elif operation.name == "break_loop":
-            self.circuit.break_loop()
-        elif operation.name == "continue_loop":
-            self.circuit.continue_loop()
         else:
             _circuit_qiskit_gates.add(self, operation, qubits, own)
             self.fresh.difference_update(qubits)
@@ -125,8 +123,6 @@ class Converter:
             self._add_switch(operation, clbits, add)
         elif operation.name == "box":
             add(operation.blocks[0])
-        elif operation.name in ("break_loop", "continue_loop"):
-            getattr(self.circuit, operation.name)()
         else:
             raise errors.InputError(f"the control flow '{operation.name}' is not supported")
 

@@ -18,7 +18,14 @@ _WORD = 64
 _NAME = re.compile(r"(?<![\w.])([^\W\d]\w*(?:\[\d+\])?)(\(?)")
 _FUNCTIONS = {name.replace("arc", "a"): name for name in FUNCTIONS} | {"abs": "abs", "conj": ""}
 _OPERATORS = {"BIT_AND": "&", "BIT_OR": "|", "BIT_XOR": "^", "LOGIC_AND": "&&", "LOGIC_OR": "||"}
-_OPERATORS |= {"SHIFT_LEFT": "<<", "SHIFT_RIGHT": ">>", "ADD": "+", "SUB": "-", "MUL": "*", "DIV": "/"}
+_OPERATORS |= {
+    "SHIFT_LEFT": "<<",
+    "SHIFT_RIGHT": ">>",
+    "ADD": "+",
+    "SUB": "-",
+    "MUL": "*",
+    "DIV": "/",
+}
 _OPERATORS |= {"EQUAL": "==", "NOT_EQUAL": "!=", "LESS": "<", "LESS_EQUAL": "<="}
 _OPERATORS |= {"GREATER": ">", "GREATER_EQUAL": ">="}
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import qiskit
 from qiskit.circuit import (
     AnnotatedOperation,
-    CircuitInstruction,
     ControlledGate,
     ControlModifier,
     Delay,
@@ -32,6 +31,11 @@ _ERRORS = {"kraus", "quantum_channel", "qerror_loc"}
 # The library takes a duration in seconds, or minus a number of dt.
 _DURATIONS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9, "ps": 1e-12, "dt": -1.0}
 _SELF_NAMING = (library.UnitaryGate, library.DiagonalGate, library.QFTGate)
+_STANDARD = {
+    (gate.base_class, gate.name)
+    for gate in (*library.get_standard_gate_name_mapping().values(), library.C3XGate())
+    if isinstance(gate, Gate)
+}
 
 
 def add(to: Converter, operation: Any, qubits: list[int], clbits: list[int]) -> None:
@@ -47,19 +51,18 @@ def add(to: Converter, operation: Any, qubits: list[int], clbits: list[int]) -> 
 
     label = getattr(operation, "label", None)
     is_plain = isinstance(operation, (*_SELF_NAMING, Delay)) or _is_standard(operation)
-    with ExitStack() as names:
-        if is_plain or _is_unitary(operation):
-            if label:
-                names.enter_context(circuit.named(label, qubits))
-            if label and is_plain:
-                names.enter_context(circuit.noiseless())
-            if not is_plain:
-                names.enter_context(circuit.named(operation.name, qubits))
+    if not (label if is_plain else _is_unitary(operation)):
+        return _add_action(to, operation, qubits, clbits)
+    with (
+        circuit.named(label, qubits) if label else nullcontext(),
+        circuit.noiseless() if is_plain else circuit.named(operation.name, qubits),
+    ):
         return _add_action(to, operation, qubits, clbits)
 
 
 def _is_standard(operation: Any) -> bool:
-    return bool(CircuitInstruction(operation).is_standard_gate())
+    """Open controls change the name, and a user's own gate may borrow one."""
+    return (getattr(operation, "base_class", None), operation.name) in _STANDARD
 
 
 def _is_unitary(operation: Any) -> bool:

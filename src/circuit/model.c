@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "circuit/build/builder.h"
 #include "circuit/wiring.h"
 
 undula_status ud_list_add(void *items, size_t *count, size_t *capacity, const void *from,
@@ -82,7 +83,7 @@ void undula_circuit_destroy(undula_circuit *circuit)
     ud_free(circuit->pauli_errors.items);
     ud_free(circuit->misreadings.items);
     ud_formulas_free(&circuit->formulas);
-    ud_free(circuit->builder);
+    ud_builder_destroy(circuit->builder);
     ud_free(circuit);
 }
 

@@ -131,7 +131,7 @@ struct undula_circuit {
     ud_formulas formulas;
 
     const undula_circuit *origin;  /* of a derived circuit: the owner of its names and `initial` */
-    struct ud_builder *builder;    /* one block that ud_free releases, or NULL */
+    struct ud_builder *builder;    /* or NULL */
     struct ud_wiring *_Atomic kept; /* the last run's, which a run takes and gives back */
 };
 

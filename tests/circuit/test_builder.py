@@ -96,7 +96,10 @@ def test_the_fourier_transform_and_its_inverse():
 def test_pauli_rotations_take_formulas_and_fractional_powers(label):
     circuit = stirred(4)
     angle = circuit.add_input("angle")
-    with circuit.raised_to(0.3), circuit.controlled(0, 0) if label == "IYI" else circuit.noiseless():
+    with (
+        circuit.raised_to(0.3),
+        circuit.controlled(0, 0) if label == "IYI" else circuit.noiseless(),
+    ):
         circuit.pauli_rotation(2 * angle, label, [1, 2, 3])
     root = fractional_matrix_power(turn(9, label), 0.3)
     truth = under_control(root, 0) if label == "IYI" else np.kron(root, np.eye(2))

@@ -39,7 +39,8 @@ static void phase_estimation_reads_the_phase(void **unused)
     assert_ok(undula_circuit_begin_power(circuit, -1));
     assert_ok(undula_circuit_add_qft(circuit, QUBITS(0, 1, 2, 3)));
     assert_ok(undula_circuit_end(circuit));
-    assert_ok(undula_circuit_add_measurements(circuit, (uint32_t[]){0, 1, 2, 3}, QUBITS(0, 1, 2, 3)));
+    assert_ok(
+        undula_circuit_add_measurements(circuit, (uint32_t[]){0, 1, 2, 3}, QUBITS(0, 1, 2, 3)));
     assert_only_key(circuit, "1011");
     undula_circuit_destroy(circuit);
 }
@@ -51,7 +52,8 @@ static void a_circuit_that_has_run_takes_more(void **unused)
     undula_circuit *circuit;
     assert_ok(undula_circuit_parse(text, strlen(text), NULL, NULL, &circuit));
     float plus[] = {0.5F, 0.5F, 0.5F, 0.5F};
-    assert_ok(undula_circuit_add_preparation(circuit, &(undula_array){plus, UNDULA_FLOAT32, 1, {4}}, QUBITS(0, 1)));
+    assert_ok(undula_circuit_add_preparation(circuit, &(undula_array){plus, UNDULA_FLOAT32, 1, {4}},
+                                             QUBITS(0, 1)));
     assert_ok(undula_circuit_add_phase_oracle(circuit, (uint64_t[]){2}, 1, QUBITS(0, 1)));
     assert_ok(undula_circuit_add_diffusion(circuit, QUBITS(0, 1)));
     assert_ok(undula_circuit_add_measurements(circuit, (uint32_t[]){0, 1}, QUBITS(0, 1)));
@@ -103,11 +105,14 @@ static void a_failed_call_changes_nothing(void **unused)
     assert_ok(undula_circuit_create(1, &other));
     assert_ok(undula_circuit_add_register(other, "c", 1));
     assert_ok(undula_circuit_add_input(other, "turn"));
-    assert_ok(undula_circuit_add_formula_gates(other, "rx", QUBITS(0), (const char *[]){"turn"}, 1));
+    assert_ok(
+        undula_circuit_add_formula_gates(other, "rx", QUBITS(0), (const char *[]){"turn"}, 1));
     assert_ok(undula_circuit_add_resets(other, QUBITS(0)));
 
-    assert_fails(undula_circuit_add_gates(circuit, "h cx", QUBITS(0, 1), NULL, 0), UNDULA_EINVAL, "'cx'");
-    assert_fails(undula_circuit_add_gates(circuit, "rx", QUBITS(0), NULL, 1), UNDULA_EINVAL, "NULL");
+    assert_fails(undula_circuit_add_gates(circuit, "h cx", QUBITS(0, 1), NULL, 0), UNDULA_EINVAL,
+                 "'cx'");
+    assert_fails(undula_circuit_add_gates(circuit, "rx", QUBITS(0), NULL, 1), UNDULA_EINVAL,
+                 "NULL");
     assert_fails(undula_circuit_add_qft(NULL, QUBITS(0)), UNDULA_EINVAL, "NULL");
     assert_fails(undula_circuit_end(circuit), UNDULA_EINVAL, "no scope");
     assert_fails(undula_circuit_begin_power(circuit, NAN), UNDULA_EINVAL, "finite");
@@ -120,7 +125,8 @@ static void a_failed_call_changes_nothing(void **unused)
     assert_string_equal(undula_circuit_operation(circuit, 0)->name, "x");
     assert_null(undula_circuit_operation(circuit, 1));
 
-    for (int depth = 1; depth < UD_CIRCUIT_MAX_NESTING; depth++) assert_ok(undula_circuit_begin_block(circuit));
+    for (int depth = 1; depth < UD_CIRCUIT_MAX_NESTING; depth++)
+        assert_ok(undula_circuit_begin_block(circuit));
     assert_fails(undula_circuit_begin_block(circuit), UNDULA_ELIMIT, "256");
     undula_circuit_destroy(other);
     undula_circuit_destroy(circuit);
@@ -132,7 +138,8 @@ static void entries_have_only_the_stated_frequencies(void **unused)
     (void)unused;
     for (const ud_gate *gate = ud_gates; gate < ud_gates + ud_gate_count; gate++) {
         assert_ptr_equal(ud_gate_find(gate->name, strlen(gate->name)), gate);
-        for (int angle = 0; angle < gate->parameters && gate->action != UD_ACTION_IDENTITY; angle++) {
+        for (int angle = 0; angle < gate->parameters && gate->action != UD_ACTION_IDENTITY;
+             angle++) {
             ud_complex rebuilt[16] = {0};
             ud_operator parts[UD_GATE_MAX_PARTS];
             double angles[] = {0.3, 1.1, -0.8, 2.5};
@@ -141,11 +148,13 @@ static void entries_have_only_the_stated_frequencies(void **unused)
                 angles[angle] = 4 * UD_PI * step / 5;
                 const double gap = wanted - angles[angle];
                 ud_gate_operators(gate, angles, (const int[]){0, 1, 2, 3, 4}, parts);
-                for (int i = 0; i < 16; i++) rebuilt[i] += (1 + 2 * cos(gap / 2) + 2 * cos(gap)) / 5 * parts->matrix[i];
+                for (int i = 0; i < 16; i++)
+                    rebuilt[i] += (1 + 2 * cos(gap / 2) + 2 * cos(gap)) / 5 * parts->matrix[i];
             }
             angles[angle] = wanted;
             ud_gate_operators(gate, angles, (const int[]){0, 1, 2, 3, 4}, parts);
-            for (int i = 0; i < 16; i++) assert_close(cabs(rebuilt[i] - parts->matrix[i]), 0, 1e-14);
+            for (int i = 0; i < 16; i++)
+                assert_close(cabs(rebuilt[i] - parts->matrix[i]), 0, 1e-14);
         }
     }
 }

@@ -10,7 +10,8 @@ from circuit.helpers import distance
 
 Q = cirq.LineQubit.range(5)
 POWERS = [
-    getattr(cirq, f"{name}PowGate") for name in "X Y Z H CZ CX Swap ISwap XX YY ZZ CCZ CCX".split()
+    getattr(cirq, f"{name}PowGate")
+    for name in ["X", "Y", "Z", "H", "CZ", "CX", "Swap", "ISwap", "XX", "YY", "ZZ", "CCZ", "CCX"]
 ]
 
 
@@ -93,7 +94,9 @@ def test_keys_and_classical_controls():
     for condition in conditions:
         circuit.append(cirq.X(Q[4]).with_classical_controls(condition))
         circuit.append(cirq.measure(Q[4], key="again"))
-    circuit.append(cirq.measure(Q[0], Q[3], key="inverted", invert_mask=(True, True)), cirq.InsertStrategy.NEW)
+    circuit.append(
+        cirq.measure(Q[0], Q[3], key="inverted", invert_mask=(True, True)), cirq.InsertStrategy.NEW
+    )
     records = cirq.Simulator().run(circuit).records
     rows = [row for key in ("m", "again", "inverted") for row in records[key][0]]
     truth = " ".join("".join(map(str, row)) for row in rows)[::-1]

@@ -74,7 +74,9 @@ def test_expressions_are_unsigned_and_wrap(bits):
         "shift_right": operator.rshift,
     }.items():
         operand = 2 if "shift" in name else 13
-        assert holds(circuit, expr.equal(getattr(expr, name)(c, operand), python(value, operand) % size)), name
+        assert holds(
+            circuit, expr.equal(getattr(expr, name)(c, operand), python(value, operand) % size)
+        ), name
     assert holds(circuit, expr.equal(expr.bit_not(c), 4))
     assert holds(circuit, expr.equal(expr.cast(c, types.Uint(2)), 3))
     assert holds(circuit, expr.logic_and(expr.less(3, c), expr.less_equal(c, value)))

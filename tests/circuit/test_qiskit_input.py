@@ -51,10 +51,10 @@ def with_angles(gate, rng):
     return gate.base_class(*rng.uniform(-7, 7, len(gate.params)))
 
 
-def assert_acts_as(operation, matrix=None):
+def assert_acts_as(operation):
     circuit = stirred(operation.num_qubits + 1)
     qubits = np.random.default_rng(1).permutation(circuit.num_qubits)[1:].tolist()
-    truth = Statevector(circuit).evolve(operation if matrix is None else Operator(matrix), qubits)
+    truth = Statevector(circuit).evolve(operation, qubits)
     circuit.append(operation, qubits)
     assert distance(undula.statevector(circuit), truth.data) < 1e-12, operation
 
@@ -93,8 +93,11 @@ def test_exported_text_agrees_up_to_a_phase(seed):
 )
 def test_every_standard_gate_takes_modifiers(modifiers):
     rng = np.random.default_rng(4)
+    circuit = stirred(6)
     for gate in STANDARD:
-        assert_acts_as(AnnotatedOperation(with_angles(gate, rng), modifiers))
+        modified = AnnotatedOperation(with_angles(gate, rng), modifiers)
+        circuit.append(modified, rng.permutation(6)[: modified.num_qubits].tolist())
+    assert_same_state(circuit)
 
 
 def test_composite_and_open_controlled_gates():

@@ -15,11 +15,28 @@ typedef struct joining {
     uint32_t *bits, *inputs; /* where each of the other's is */
 } joining;
 
+/* Both give the length of the list if nothing has the name. */
+static size_t find_register(const undula_circuit *circuit, const char *name)
+{
+    size_t at = 0;
+    while (at < circuit->registers.count &&
+           strcmp(circuit->registers.items[at].info.name, name) != 0)
+        at++;
+    return at;
+}
+
+static size_t find_input(const undula_circuit *circuit, const char *name)
+{
+    size_t at = 0;
+    while (at < circuit->inputs.count && strcmp(circuit->inputs.items[at], name) != 0) at++;
+    return at;
+}
+
 static undula_status join_inputs(joining *j)
 {
     for (size_t i = 0, count = j->other->inputs.count; i < count; i++) {
         const char *name = j->other->inputs.items[i];
-        j->inputs[i] = (uint32_t)ud_circuit_find_input(j->circuit, name);
+        j->inputs[i] = (uint32_t)(j->at.inputs ? find_input(j->circuit, name) : i);
         if (j->inputs[i] == j->circuit->inputs.count)
             UD_TRY(undula_circuit_add_input(j->circuit, name));
     }
@@ -32,9 +49,9 @@ static undula_status join_register(joining *j, ud_register from)
     undula_circuit *circuit = j->circuit;
     const char *name = from.info.name;
     const uint32_t bits = (uint32_t)from.info.bits;
-    const size_t at = ud_circuit_find_register(circuit, name);
-    const bool is_taken = at < circuit->registers.count ||
-                          ud_circuit_find_input(circuit, name) < circuit->inputs.count;
+    const size_t at = find_register(circuit, name);
+    const bool is_taken =
+        at < circuit->registers.count || find_input(circuit, name) < circuit->inputs.count;
     uint32_t first = circuit->clbits;
     if (from.is_hidden || !is_taken) {
         if (bits > UD_CIRCUIT_MAX_BITS - first)

@@ -3,6 +3,7 @@
 #define UD_CIRCUIT_BUILD_BUILDER_H
 
 #include "circuit/model.h"
+#include "circuit/qasm/names.h"
 
 /* How long a circuit's lists were, so that what followed can be undone. */
 typedef struct ud_edit {
@@ -20,9 +21,6 @@ void ud_edit_undo(undula_circuit *circuit, const ud_edit *edit);
 
 undula_status ud_qubits_check_range(const undula_circuit *circuit, const uint32_t *qubits,
                                     size_t count);
-/* Where a register, hidden or not, or an input has this name; or the length of their list. */
-size_t ud_circuit_find_register(const undula_circuit *circuit, const char *name);
-size_t ud_circuit_find_input(const undula_circuit *circuit, const char *name);
 
 /* Appends a gate whose angles are formulas, as numbers if they all are. */
 undula_status ud_circuit_add_formula_gate(undula_circuit *circuit, const ud_gate *gate,
@@ -39,11 +37,16 @@ undula_status ud_state_from_array(const undula_array *array, size_t qubits, ud_c
 undula_status ud_builder_check_closed(const undula_circuit *circuit);
 /* Refuses the operations from `first` on if an open scope cannot hold them. */
 undula_status ud_builder_check_added(const undula_circuit *circuit, size_t first);
-/* The room for the answer of undula_circuit_operation, or NULL if there is no memory. */
-typedef struct ud_operation_view {
-    undula_operation_info info;
+
+/* What a circuit keeps between calls, beside its scopes. */
+typedef struct ud_builder_notes {
+    ud_names declared; /* those of the first `inputs` and `registers` */
+    size_t inputs, registers;
+    undula_operation_info info; /* the last one asked for */
     double angles[UD_GATE_MAX_ANGLES];
-} ud_operation_view;
-ud_operation_view *ud_builder_view(undula_circuit *circuit);
+} ud_builder_notes;
+
+ud_builder_notes *ud_builder_notes_of(undula_circuit *circuit); /* NULL if there is no memory */
+void ud_builder_destroy(struct ud_builder *builder);            /* accepts NULL */
 
 #endif

@@ -47,6 +47,11 @@ undula_status ud_edit_begin(undula_circuit *circuit, const uint32_t *qubits, siz
 
 void ud_edit_undo(undula_circuit *circuit, const ud_edit *edit)
 {
+    ud_builder_notes *notes = circuit->builder ? ud_builder_notes_of(circuit) : NULL;
+    if (notes && (notes->inputs > edit->inputs || notes->registers > edit->registers)) {
+        ud_names_free(&notes->declared);
+        *notes = (ud_builder_notes){0};
+    }
     while (circuit->registers.count > edit->registers)
         ud_free(circuit->registers.items[--circuit->registers.count].info.name);
     while (circuit->inputs.count > edit->inputs)
@@ -90,65 +95,67 @@ undula_status undula_circuit_create(uint32_t qubits, undula_circuit **out)
     return UNDULA_OK;
 }
 
-size_t ud_circuit_find_register(const undula_circuit *circuit, const char *name)
+/* Gives how many different names the registers and inputs have. */
+static undula_status count_names(undula_circuit *circuit, size_t *count)
 {
-    size_t at = 0;
-    while (at < circuit->registers.count &&
-           strcmp(circuit->registers.items[at].info.name, name) != 0)
-        at++;
-    return at;
-}
-
-size_t ud_circuit_find_input(const undula_circuit *circuit, const char *name)
-{
-    size_t at = 0;
-    while (at < circuit->inputs.count && strcmp(circuit->inputs.items[at], name) != 0) at++;
-    return at;
-}
-
-static undula_status begin_declaration(undula_circuit *circuit, const char *name)
-{
-    if (!circuit || !name) return ud_fail(UNDULA_EINVAL, "circuit and name must not be NULL");
-    if (!*name || strchr(name, '`'))
-        return ud_fail(UNDULA_EINVAL,
-                       "'%s' cannot be a name: it must not be empty, nor hold a backtick",
-                       ud_excerpt(name, strlen(name)).text);
-    if (ud_circuit_find_register(circuit, name) < circuit->registers.count ||
-        ud_circuit_find_input(circuit, name) < circuit->inputs.count)
-        return ud_fail(
-            UNDULA_EINVAL,
-            "the circuit has a register, variable or input '%s' already; choose another name",
-            ud_excerpt(name, strlen(name)).text);
-    ud_circuit_forget(circuit);
+    ud_builder_notes *notes = ud_builder_notes_of(circuit);
+    if (!notes) return UNDULA_ENOMEM;
+    while (notes->inputs < circuit->inputs.count || notes->registers < circuit->registers.count) {
+        const bool is_input = notes->inputs < circuit->inputs.count;
+        const char *name = is_input ? circuit->inputs.items[notes->inputs]
+                                    : circuit->registers.items[notes->registers].info.name;
+        UD_TRY(ud_names_find(&notes->declared, name, strlen(name), &(uint32_t){0}));
+        ++*(is_input ? &notes->inputs : &notes->registers);
+    }
+    *count = notes->declared.all.count;
     return UNDULA_OK;
 }
 
-static undula_status add_bits(undula_circuit *circuit, const char *name, uint32_t bits,
-                              bool is_hidden)
+typedef enum declaration { INPUT, REGISTER, VARIABLE } declaration;
+
+static undula_status declare(undula_circuit *circuit, declaration kind, const char *name,
+                             uint32_t bits)
 {
-    UD_TRY(begin_declaration(circuit, name));
+    if (!circuit || !name) return ud_fail(UNDULA_EINVAL, "circuit and name must not be NULL");
+    const size_t length = strlen(name);
+    if (!length || strchr(name, '`'))
+        return ud_fail(UNDULA_EINVAL,
+                       "'%s' cannot be a name: it must not be empty, nor hold a backtick",
+                       ud_excerpt(name, length).text);
     if (bits > UD_CIRCUIT_MAX_BITS - circuit->clbits)
         return ud_fail(UNDULA_ELIMIT, "%u more classical bits would pass the limit of %d", bits,
                        UD_CIRCUIT_MAX_BITS);
-    return ud_circuit_add_register(circuit, name, strlen(name), bits, is_hidden);
+    ud_edit edit;
+    size_t before = 0, after = 0;
+    UD_TRY(ud_edit_begin(circuit, NULL, 0, &edit));
+    UD_TRY(count_names(circuit, &before));
+    undula_status status =
+        kind == INPUT ? ud_circuit_add_input(circuit, name, length)
+                      : ud_circuit_add_register(circuit, name, length, bits, kind == VARIABLE);
+    if (!status) status = count_names(circuit, &after);
+    if (!status && after == before)
+        status = ud_fail(
+            UNDULA_EINVAL,
+            "the circuit has a register, variable or input '%s' already; choose another name",
+            ud_excerpt(name, length).text);
+    return ud_edit_end(circuit, &edit, status);
 }
 
 undula_status undula_circuit_add_register(undula_circuit *circuit, const char *name, uint32_t bits)
 {
-    return add_bits(circuit, name, bits, false);
+    return declare(circuit, REGISTER, name, bits);
 }
 
 undula_status undula_circuit_add_variable(undula_circuit *circuit, const char *name, uint32_t bits)
 {
     if (bits < 1 || bits > 64)
         return ud_fail(UNDULA_EINVAL, "a variable has 1 to 64 bits, not %u", bits);
-    return add_bits(circuit, name, bits, true);
+    return declare(circuit, VARIABLE, name, bits);
 }
 
 undula_status undula_circuit_add_input(undula_circuit *circuit, const char *name)
 {
-    UD_TRY(begin_declaration(circuit, name));
-    return ud_circuit_add_input(circuit, name, strlen(name));
+    return declare(circuit, INPUT, name, 0);
 }
 
 undula_status ud_state_from_array(const undula_array *array, size_t qubits, ud_complex **out)

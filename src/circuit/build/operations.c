@@ -200,17 +200,17 @@ const undula_operation_info *undula_circuit_operation(undula_circuit *circuit, s
                                                              [UD_OPERATION_CHANNEL] = "error",
                                                              [UD_OPERATION_ASSIGN] = "assign",
                                                              [UD_OPERATION_JUMP] = "jump"};
-    ud_operation_view *view =
-        circuit && index < circuit->operations.count ? ud_builder_view(circuit) : NULL;
-    if (!view) return NULL;
+    ud_builder_notes *notes =
+        circuit && index < circuit->operations.count ? ud_builder_notes_of(circuit) : NULL;
+    if (!notes) return NULL;
     const ud_operation *operation = &circuit->operations.items[index];
-    undula_operation_info *info = &view->info;
+    undula_operation_info *info = &notes->info;
     *info = (undula_operation_info){
         .name = names[operation->kind],
         .qubits = operation->qubit_count ? ud_operation_qubits(circuit, operation) : NULL,
         .qubit_count = operation->qubit_count,
         .controls = operation->controls,
-        .angles = view->angles,
+        .angles = notes->angles,
         .is_gate = ud_operation_is_unitary(operation),
         .is_inverse = operation->is_inverse};
     if (operation->kind == UD_OPERATION_CALL) {
@@ -221,7 +221,7 @@ const undula_operation_info *undula_circuit_operation(undula_circuit *circuit, s
         info->angle_count = (size_t)ud_gates[operation->gate.index].parameters;
     }
     for (size_t i = 0; i < info->angle_count; i++)
-        view->angles[i] =
+        notes->angles[i] =
             operation->has_formulas ? NAN : circuit->angles.items[operation->gate.angles + i].value;
     return info;
 }

@@ -30,7 +30,7 @@ struct ud_builder {
     /* Of an `if` that has just ended: its first jump, or NO_JUMP, and where it ended. */
     uint32_t last_test;
     size_t last_end;
-    ud_operation_view view;
+    ud_builder_notes notes;
     scope scopes[UD_CIRCUIT_MAX_NESTING];
 };
 
@@ -40,14 +40,21 @@ static struct ud_builder *builder_of(undula_circuit *circuit)
     struct ud_builder *builder = circuit->builder = ud_alloc(1, sizeof *builder);
     if (!builder) return NULL;
     builder->depth = 0;
+    builder->notes = (ud_builder_notes){0};
     builder->last_test = NO_JUMP;
     return builder;
 }
 
-ud_operation_view *ud_builder_view(undula_circuit *circuit)
+ud_builder_notes *ud_builder_notes_of(undula_circuit *circuit)
 {
     struct ud_builder *builder = builder_of(circuit);
-    return builder ? &builder->view : NULL;
+    return builder ? &builder->notes : NULL;
+}
+
+void ud_builder_destroy(struct ud_builder *builder)
+{
+    if (builder) ud_names_free(&builder->notes.declared);
+    ud_free(builder);
 }
 
 static size_t depth_of(const undula_circuit *circuit)
