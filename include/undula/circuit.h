@@ -151,8 +151,8 @@ typedef struct undula_operation_info {
     int is_inverse;
 } undula_operation_info;
 
-/* Returns NULL past the last. The answer lasts until the next such call or change. */
-UNDULA_API const undula_operation_info *undula_circuit_operation(undula_circuit *circuit,
+/* Returns NULL past the last. The answer lasts until a change, or this thread's next such call. */
+UNDULA_API const undula_operation_info *undula_circuit_operation(const undula_circuit *circuit,
                                                                  size_t index);
 
 /* ---- Observables ---- */

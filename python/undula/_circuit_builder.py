@@ -77,7 +77,7 @@ class Circuit(Scopes):
 
     @staticmethod
     def load(source: CircuitLike, **options: object) -> Circuit:
-        """A new circuit from OpenQASM text, a path, or a circuit of Qiskit's, Cirq's or Undula's."""
+        """A new circuit from OpenQASM text, a path, or Qiskit's, Cirq's or Undula's circuit."""
         from undula._circuit_input import load
 
         checked = Options(lib.undula_circuit_options_create, options)
@@ -196,7 +196,7 @@ class Circuit(Scopes):
         self._add(lib.undula_circuit_add_diffusion, qubits)
 
     def pauli_rotation(self, angle: Angle, paulis: str, qubits: Qubits | None = None) -> None:
-        """exp(-i angle P / 2) for a label such as "XIZ", with the first qubit's letter rightmost."""
+        """exp(-i angle P / 2) for a label such as "XIZ", with the first qubit rightmost."""
         arguments = encode(paulis), encode(angle_text(angle))
         self._add(lib.undula_circuit_add_pauli_rotation, qubits, *arguments)
 

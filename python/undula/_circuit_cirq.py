@@ -169,7 +169,7 @@ class _Converter:
             return f"{self._record(condition.key, condition.index)[0]} != 0"
         if isinstance(condition, cirq.SympyCondition):
             return self._expression(condition.expr)
-        if not isinstance(condition, getattr(cirq, "BitMaskKeyCondition", ())):
+        if type(condition).__name__ != "BitMaskKeyCondition":
             raise _refusal(f"the condition {condition}", "use a key, or a SymPy expression")
         value = self._number(condition.key, condition.index)
         masked = value if condition.bitmask is None else f"({value} & {condition.bitmask})"

@@ -118,7 +118,7 @@ class Converter:
             with self.circuit.while_loop(self._classical.condition(operation.condition, clbits)):
                 add(operation.blocks[0])
         elif operation.name == "for_loop":
-            self._unroll(*operation.params, add)
+            self._unroll(operation, add)
         elif operation.name == "switch_case":
             self._add_switch(operation, clbits, add)
         elif operation.name == "box":
@@ -126,7 +126,8 @@ class Converter:
         else:
             raise errors.InputError(f"the control flow '{operation.name}' is not supported")
 
-    def _unroll(self, values: Any, variable: Any, body: Any, add: Callable[[Any], None]) -> None:
+    def _unroll(self, loop: Any, add: Callable[[Any], None]) -> None:
+        values, variable, body = loop.params
         if not isinstance(values, (range, tuple, list)):
             raise errors.InputError(f"a for_loop over {values} is not supported; use a while_loop")
         if values[_MOST_OPERATIONS // max(len(body.data), 1) :]:

@@ -71,7 +71,7 @@ class Scopes(Gates):
         return self._scope(lib.undula_circuit_begin_power, power)
 
     def named(self, name: str, qubits: Qubits) -> Block:
-        """Gates that make up one gate on `qubits`, to whose name a noise model can attach errors."""
+        """Gates that make up one gate on `qubits`, under a name that a noise model may know."""
         own = listed(qubits)
         return self._scope(lib.undula_circuit_begin_gate, encode(name), numbers(own), len(own))
 

@@ -130,6 +130,14 @@ def test_for_loops_bind_break_and_continue():
     assert only_key(circuit) == "01"
 
 
+def test_a_for_loop_may_count_in_a_variable():
+    circuit, c = holding(0, 4)
+    with circuit.for_loop([1, 3], expr.Var.new("place", types.Uint(2))) as place:
+        circuit.store(expr.index(c, place), True)
+    circuit.measure(1, c[0])
+    assert only_key(circuit) == "0 1010"
+
+
 def test_a_loop_that_repeats_until_success():
     circuit = QuantumCircuit(2, 2)
     with circuit.while_loop((0, False)):

@@ -27,18 +27,13 @@ static undula_status add_diagonal(undula_circuit *circuit, const uint32_t *qubit
     return ud_circuit_add(circuit, operation, qubits);
 }
 
-static ud_complex element(const undula_array *array, size_t index)
-{
-    return CMPLX(ud_array_real(array, index), ud_array_imag(array, index));
-}
-
 static undula_status add_given_diagonal(undula_circuit *circuit, const undula_array *array,
                                         const uint32_t *qubits, size_t count)
 {
     ud_complex *entries;
     UD_TRY(add_diagonal(circuit, qubits, count, &entries));
     for (size_t i = 0; i < (size_t)1 << count; i++) {
-        entries[i] = element(array, i);
+        entries[i] = ud_array_element(array, i);
         if (!(fabs(ud_norm(entries[i]) - 1) <= UD_UNITARY_SLACK))
             return ud_fail(UNDULA_EINVAL, "entry %zu of the diagonal has modulus %s; it must be 1",
                            i, ud_real_label(cabs(entries[i])).text);
@@ -64,7 +59,7 @@ static undula_status add_unitary(undula_circuit *circuit, const undula_array *ar
     ud_complex *matrix = ud_alloc(ud_array_count(array), sizeof *matrix);
     if (!matrix) return UNDULA_ENOMEM;
     for (size_t i = 0, entries = ud_array_count(array); i < entries; i++)
-        matrix[i] = element(array, i);
+        matrix[i] = ud_array_element(array, i);
     const undula_status status = ud_circuit_add_matrix(circuit, matrix, qubits, count);
     ud_free(matrix);
     return status;
@@ -91,7 +86,7 @@ static undula_status add_split(undula_circuit *circuit, const double *moduli,
     UD_TRY(add_diagonal(circuit, qubits, count, &entries));
     for (size_t i = 0; i < half; i++) {
         const double both = hypot(moduli[i], moduli[half + i]);
-        entries[half + i] = both > 0 ? CMPLX(moduli[i] / both, moduli[half + i] / both) : 1;
+        entries[half + i] = both > 0 ? (moduli[i] + I * moduli[half + i]) / both : 1;
         entries[i] = conj(entries[half + i]);
     }
     return add_named(circuit, UD_ACTION_SXDG, 0, &qubits[count - 1], 0);

@@ -2,6 +2,7 @@
 #ifndef UD_CIRCUIT_BUILD_BUILDER_H
 #define UD_CIRCUIT_BUILD_BUILDER_H
 
+#include "base/array.h"
 #include "circuit/model.h"
 #include "circuit/qasm/names.h"
 
@@ -30,6 +31,11 @@ undula_status ud_call_open(undula_circuit *circuit, const char *name, const uint
                            size_t count);
 void ud_call_close(undula_circuit *circuit, size_t call);
 
+static inline ud_complex ud_array_element(const undula_array *array, size_t index)
+{
+    return ud_array_real(array, index) + I * ud_array_imag(array, index);
+}
+
 /* Copies a caller's 2^qubits amplitudes, and normalises them if they are close to it. */
 undula_status ud_state_from_array(const undula_array *array, size_t qubits, ud_complex **out);
 
@@ -42,8 +48,6 @@ undula_status ud_builder_check_added(const undula_circuit *circuit, size_t first
 typedef struct ud_builder_notes {
     ud_names declared; /* those of the first `inputs` and `registers` */
     size_t inputs, registers;
-    undula_operation_info info; /* the last one asked for */
-    double angles[UD_GATE_MAX_ANGLES];
 } ud_builder_notes;
 
 ud_builder_notes *ud_builder_notes_of(undula_circuit *circuit); /* NULL if there is no memory */

@@ -166,16 +166,14 @@ undula_status ud_state_from_array(const undula_array *array, size_t qubits, ud_c
                        ud_shape_label(array).text, qubits, qubits);
     const size_t count = (size_t)1 << qubits;
     long double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += ud_norm(CMPLX(ud_array_real(array, i), ud_array_imag(array, i)));
+    for (size_t i = 0; i < count; i++) sum += ud_norm(ud_array_element(array, i));
     const double norm = sqrt((double)sum);
     if (!(fabs(norm - 1) <= UD_UNITARY_SLACK))
         return ud_fail(UNDULA_EINVAL, "the state has norm %s; divide it by that",
                        ud_real_label(norm).text);
     ud_complex *state = *out = ud_alloc(count, sizeof *state);
     if (!state) return UNDULA_ENOMEM;
-    for (size_t i = 0; i < count; i++)
-        state[i] = CMPLX(ud_array_real(array, i), ud_array_imag(array, i)) / norm;
+    for (size_t i = 0; i < count; i++) state[i] = ud_array_element(array, i) / norm;
     return UNDULA_OK;
 }
 

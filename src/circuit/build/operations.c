@@ -189,7 +189,7 @@ undula_status undula_circuit_add_assignment(undula_circuit *circuit, const char 
     return ud_edit_end(circuit, &edit, add_assignment(circuit, target, value));
 }
 
-const undula_operation_info *undula_circuit_operation(undula_circuit *circuit, size_t index)
+const undula_operation_info *undula_circuit_operation(const undula_circuit *circuit, size_t index)
 {
     static const char *const names[UD_OPERATION_CALL + 1] = {[UD_OPERATION_MATRIX] = "unitary",
                                                              [UD_OPERATION_DIAGONAL] = "diagonal",
@@ -200,17 +200,17 @@ const undula_operation_info *undula_circuit_operation(undula_circuit *circuit, s
                                                              [UD_OPERATION_CHANNEL] = "error",
                                                              [UD_OPERATION_ASSIGN] = "assign",
                                                              [UD_OPERATION_JUMP] = "jump"};
-    ud_builder_notes *notes =
-        circuit && index < circuit->operations.count ? ud_builder_notes_of(circuit) : NULL;
-    if (!notes) return NULL;
+    static _Thread_local undula_operation_info answer;
+    static _Thread_local double angles[UD_GATE_MAX_ANGLES];
+    if (!circuit || index >= circuit->operations.count) return NULL;
     const ud_operation *operation = &circuit->operations.items[index];
-    undula_operation_info *info = &notes->info;
+    undula_operation_info *info = &answer;
     *info = (undula_operation_info){
         .name = names[operation->kind],
         .qubits = operation->qubit_count ? ud_operation_qubits(circuit, operation) : NULL,
         .qubit_count = operation->qubit_count,
         .controls = operation->controls,
-        .angles = notes->angles,
+        .angles = angles,
         .is_gate = ud_operation_is_unitary(operation),
         .is_inverse = operation->is_inverse};
     if (operation->kind == UD_OPERATION_CALL) {
@@ -221,7 +221,7 @@ const undula_operation_info *undula_circuit_operation(undula_circuit *circuit, s
         info->angle_count = (size_t)ud_gates[operation->gate.index].parameters;
     }
     for (size_t i = 0; i < info->angle_count; i++)
-        notes->angles[i] =
+        angles[i] =
             operation->has_formulas ? NAN : circuit->angles.items[operation->gate.angles + i].value;
     return info;
 }

@@ -165,10 +165,12 @@ static undula_status write_repeats(undula_circuit *circuit, ud_stretch old, doub
     if (order > 0) power = fmod(power, order);
     if (power == 0) return UNDULA_OK;
     UD_TRY(ud_rewrite_allow(circuit, fabs(power) * (double)length, 0));
-    const ud_stretch once = {circuit->operations.count, circuit->operations.count + length};
+    const size_t first = circuit->operations.count;
     UD_TRY(power < 0 ? write_inverse(circuit, old) : ud_rewrite_copy(circuit, old));
-    for (size_t left = (size_t)fabs(power); left > 1; left--)
-        UD_TRY(ud_rewrite_copy(circuit, once));
+    const size_t more = ((size_t)fabs(power) - 1) * length;
+    UD_TRY(UD_LIST_ADD(circuit->operations, NULL, more));
+    ud_operation *items = circuit->operations.items + first;
+    for (size_t i = 0; i < more; i++) items[length + i] = items[i];
     return UNDULA_OK;
 }
 
