@@ -94,11 +94,12 @@ class Classical:
         return quoted(free)
 
     def declare_variables(self, source: Any) -> None:
-        if source.num_input_vars:
-            name = next(iter(source.iter_input_vars())).name
-            raise errors.InputError(
-                f"the input variable '{name}' is not supported; give it a value with add_var"
-            )
+        for variable in source.iter_input_vars():
+            if variable not in self.variables:  # as a for_loop's is
+                raise errors.InputError(
+                    f"the input variable '{variable.name}' is not supported;"
+                    " give it a value with add_var"
+                )
         for variable in source.iter_declared_vars():
             if variable not in self.variables:
                 add, width = lib.undula_circuit_add_variable, _width(variable.type)
