@@ -67,8 +67,8 @@ def _instructions(circuit: Any) -> list[dict[str, Any]]:
             continue
         if step.name not in _READ_AS_THEY_ARE:
             entry |= {"name": "kraus", "params": _matrices(step.operation)}
-        elif step.params:
-            entry["params"] = step.params
+        elif step.name in ("pauli", "unitary", "kraus"):
+            entry["params"] = step.operation.params
         found.append(entry)
     return found
 

@@ -80,6 +80,30 @@ static undula_status run_observables(const ud_check *check, undula_options *opti
     return status;
 }
 
+/* A ring of gates on pairs, so that the packed bit of the density matrix has to move. */
+static undula_status run_noisy(const ud_check *check, undula_options *options,
+                               ud_check_answer *answer)
+{
+    static const char program[] = "qreg q[3]; qreg r[3]; creg c[3]; creg d[3]; ry(1) q; cx q, r;"
+                                  "rx(2) q; ry(2) r; cx r[0], q[1]; cx r[1], q[2]; cx r[2], q[0];"
+                                  "rx(1) r; crx(1) q, r; measure q -> c; measure r -> d;";
+    static const char noise[] =
+        "{\"format_version\": 1, \"errors\": ["
+        "{\"gates\": \"cx\", \"type\": \"depolarizing\", \"strength\": 0.1},"
+        "{\"gates\": \"rx\", \"type\": \"amplitude_damping\", \"gamma\": 0.1}]}";
+    (void)check;
+    UD_TRY(undula_options_set(options, "noise", noise));
+    UD_TRY(undula_options_set(options, "probabilities", "true"));
+    undula_circuit *circuit;
+    undula_circuit_result *result = NULL;
+    UD_TRY(undula_circuit_parse(program, sizeof program - 1, NULL, NULL, &circuit));
+    undula_status status = undula_circuit_simulate(circuit, options, &result);
+    if (!status) status = keep(result, answer);
+    undula_circuit_result_destroy(result);
+    undula_circuit_destroy(circuit);
+    return status;
+}
+
 static const ud_check checks[] = {
     {"5 qubits", run, &(const recipe){5, 200, NULL, 0, NULL}, {2e-5, 1e-13}, false},
     {"14 qubits", run, &(const recipe){14, 200, NULL, 0, NULL}, {2e-5, 1e-13}, true},
@@ -90,6 +114,7 @@ static const ud_check checks[] = {
     {"Pauli sums", run_observables, &(const recipe){.qubits = 15, .gates = 30}, {2e-5, 1e-13}, true},
     {"wide operations", ud_check_wide_operations, NULL, {2e-5, 1e-13}, false},
     {"mixed precision", ud_check_mixed_precision, NULL, {2e-5, 2e-5}, false},
+    {"a density matrix", run_noisy, NULL, {2e-5, 1e-13}, true},
     {"fetched blocks", run, &(const recipe){12, 100, NULL, 6, NULL}, {2e-5, 1e-13}, true},
 };
 

@@ -2,8 +2,17 @@
 
 #include <math.h>
 
-/* A density matrix of more qubits takes over 4 GiB in double precision. */
-#define MOST_SAMPLED_DENSITY_QUBITS 14
+#include "circuit/dense/density.h"
+
+/* A density matrix of more bits takes over 4 GiB in double precision. */
+#define MOST_SAMPLED_DENSITY_BITS 28
+/* For each amplitude, with room to spare for the outcomes, and for the reference. */
+#define DENSITY_BYTES 48
+/* What each method spends on a gate, and on each amplitude of it, in about nanoseconds. */
+#define DENSITY_GATE 1500
+#define DENSITY_ENTRY 0.75
+#define TRAJECTORY_GATE 120
+#define TRAJECTORY_ENTRY 0.06
 
 const char *ud_method_name(ud_circuit_method method)
 {
@@ -16,15 +25,45 @@ static bool asks_amplitudes(const ud_circuit_task *task)
     return task->question == UD_ASK_STATEVECTOR || task->question == UD_ASK_AMPLITUDES;
 }
 
-/* By sizes alone, so that a seed always meets the same method. */
-static bool density_is_cheaper(const ud_circuit_task *task)
+/* About the chance that a channel does what it usually does. */
+static double usual_chance(const undula_circuit *circuit, const ud_channel *channel)
 {
-    uint32_t qubits = task->wiring->circuit->qubits;
-    return qubits <= MOST_SAMPLED_DENSITY_QUBITS &&
-           ldexp(1, (int)qubits) <= (double)task->settings->shots;
+    if (channel->is_pauli) return circuit->pauli_errors.items[channel->first].probability;
+    size_t size = ud_bit(2 * (int)channel->qubits);
+    double most = 0;
+    for (size_t k = 0; k < channel->count && most < 0.5; k++) {
+        const ud_complex *matrix = circuit->entries.items + channel->first + k * size;
+        double weight = 0;
+        for (size_t i = 0; i < size; i++) weight += ud_norm(matrix[i]);
+        most = fmax(most, ldexp(weight, -(int)channel->qubits));
+    }
+    return most;
 }
 
-static ud_circuit_method cheapest(const ud_circuit_task *task, const char **reason)
+/* By sizes alone, so that a seed always meets the same method. */
+static bool density_is_cheaper(const ud_circuit_task *task, const ud_job *job)
+{
+    const undula_circuit *circuit = task->wiring->circuit;
+    ud_density_cost cost;
+    double shots = (double)task->settings->shots;
+    if (ud_density_find_cost(task, &cost) || cost.bits > MOST_SAMPLED_DENSITY_BITS) return false;
+    if (!ud_job_could_hold(job, ldexp(DENSITY_BYTES, (int)cost.bits))) return false;
+
+    double gates = 1, calm = 1, branches = 1, forks = 1;
+    for (size_t i = 0; i < circuit->operations.count; i++) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        gates += ud_operation_is_unitary(operation);
+        if (operation->kind == UD_OPERATION_MEASURE) branches = fmin(2 * branches, shots);
+        if (operation->kind == UD_OPERATION_RESET) forks = fmin(2 * forks, shots);
+        if (operation->kind == UD_OPERATION_CHANNEL && calm > 1e-3)
+            calm *= usual_chance(circuit, &circuit->channels.items[operation->channel]);
+    }
+    double runs = fmin(branches * forks + shots * (1 - calm), shots);
+    return branches * (DENSITY_GATE * gates + DENSITY_ENTRY * cost.work) <=
+           runs * gates * (TRAJECTORY_GATE + ldexp(TRAJECTORY_ENTRY, (int)circuit->qubits));
+}
+
+static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job, const char **reason)
 {
     if (task->question == UD_ASK_DENSITY_MATRIX) {
         *reason = "which is what was asked for";
@@ -38,7 +77,7 @@ static ud_circuit_method cheapest(const ud_circuit_task *task, const char **reas
         *reason = "which is exact with noise";
         return UD_METHOD_DENSITY_MATRIX;
     }
-    if (density_is_cheaper(task)) {
+    if (density_is_cheaper(task, job)) {
         *reason = "as one run of it costs less than the trajectories of these shots";
         return UD_METHOD_DENSITY_MATRIX;
     }
@@ -48,14 +87,13 @@ static ud_circuit_method cheapest(const ud_circuit_task *task, const char **reas
 
 undula_status ud_choose_method(ud_circuit_task *task, const ud_job *job, const char **reason)
 {
-    (void)job;
     bool is_noisy = task->wiring->has_channels;
     if (is_noisy && asks_amplitudes(task))
         return ud_fail(UNDULA_EINVAL, "a circuit with noise has no amplitudes; ask for its density "
                                       "matrix, counts, probabilities or expectation values");
     *reason = "as asked";
     task->method = task->settings->method;
-    if (task->method == UD_METHOD_AUTO) task->method = cheapest(task, reason);
+    if (task->method == UD_METHOD_AUTO) task->method = cheapest(task, job, reason);
     if (is_noisy && task->method == UD_METHOD_STATEVECTOR)
         return ud_fail_because(UNDULA_EINVAL, "method",
                                "the method statevector cannot take noise; use density_matrix, "

@@ -86,9 +86,9 @@ static undula_status find_sensitivity(const ud_circuit_task *task, double *sensi
             *sensitivity = fmax(*sensitivity, 2 * ud_observable_weight(task->observables[i]));
     }
     if (task->method != UD_METHOD_DENSITY_MATRIX) return UNDULA_OK;
-    int64_t bits;
-    UD_TRY(ud_density_bits(task, &bits));
-    *sensitivity *= exp2(fmin((double)bits, UD_MASK_BITS) / 4); /* the root of its rows */
+    ud_density_cost cost;
+    UD_TRY(ud_density_find_cost(task, &cost));
+    *sensitivity *= cost.gain;
     return UNDULA_OK;
 }
 

@@ -22,6 +22,9 @@ typedef struct run_settings {
     bool quiet;
 } run_settings;
 
+/* Asking the system about its memory takes longer than a small job does. */
+#define SURELY_THERE (16 << 20)
+
 #define RUN_TABLE(precisions, more_help)                                                          \
     {                                                                                             \
         UD_OPTION(run_settings, backend, TEXT,                                                    \
@@ -272,15 +275,20 @@ undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn att
 undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, const char *what,
                                   const char *remedy)
 {
-    /* Asking the system takes longer than a small job does. */
-    const double surely_there = 16 << 20;
     uint64_t limit = settings_of(job)->memory_limit;
-    if (!limit && bytes <= surely_there) return UNDULA_OK;
+    if (!limit && bytes <= SURELY_THERE) return UNDULA_OK;
     uint64_t budget = limit ? limit : (ud_memory_available() + (uint64_t)held) / 5 * 4;
     if (bytes <= (double)budget) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT, "%s needs %s, but %s is %s; %s", what, ud_bytes_label(bytes).text,
                    limit ? "memory_limit" : "the budget, 80% of the memory available,",
                    ud_bytes_label((double)budget).text, remedy);
+}
+
+bool ud_job_could_hold(const ud_job *job, double bytes)
+{
+    uint64_t limit = settings_of(job)->memory_limit;
+    if (!limit && bytes <= SURELY_THERE) return true;
+    return bytes <= (double)(limit ? limit : ud_memory_total());
 }
 
 undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device_bytes,

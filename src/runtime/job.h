@@ -77,6 +77,9 @@ undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device
 undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, const char *what,
                                   const char *remedy);
 
+/* By memory_limit, or else by all that the machine has, so the answer is the same at any moment. */
+bool ud_job_could_hold(const ud_job *job, double bytes);
+
 /* Whether the backend was asked for by this name, for an alias that means more than its backend. */
 bool ud_job_backend_is_called(const ud_job *job, const char *name);
 

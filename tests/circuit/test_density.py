@@ -103,6 +103,12 @@ def test_a_state_that_grows_and_shrinks_over_many_tiles(fast_backend):
     check_random_circuit(7, 24, 3, ["u3", "cx", "rzz", "swap"], runs)
 
 
+def test_real_entries_are_packed_in_pairs(fast_backend):
+    check_random_circuit(6, 60, 8, ["u3", "cx", "crx"], [{"backend": fast_backend}])
+    options = {"noise": BRICK_NOISE, "backend": fast_backend}
+    assert "two to a complex number" in undula.expectation(bricks(6, 16), "Z0", **options).explain()
+
+
 def bricks(n, depth):
     rng = random.Random(n)
     lines = [HEADER, f"qreg q[{n}];"]
@@ -149,6 +155,15 @@ def test_counts_repeat_on_every_backend_and_agree_with_trajectories(fast_backend
     assert counts == plain.counts
     assert_sampled_from(counts, exact)
     assert_sampled_from(undula.simulate(program, method="trajectories", **options).counts, exact)
+
+
+def test_auto_takes_the_cheaper_method():
+    def method(n, depth, shots, **options):
+        program = bricks(n, depth) + reading(range(n))
+        return undula.simulate(program, shots, noise=BRICK_NOISE, **options).method
+
+    assert method(14, 2, 1000) == method(6, 20, 1000) == "density_matrix"
+    assert method(11, 20, 10) == method(14, 2, 1000, memory_limit="1MiB") == "trajectories"
 
 
 def test_single_precision_stays_within_its_bound(fast_backend):

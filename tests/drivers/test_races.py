@@ -48,6 +48,14 @@ def observables(folder):
     return ["circuit", path, "--inputs=0.4", *sums]
 
 
+def noisy_circuit(folder):
+    ring = "".join(f"cx q[{i % 6}],q[{(i + 1) % 6}];" for i in range(11))
+    (folder / "ring.qasm").write_text(f"qreg q[6]; creg c[6]; h q[0]; {ring} measure q -> c;")
+    error = {"gates": "cx", "type": "depolarizing", "strength": 0.1}
+    noise = json.dumps({"format_version": 1, "errors": [error]})
+    return ["circuit", folder / "ring.qasm", "--probabilities", "--noise", noise]
+
+
 def wave(folder, shape, *flags):
     name = "x".join(map(str, shape))
     field, potential = folder / f"{name}.npy", folder / f"{name}-potential.npy"
@@ -100,6 +108,7 @@ def jobs(folder):
     yield circuit(folder, 8, 2), "group=256"
     yield [*circuit(folder, 10, 6), "--tile-qubits=9"], "group=64"
     yield [*circuit(folder, 7, 7), "--no-fusion"], "group=64"
+    yield noisy_circuit(folder), "group=64"
 
 
 def simulate(cli, folder, arguments, limits, *flags):

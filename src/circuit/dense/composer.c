@@ -46,7 +46,7 @@ static undula_status send(ud_composer *composer, const int *qubits, int count,
         memcpy(gate.matrix, matrix, sizeof gate.matrix);
     else
         gate.wide = matrix;
-    return ud_queue_add(composer->queue, &gate);
+    return ud_packer_add(composer->packer, &gate);
 }
 
 /* ---- One qubit ---- */
@@ -99,7 +99,7 @@ static bool is_in_paulis(const ud_composer *composer, int qubit)
 
 bool ud_composer_is_plain(const ud_composer *composer, int qubit)
 {
-    return !is_in_paulis(composer, qubit) && !composer->singles[qubit].has_transfer;
+    return !is_in_paulis(composer, qubit) && !composer->singles[qubit].has_transfer && !composer->packer->bits;
 }
 
 static undula_status send_unitary(ud_composer *composer, int qubit)
@@ -111,7 +111,7 @@ static undula_status send_unitary(ud_composer *composer, int qubit)
         gate.targets[0] = (side ? composer->columns : composer->rows)[qubit];
         for (int i = 0; i < 4; i++)
             gate.matrix[i] = side ? conj(single->unitary[i]) : single->unitary[i];
-        UD_TRY(ud_queue_add(composer->queue, &gate));
+        UD_TRY(ud_packer_add(composer->packer, &gate));
     }
     return UNDULA_OK;
 }
@@ -233,6 +233,12 @@ undula_status ud_composer_transfer(ud_composer *composer, const uint32_t *qubits
 }
 
 /* ---- Letting go ---- */
+
+undula_status ud_composer_close_pairs(ud_composer *composer)
+{
+    for (int qubit = 0; qubit < UD_MASK_BITS; qubit++) UD_TRY(close_pair(composer, qubit));
+    return UNDULA_OK;
+}
 
 undula_status ud_composer_release(ud_composer *composer, uint64_t qubits, ud_basis basis)
 {

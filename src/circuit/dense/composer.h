@@ -4,7 +4,7 @@
 #ifndef UD_CIRCUIT_DENSE_COMPOSER_H
 #define UD_CIRCUIT_DENSE_COMPOSER_H
 
-#include "circuit/dense/queue.h"
+#include "circuit/dense/packer.h"
 #include "circuit/dense/superoperator.h"
 
 /* What waits on one qubit: a transfer matrix, and then a unitary. */
@@ -22,9 +22,9 @@ typedef struct ud_waiting_pair {
     double transfer[256];
 } ud_waiting_pair;
 
-/* Start it as {queue}, with the bits of each qubit that a wider operation will reach. */
+/* Start it as {packer}, with the bits of each qubit that a wider operation will reach. */
 typedef struct ud_composer {
-    ud_queue *queue;
+    ud_packer *packer;
     int rows[UD_MASK_BITS], columns[UD_MASK_BITS]; /* the bits of each qubit */
     uint64_t in_paulis;                            /* by the operators queued so far */
     double error;                                  /* that building the matrices has made */
@@ -42,11 +42,13 @@ void ud_composer_unitary(ud_composer *composer, int qubit, const ud_complex *mat
 undula_status ud_composer_transfer(ud_composer *composer, const uint32_t *qubits, int count,
                                    const double *transfer, bool wants_double);
 
-/* Whether the qubit is in the plain basis, with no more than a unitary waiting. */
+/* Whether the qubit is in the plain basis with no more than a unitary waiting, and may stay so. */
 bool ud_composer_is_plain(const ud_composer *composer, int qubit);
 
 typedef enum ud_basis { UD_BASIS_PLAIN, UD_BASIS_PAULI, UD_BASIS_EITHER } ud_basis;
 
+/* Queues all but what waits on single qubits. */
+undula_status ud_composer_close_pairs(ud_composer *composer);
 /* Queues all that waits on these qubits, and leaves them in this basis. */
 undula_status ud_composer_release(ud_composer *composer, uint64_t qubits, ud_basis basis);
 /* Likewise, but keeps only the qubit's diagonal, on its row's bit, or just the trace. The bits that

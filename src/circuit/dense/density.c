@@ -12,13 +12,20 @@
 
 /* ---- Memory ---- */
 
-undula_status ud_density_bits(const ud_circuit_task *task, int64_t *bits)
+undula_status ud_density_find_cost(const ud_circuit_task *task, ud_density_cost *cost)
 {
     ud_density_route route;
     undula_status status = ud_density_route_make(task, &route);
     ud_free(route.order);
-    *bits = route.bits;
+    *cost = (ud_density_cost){.bits = route.bits - (route.finishes && route.may_pack),
+                              .work = route.may_pack ? route.work / 2 : route.work,
+                              .gain = exp2(fmin((double)route.held, UD_MASK_BITS) / 2)};
     return status;
+}
+
+static int64_t state_bits(const ud_density_route *route, const ud_job *job)
+{
+    return route->bits - (route->finishes && ud_density_packs(route, job));
 }
 
 static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
@@ -30,7 +37,8 @@ static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
     ud_free(route.order);
     UD_TRY(status);
     ud_queue queue;
-    ud_queue_prepare(&queue, setup, (int)UD_MIN(route.bits, MAX_BITS));
+    int64_t bits = state_bits(&route, setup->job);
+    ud_queue_prepare(&queue, setup, (int)UD_MIN(bits, MAX_BITS));
     const ud_state *state = &queue.state;
 
     char what[80];
@@ -39,9 +47,9 @@ static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
     const char *remedy = task->question == UD_ASK_DENSITY_MATRIX
                              ? "each qubit fewer quarters that"
                              : "use fewer qubits, or the method trajectories";
-    if (route.bits > MAX_BITS)
+    if (bits > MAX_BITS)
         return ud_fail(UNDULA_ELIMIT, "%s needs 2^%lld bytes, more than any machine has; %s", what,
-                       (long long)route.bits + ud_lowest_bit(ud_amplitude_bytes(state)), remedy);
+                       (long long)bits + ud_lowest_bit(ud_amplitude_bytes(state)), remedy);
 
     *bytes = (double)ud_state_most_bytes(state);
     double least = (double)ud_state_bytes(state);
@@ -95,6 +103,7 @@ static undula_status begin(ud_density *d)
     d->composer.in_paulis = 0;
     d->composer.error = 0;
     d->stretch = 1;
+    d->is_fresh = true;
     if (!wiring->circuit->initial) return UNDULA_OK;
 
     size_t count = ud_bit((int)wiring->circuit->qubits);
@@ -112,6 +121,7 @@ static void close_density(ud_carrier *carrier)
     ud_density *d = (ud_density *)carrier;
     if (!d) return;
     ud_composer_discard(&d->composer);
+    ud_packer_discard(&d->packer);
     ud_queue_close(&d->queue);
     ud_free(d->route.order);
     for (size_t i = 0; i < UD_KEPT_TRANSFERS; i++) ud_free(d->kept[i].transfer);
@@ -122,9 +132,10 @@ static undula_status prepare(ud_density *d, const ud_carrier_setup *setup)
 {
     d->carrier = (ud_carrier){&ud_density_carrier, {0, 1}};
     UD_TRY(ud_density_route_make(setup->task, &d->route));
-    ud_queue_prepare(&d->queue, setup, (int)d->route.bits);
+    ud_queue_prepare(&d->queue, setup, (int)state_bits(&d->route, setup->job));
     d->queue.span = &d->carrier.span;
-    d->composer.queue = &d->queue;
+    d->packer.queue = &d->queue;
+    d->composer.packer = &d->packer;
     UD_TRY(d->queue.state.engine->open(&d->queue.state));
     return begin(d);
 }
@@ -141,6 +152,7 @@ static undula_status open_density(const ud_carrier_setup *setup, ud_carrier **ou
 static void discard(ud_density *d)
 {
     ud_composer_discard(&d->composer);
+    ud_packer_discard(&d->packer);
     ud_queue_discard(&d->queue);
 }
 
@@ -158,7 +170,10 @@ static undula_status copy(ud_carrier *to_carrier, ud_carrier *from_carrier)
     UD_TRY(ud_density_settle(from, UD_BASIS_EITHER, UD_FLUSH_GATES));
     discard(to);
     to->composer = from->composer;
-    to->composer.queue = &to->queue;
+    to->composer.packer = &to->packer;
+    to->packer = from->packer;
+    to->packer.queue = &to->queue;
+    to->is_fresh = false;
     to->has_row = from->has_row;
     to->has_column = from->has_column;
     to->stretch = from->stretch;
@@ -169,6 +184,7 @@ static undula_status copy(ud_carrier *to_carrier, ud_carrier *from_carrier)
 
 undula_status ud_density_make_whole(ud_carrier *carrier)
 {
+    ((ud_density *)carrier)->is_fresh = false;
     return ud_density_settle((ud_density *)carrier, UD_BASIS_PLAIN, UD_FLUSH_WHOLE);
 }
 
@@ -228,7 +244,10 @@ static void explain(const ud_carrier *carrier)
     if (d->route.bits < 2 * (int64_t)used)
         ud_job_explain(state->job,
                        "route: %d bits instead of %u, as qubits are finished one after another",
-                       state->qubits, 2 * used);
+                       (int)d->route.bits, 2 * used);
+    if (d->route.order && ud_density_packs(&d->route, state->job))
+        ud_job_explain(state->job, "entries: real, two to a complex number, with %zu trades",
+                       d->packer.trades);
     ud_queue_explain(&d->queue);
 }
 

@@ -6,9 +6,14 @@
 
 extern const ud_carrier_kind ud_density_carrier;
 
-/* The bits of the state that the task would take: two for each qubit, or for outcomes often far
- * fewer. The backend does not change it. */
-undula_status ud_density_bits(const ud_circuit_task *task, int64_t *bits);
+/* What a task would take on a fast backend. */
+typedef struct ud_density_cost {
+    int64_t bits; /* of its state, which for outcomes may be far fewer than two for each qubit */
+    double work;  /* the amplitudes that all its operations on several qubits go through */
+    double gain;  /* the most that the error of its answer is to that of its state */
+} ud_density_cost;
+
+undula_status ud_density_find_cost(const ud_circuit_task *task, ud_density_cost *cost);
 
 /* Makes the state of a carrier of that kind the plain matrix, whole in memory. It may evolve on. */
 undula_status ud_density_make_whole(ud_carrier *carrier);

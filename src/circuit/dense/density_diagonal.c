@@ -8,6 +8,8 @@
 #include "circuit/dense/sweeps.h"
 
 #define GATHER_BITS 16
+/* Stands for the bit of a qubit that has none, and so is 0. */
+#define ABSENT ud_bit(UD_PACKED + 1)
 
 /* About what rounding leaves of a zero, as a share of the likeliest outcome. */
 static const double rounding_noise[] = {[UD_SINGLE] = 1e-6, [UD_DOUBLE] = 4e-15};
@@ -33,20 +35,18 @@ double ud_density_reading_bytes(const ud_circuit_task *task, const ud_density_ro
     return bytes + fmin(wanted, ldexp(2, qubits - task->wiring->hidden)) * 2 * sizeof(ud_outcome);
 }
 
-/* The index bits that go with the value 1 of a qubit. All are set if it can never have that. */
+/* The index bits that go with the value 1 of a qubit. */
 static uint64_t bits_of_one(const ud_density *d, int qubit)
 {
-    if (!(d->has_row & ud_bit(qubit))) return UINT64_MAX;
+    if (!(d->has_row & ud_bit(qubit))) return ABSENT;
     uint64_t column = d->has_column & ud_bit(qubit) ? ud_bit(d->composer.columns[qubit]) : 0;
-    return ud_bit(d->composer.rows[qubit]) | column;
+    return ud_packer_places(&d->packer, ud_bit(d->composer.rows[qubit]) | column);
 }
 
 /* `places` has the index of each entry of the first stretch; `indices` has as much room. */
 static undula_status gather(const ud_density *d, const diagonal *to, uint64_t *places,
                             uint64_t *indices)
 {
-    const ud_state *state = &d->queue.state;
-    uint64_t absent = state->job->engine == UD_REFERENCE ? ud_bit(UD_MASK_BITS - 1) : ~state->filled;
     size_t count = ud_bit(UD_MIN(to->qubits, GATHER_BITS));
     places[0] = 0;
     for (size_t i = 1; i < count; i++)
@@ -54,12 +54,14 @@ static undula_status gather(const ud_density *d, const diagonal *to, uint64_t *p
     for (uint64_t start = 0; start < ud_bit(to->qubits); start += count) {
         uint64_t base = 0;
         for (uint64_t left = start; left;) base |= bits_of_one(d, to->first + ud_pop_bit(&left));
-        for (size_t i = 0; i < count; i++)
-            indices[i] = (base | places[i]) & absent ? 0 : base | places[i];
-        UD_TRY(ud_state_gather(state, indices, count, to->entries + start));
-        for (size_t i = 0; i < count; i++)
-            if ((base | places[i]) & absent) to->entries[start + i] = 0;
-        UD_TRY(ud_progress_again(&state->job->monitor));
+        for (size_t i = 0; i < count; i++) indices[i] = (base | places[i]) & ud_low_bits(UD_PACKED);
+        ud_complex *entries = to->entries + start;
+        UD_TRY(ud_state_gather(&d->queue.state, indices, count, entries));
+        for (size_t i = 0; i < count; i++) {
+            if ((base | places[i]) & ud_bit(UD_PACKED)) entries[i] = cimag(entries[i]);
+            if ((base | places[i]) & ABSENT) entries[i] = 0;
+        }
+        UD_TRY(ud_progress_again(&d->queue.state.job->monitor));
     }
     return UNDULA_OK;
 }

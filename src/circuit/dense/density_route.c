@@ -1,9 +1,14 @@
 #include "circuit/dense/density_route.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 
 /* A state is never smaller than the density matrix of these. */
 #define FEW_QUBITS 4
+#define LEAST_PACKED_BITS 12
+/* In operations on the whole state. Packing saves half of each. */
+#define COST_OF_UNPACKING 8
 #define NEVER UD_MASK_BITS
 #define STAGES ((UD_MASK_BITS + 1) * UD_MASK_BITS)
 
@@ -124,28 +129,53 @@ static void sort_operations(router *r, ud_density_route *route)
         if (r->needed_by[i] != NEVER) route->order[starts[r->stage[i]]++] = (uint32_t)i;
 }
 
-static void count_bits(const router *r, ud_density_route *route)
+static void find_ends(const router *r, ud_density_route *route)
 {
     for (size_t at = 0; at < route->count; at++)
         for (uint64_t left = r->own[route->order[at]]; left;)
             route->ends[ud_pop_bit(&left)] = at + 1;
-    uint64_t rows = 0, columns = 0;
-    route->bits = route->held = 0;
+}
+
+/* Follows the route without a state. A run of operations on the same qubits counts as one. */
+static void rehearse(const router *r, ud_density_route *route)
+{
+    uint64_t rows = 0, columns = 0, partners[UD_MASK_BITS] = {0};
+    bool stays_real = true;
+    if (route->finishes) route->bits = route->held = 0;
     for (size_t at = 0; at < route->count; at++) {
-        uint64_t own = r->own[route->order[at]], ending = 0;
-        for (uint64_t left = own; left;) {
-            int qubit = ud_pop_bit(&left);
-            if (route->ends[qubit] == at + 1) ending |= ud_bit(qubit);
-        }
-        if (!ending && !ud_density_needs_bits(&r->circuit->operations.items[route->order[at]]))
-            continue;
+        const ud_operation *operation = &r->circuit->operations.items[route->order[at]];
+        uint64_t own = r->own[route->order[at]], ending = ud_density_ending(route, at, own);
+        if (!ending && !ud_density_needs_bits(operation)) continue;
+        stays_real &= ud_density_composes(operation);
+        if (own & ~rows) route->last_to_join = ud_lowest_bit(own & ~rows);
         rows |= own;
         columns |= own;
-        route->bits = UD_MAX(route->bits, ud_bit_count(rows) + ud_bit_count(columns));
+        int bits = ud_bit_count(rows) + ud_bit_count(columns);
+        route->bits = UD_MAX(route->bits, bits);
         route->held = UD_MAX(route->held, ud_bit_count(rows));
+        bool is_new = false;
+        for (uint64_t left = own; left;) {
+            uint64_t *last = &partners[ud_pop_bit(&left)];
+            is_new |= *last != own;
+            *last = own;
+        }
+        if (is_new) route->work += ldexp(1, bits);
         columns &= ~ending;
         rows &= ~ending | r->wanted;
     }
+    route->may_pack = stays_real && route->bits >= LEAST_PACKED_BITS &&
+                      (route->finishes || route->work >= ldexp(2 * COST_OF_UNPACKING, (int)route->bits));
+}
+
+/* In the order written, on the whole state. */
+static double plain_work(const undula_circuit *circuit)
+{
+    double operations = circuit->qubits;
+    for (size_t i = 0; i < circuit->operations.count; i++) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        operations += ud_operation_is_unitary(operation) && operation->qubit_count > 1;
+    }
+    return ldexp(operations, 2 * (int)circuit->qubits);
 }
 
 static bool runs_straight(const undula_circuit *circuit)
@@ -162,8 +192,10 @@ undula_status ud_density_route_make(const ud_circuit_task *task, ud_density_rout
     const undula_circuit *circuit = task->wiring->circuit;
     *route = (ud_density_route){.bits = 2 * (int64_t)circuit->qubits, .held = circuit->qubits};
     if (circuit->qubits <= FEW_QUBITS || circuit->qubits >= UD_MASK_BITS || circuit->initial ||
-        !task->settings->fusion || !runs_straight(circuit))
+        !task->settings->fusion || !runs_straight(circuit)) {
+        route->work = plain_work(circuit);
         return UNDULA_OK;
+    }
 
     size_t count = circuit->operations.count + 1;
     route->finishes = task->question == UD_ASK_COUNTS || task->question == UD_ASK_PROBABILITIES;
@@ -182,7 +214,8 @@ undula_status ud_density_route_make(const ud_circuit_task *task, ud_density_rout
         find_needs(&r);
         rank_joins(&r);
         sort_operations(&r, route);
-        if (route->finishes) count_bits(&r, route);
+        if (route->finishes) find_ends(&r, route);
+        rehearse(&r, route);
     }
     ud_free(r.own);
     ud_free(r.cone);

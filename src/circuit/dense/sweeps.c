@@ -82,6 +82,11 @@ static undula_status finish(ud_state *state, undula_status status)
     return status ? status : ud_state_poll(state);
 }
 
+undula_status ud_state_trade(ud_state *state, int qubit)
+{
+    return finish(state, ud_sweeps_of(state)->trade(state, qubit));
+}
+
 undula_status ud_state_multiply(ud_state *state, const ud_sweep_site *site,
                                 const ud_complex *matrix)
 {

@@ -14,6 +14,10 @@ undula_status ud_state_copy(ud_state *to, const ud_state *from);
 typedef void (*ud_fill_fn)(const void *context, uint64_t first, size_t count, ud_complex *to);
 undula_status ud_state_load(ud_state *state, ud_fill_fn fill, const void *context);
 
+/* Trades the imaginary parts where a qubit is 0 for the real parts where it is 1. That qubit is in
+ * memory, and the engine is not the reference, which keeps no state that needs it. */
+undula_status ud_state_trade(ud_state *state, int qubit);
+
 /* For the rest the state is whole in memory, as after a request that is `last`. */
 
 undula_status ud_state_gather(const ud_state *state, const uint64_t *indices, size_t count,

@@ -107,7 +107,7 @@ static const naming *name_unitary(attacher *a, const ud_operation *operation, na
 {
     static const char *const names[] = {[UD_OPERATION_MATRIX] = "unitary",
                                         [UD_OPERATION_DIAGONAL] = "diagonal",
-                                        [UD_OPERATION_ORACLE] = "oracle",
+                                        [UD_OPERATION_ORACLE] = "phase_oracle",
                                         [UD_OPERATION_DIFFUSION] = "diffusion"};
     if (operation->kind != UD_OPERATION_GATE) {
         ud_format(room->name, sizeof room->name, "%s", names[operation->kind]);
@@ -204,7 +204,7 @@ static undula_status add_operation(attacher *a, const ud_operation *operation)
     UD_TRY(ud_circuit_add(a->to, *operation, ud_operation_qubits(a->from, operation)));
     if (!is_seen || a->call) return UNDULA_OK;
     if (operation->kind == UD_OPERATION_RESET) return add_errors(a, a->reset, operation);
-    if (operation->kind == UD_OPERATION_CALL) {
+    if (operation->kind == UD_OPERATION_CALL && !operation->controls) {
         a->call_rules = ud_rules_named(&a->model, a->from->names.items[operation->call.name]);
         if (a->call_rules.begin && a->call_rules.begin != a->readout.begin) a->call = operation;
     }

@@ -113,6 +113,13 @@ static undula_status copy(ud_state *to, const ud_state *from, uint64_t bits)
                   to->buffer, NULL);
 }
 
+static undula_status trade(ud_state *state, int qubit)
+{
+    ud_sweep_params params = every_place(0, state->filled ^ ud_bit(qubit));
+    params.partner = ud_bit(qubit);
+    return launch(state, "trade_parts", &params, state->buffer, NULL, NULL);
+}
+
 static undula_status load(ud_state *state, ud_fill_fn fill, const void *context)
 {
     return upload(state, state->buffer, ud_bit(state->qubits), fill, context);
@@ -372,4 +379,4 @@ static undula_status multiply(ud_state *state, const ud_sweep_site *site, const 
 }
 
 const ud_sweep_engine ud_device_sweeps = {restart, copy,     load,     gather, marginal,
-                                          reduce,  multiply, diagonal, oracle, diffuse};
+                                          reduce,  multiply, diagonal, oracle, diffuse, trade};

@@ -21,6 +21,7 @@ typedef struct ud_sweep_engine {
     undula_status (*oracle)(ud_state *state, const ud_sweep_site *site, const uint64_t *marks,
                             size_t count);
     undula_status (*diffuse)(ud_state *state, const ud_sweep_site *site);
+    undula_status (*trade)(ud_state *state, int qubit);
 } ud_sweep_engine;
 
 extern const ud_sweep_engine ud_reference_sweeps, ud_cpu_sweeps, ud_device_sweeps;

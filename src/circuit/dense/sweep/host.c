@@ -99,6 +99,28 @@ static undula_status load(ud_state *state, ud_fill_fn fill, const void *context)
     return UNDULA_OK;
 }
 
+typedef struct trading {
+    sweep cut;
+    uint64_t partner;
+} trading;
+
+static void trade_part(void *context, size_t number, int worker)
+{
+    (void)worker;
+    const trading *t = context;
+    uint64_t base = base_of(&t->cut, number);
+    t->cut.loops->trade(address(t->cut.state, base), address(t->cut.state, base | t->partner),
+                        t->cut.inner);
+}
+
+static undula_status trade(ud_state *state, int qubit)
+{
+    trading t = {cut(state, 0, state->filled ^ ud_bit(qubit), UD_RUN_BITS + TASK_BITS),
+                 ud_bit(qubit)};
+    run_tasks(&t.cut, trade_part, &t);
+    return UNDULA_OK;
+}
+
 static undula_status gather(const ud_state *state, const uint64_t *indices, size_t count,
                             ud_complex *to)
 {
@@ -187,4 +209,4 @@ static undula_status oracle(ud_state *state, const ud_sweep_site *site, const ui
 }
 
 const ud_sweep_engine ud_cpu_sweeps = {restart,       copy,            load,     gather, ud_cpu_marginal,
-                                       ud_cpu_reduce, ud_cpu_multiply, diagonal, oracle, ud_cpu_diffuse};
+                                       ud_cpu_reduce, ud_cpu_multiply, diagonal, oracle, ud_cpu_diffuse, trade};

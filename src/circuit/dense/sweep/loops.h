@@ -31,6 +31,8 @@ typedef struct ud_sweep_loops {
     /* `from` has the other precision. */
     void (*convert)(void *to, const void *from, size_t amplitudes);
     void (*negate)(void *state, uint64_t base, uint64_t over);
+    /* As ud_state_trade, between the same places of two parts of a state. */
+    void (*trade)(void *zeros, void *ones, uint64_t over);
 
     /* For these the places are runs. */
     void (*sum)(const void *state, uint64_t base, uint64_t over, bool squares, ud_run_values *sums);

@@ -39,6 +39,28 @@ static void convert(void *to, const void *from, size_t amplitudes)
     for (size_t i = 0; i < 2 * amplitudes; i++) converted[i] = (real)parts[i];
 }
 
+#define LANE_OF_PART(lane, part) ((lane) / 2 * 2 + (part) + (lane) % 2 * UD_LANES)
+
+static void trade(void *zeros, void *ones, uint64_t over)
+{
+    uint64_t together = over & ~(over + 1), at = 0;
+    if (2 * (together + 1) < UD_LANES) together = 0;
+    do {
+        real *low = (real *)zeros + 2 * at, *high = (real *)ones + 2 * at;
+        if (!together) {
+            real imaginary = low[1];
+            low[1] = high[0];
+            high[0] = imaginary;
+        }
+        for (size_t i = 0; together && i < 2 * (together + 1); i += UD_LANES) {
+            vec zero = vec_load(low + i), one = vec_load(high + i);
+            vec_store(low + i, vec_shuffle(zero, one, LANE_OF_PART, 0));
+            vec_store(high + i, vec_shuffle(zero, one, LANE_OF_PART, 1));
+        }
+        at = ud_next_subset(at, over ^ together);
+    } while (at);
+}
+
 static void negate(void *state, uint64_t base, uint64_t over)
 {
     uint64_t together = over & ~(over + 1), apart = over ^ together, at = 0;
@@ -304,4 +326,4 @@ static void multiply(const ud_panel *panel, const ud_sweep_site *site, const ud_
 }
 
 const ud_sweep_loops UD_VARIANT(ud_circuit_sweeps) = {
-    LANE_BITS, convert, negate, sum, reflect, scale, fill_panel, correlate, multiply};
+    LANE_BITS, convert, negate, trade, sum, reflect, scale, fill_panel, correlate, multiply};

@@ -134,4 +134,4 @@ static undula_status diffuse(ud_state *state, const ud_sweep_site *site)
 }
 
 const ud_sweep_engine ud_reference_sweeps = {restart, copy,     load,     gather, marginal,
-                                             reduce,  multiply, diagonal, oracle, diffuse};
+                                             reduce,  multiply, diagonal, oracle, diffuse, NULL};
