@@ -16,6 +16,11 @@ def options(request, backend):
     return {"backend": backend, "fusion": request.param}
 
 
+@pytest.fixture(params=["statevector", "density_matrix", "trajectories"])
+def method(request):
+    return request.param
+
+
 @pytest.mark.parametrize("n", [2, 7, 8, 9, 11, 12, 13, 14, 15, 16, 21])
 def test_fusion_keeps_the_state_on_both_sides_of_each_threshold(options, n):
     program = f"qreg q[{n}]; h q[0]; cx q[1],q[0]; x q[0]; s q[0]; x q[0];"
@@ -24,6 +29,14 @@ def test_fusion_keeps_the_state_on_both_sides_of_each_threshold(options, n):
     assert distance(undula.statevector(program, **options), truth) < 1e-15
 
 
+WIDE_CONDITION = (
+    "qreg q[2]; creg c[72]; creg d[1]; x q[0]; measure q[0] -> c[70]; if(c=={}) x q[1];"
+    "measure q[1] -> d[0];"
+)
+MIDDLE = (
+    "qreg q[{}]; creg m[1]; creg c[1]; h q; t q; measure q[0] -> m[0]; h q; measure q[0] -> c[0];"
+)
+QUARTERS = dict.fromkeys(["0 0", "0 1", "1 0", "1 1"], 0.25)
 CASES = {
     "one T gate": (
         "qreg q[2]; creg c[2]; h q[0]; t q[0]; h q[0]; cx q[0],q[1]; measure q -> c;",
@@ -53,25 +66,42 @@ CASES = {
         "qreg q[2]; creg c[72]; x q[0]; measure q[0] -> c[70];",
         {"01" + "0" * 70: 1},
     ),
+    "a condition of over 64 bits that holds": (
+        WIDE_CONDITION.format(2**70),
+        {"1 01" + "0" * 70: 1},
+    ),
+    "one that does not": (WIDE_CONDITION.format(0), {"0 01" + "0" * 70: 1}),
+    "one measurement in the middle": (MIDDLE.format(5), QUARTERS),
 }
 
 
 @pytest.mark.parametrize("case", CASES)
-def test_distribution(options, case):
+def test_distribution(options, method, case):
     program, truth = CASES[case]
-    exact = undula.simulate(program, probabilities=True, **options).probabilities
-    assert exact == pytest.approx(truth, abs=1e-14)
-    counts = undula.simulate(program, 4000, seed=1, **options).counts
+    if method != "trajectories":
+        exact = undula.simulate(program, probabilities=True, method=method, **options)
+        assert exact.probabilities == pytest.approx(truth, abs=1e-14)
+    counts = undula.simulate(program, 4000, seed=1, method=method, **options).counts
     assert sum(counts.values()) == 4000
     assert_sampled_from(counts, truth)
 
 
-def test_the_sign_of_y(options):
-    y = np.array([[0, -1j], [1j, 0]])
-    turned = undula.statevector("qreg q[1]; rx(2) q[0];", **options)
-    assert np.vdot(turned, y @ turned) == pytest.approx(-math.sin(2))
-    bell = undula.statevector("qreg q[2]; h q[0]; cx q[0],q[1];", **options)
-    assert np.vdot(bell, np.kron(y, y) @ bell) == pytest.approx(-1)
+def test_the_sign_of_y(options, method):
+    turned = undula.expectation("qreg q[1]; rx(2) q[0];", "Y", method=method, **options)
+    assert turned.value == pytest.approx(-math.sin(2), abs=1e-14)
+    bell = undula.expectation("qreg q[2]; h q[0]; cx q[0],q[1];", "YY", method=method, **options)
+    assert bell.value == pytest.approx(-1, abs=1e-14)
+
+
+def test_a_controlled_phase_keeps_the_trace(options):
+    matrix = undula.density_matrix(CASES["a controlled phase"][0], **options)
+    assert distance(matrix, np.diag([0, 0, 1, 0])) < 1e-14
+
+
+def test_a_measurement_in_the_middle_makes_two_branches(fast_backend):
+    run = undula.simulate(MIDDLE.format(22), 10000, seed=1, backend=fast_backend)
+    assert_sampled_from(run.counts, QUARTERS)
+    assert "branches: 2" in run.explain()
 
 
 def test_sums_over_a_large_single_precision_state(fast_backend):
