@@ -100,7 +100,7 @@ static undula_status load(ud_state *state, ud_fill_fn fill, const void *context)
 }
 
 typedef struct trading {
-    sweep cut;
+    ud_cut cut;
     uint64_t partner;
 } trading;
 
@@ -108,16 +108,16 @@ static void trade_part(void *context, size_t number, int worker)
 {
     (void)worker;
     const trading *t = context;
-    uint64_t base = base_of(&t->cut, number);
+    uint64_t base = ud_cut_base(&t->cut, number);
     t->cut.loops->trade(address(t->cut.state, base), address(t->cut.state, base | t->partner),
                         t->cut.inner);
 }
 
 static undula_status trade(ud_state *state, int qubit)
 {
-    trading t = {cut(state, 0, state->filled ^ ud_bit(qubit), UD_RUN_BITS + TASK_BITS),
+    trading t = {ud_cut_bits(state, 0, state->filled ^ ud_bit(qubit), UD_RUN_BITS + UD_TASK_BITS),
                  ud_bit(qubit)};
-    run_tasks(&t.cut, trade_part, &t);
+    ud_cut_run(&t.cut, trade_part, &t);
     return UNDULA_OK;
 }
 
