@@ -225,6 +225,8 @@ def _definition(operation: Any) -> Any:
         return operation.to_circuit()
     if isinstance(operation, library.HamiltonianGate):
         raise errors.InputError("the time of a HamiltonianGate cannot be an input; bind it")
+    if operation.name == "roerror":
+        raise errors.InputError("a ReadoutError in a circuit is not supported; use a noise model")
     if (definition := getattr(operation, "definition", None)) is not None:
         return definition
     alone = qiskit.QuantumCircuit(operation.num_qubits, operation.num_clbits)
