@@ -101,6 +101,29 @@ undula_status ud_shelf_act(ud_shelf *shelf, ud_queue *queue, const ud_operator *
     return ud_queue_add(queue, &placed);
 }
 
+undula_status ud_shelf_reduce(const ud_shelf *shelf, const ud_state *state, const int *qubits,
+                              int count, ud_complex *matrix)
+{
+    int bits[UD_OPERATOR_MAX_TARGETS], active = 0;
+    uint64_t places = 0, fixed = 0;
+    for (int k = 0; k < count; k++) {
+        if (shelf->bits[qubits[k]] == UD_NOWHERE) {
+            fixed |= (shelf->values >> qubits[k] & 1) << k;
+        } else {
+            bits[active++] = shelf->bits[qubits[k]];
+            places |= ud_bit(k);
+        }
+    }
+    if (active == count) return ud_state_reduce(state, bits, count, matrix);
+    ud_complex part[1 << 2 * (UD_OPERATOR_MAX_TARGETS - 1)] = {0};
+    UD_TRY(active ? ud_state_reduce(state, bits, active, part)
+                  : ud_state_marginal(state, NULL, 0, (double *)part));
+    for (size_t i = 0; i < ud_bit(2 * count); i++) matrix[i] = 0;
+    for (size_t i = 0; i < ud_bit(2 * active); i++)
+        matrix[fixed << count | fixed | ud_deposit_bits(i, places << count | places)] = part[i];
+    return UNDULA_OK;
+}
+
 /* ---- Collapsing ---- */
 
 static int qubit_on(const ud_shelf *shelf, int bit)

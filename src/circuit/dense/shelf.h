@@ -29,6 +29,10 @@ undula_status ud_shelf_fetch(ud_shelf *shelf, ud_queue *queue, int qubit);
 /* As a carrier's `act`. */
 undula_status ud_shelf_act(ud_shelf *shelf, ud_queue *queue, const ud_operator *gate);
 
+/* As a carrier's `reduce`. It fetches nothing, as a branch that is made again does not look. */
+undula_status ud_shelf_reduce(const ud_shelf *shelf, const ud_state *state, const int *qubits,
+                              int count, ud_complex *matrix);
+
 undula_status ud_shelf_collapse(ud_shelf *shelf, ud_queue *queue, const ud_collapse *collapse);
 /* Whether so little is left that picking it out costs less than a copy and a pass. */
 bool ud_shelf_should_pick(const ud_shelf *shelf, const ud_state *state,

@@ -181,28 +181,22 @@ static undula_status collapse(ud_carrier *to, ud_carrier *from, const ud_collaps
     return ud_shelf_collapse(shelf_of(to), ud_vector_queue(to), found);
 }
 
-/* Makes the state whole with these qubits in it, and gives their bits. */
-static undula_status lay_open(ud_carrier *carrier, const int *qubits, int count, int *bits)
+/* A collapse of these qubits follows, which would fetch them in the same order. */
+static undula_status marginal(ud_carrier *carrier, const int *qubits, int count, double *chances)
 {
+    int bits[UD_MAX_OBSERVED];
     for (int i = 0; i < count; i++) {
         UD_TRY(ud_shelf_fetch(shelf_of(carrier), ud_vector_queue(carrier), qubits[i]));
         bits[i] = shelf_of(carrier)->bits[qubits[i]];
     }
-    return flush(carrier, UD_FLUSH_WHOLE);
-}
-
-static undula_status marginal(ud_carrier *carrier, const int *qubits, int count, double *chances)
-{
-    int bits[UD_MAX_OBSERVED];
-    UD_TRY(lay_open(carrier, qubits, count, bits));
+    UD_TRY(flush(carrier, UD_FLUSH_WHOLE));
     return ud_state_marginal(&queue_of(carrier)->state, bits, count, chances);
 }
 
 static undula_status reduce(ud_carrier *carrier, const int *qubits, int count, ud_complex *matrix)
 {
-    int bits[UD_OPERATOR_MAX_TARGETS];
-    UD_TRY(lay_open(carrier, qubits, count, bits));
-    return ud_state_reduce(&queue_of(carrier)->state, bits, count, matrix);
+    UD_TRY(flush(carrier, UD_FLUSH_WHOLE));
+    return ud_shelf_reduce(shelf_of(carrier), &queue_of(carrier)->state, qubits, count, matrix);
 }
 
 static undula_status merge(ud_carrier *to, ud_carrier *from, double share, double *distance)
