@@ -3,17 +3,17 @@
 #include <math.h>
 
 #include "base/random.h"
+#include "base/status.h"
 
 /* Up to this many, drawing each shot is quicker than halving them. */
-#define FEW_SHOTS 32
-/* A halving has 2^20 draws of its stream to itself, and needs about four. */
+#define FEW_SHOTS 64
+/* A halving has 2^20 draws of its stream to itself, and needs about seven. */
 #define DRAWS_BITS 20
 /* Up to this many expected successes, skipping from one to the next is quicker than dealing. */
 #define FEW_SUCCESSES 32
 
-size_t ud_pick(const double *sums, size_t count, double uniform)
+static size_t search(const double *sums, size_t count, double target, double total)
 {
-    double total = sums[count - 1], target = uniform * total;
     size_t at = 0;
     for (size_t left = count; left > 1; left -= left / 2) {
         double sum = sums[at + left / 2 - 1];
@@ -22,49 +22,112 @@ size_t ud_pick(const double *sums, size_t count, double uniform)
     return at;
 }
 
-/* Marsaglia and Tsang's method, for a shape of at least 1. */
-static double draw_gamma(const ud_lottery *l, double shape, uint64_t *draw)
+size_t ud_pick(const double *sums, size_t count, double uniform)
 {
-    double d = shape - 1.0 / 3;
-    for (;;) {
-        double normal = ud_random_normal(l->seed, l->stream, (*draw)++);
-        double uniform = ud_random_uniform(l->seed, l->stream, (*draw)++);
-        double t = normal / sqrt(9 * d), excess = t * (3 + t * (3 + t)); /* (1 + t)^3 - 1 */
-        if (t > -1 && log(uniform) < 0.5 * normal * normal + d * (3 * log1p(t) - excess))
-            return d * (1 + excess);
+    return search(sums, count, uniform * sums[count - 1], sums[count - 1]);
+}
+
+/* A deal takes one number from the job's generator, and from that seed as many as it needs from
+ * SplitMix64, which is several times as fast. */
+typedef struct dealer {
+    uint64_t seed;
+    uint64_t *dealt;
+    const double *sums;
+    double total;
+} dealer;
+
+/* In (0, 1). */
+static double draw_uniform(const dealer *d, uint64_t draw)
+{
+    return ((double)(int64_t)(ud_seed_after(d->seed, draw) >> 12) + 0.5) * 0x1p-52;
+}
+
+/* Marsaglia's polar method. */
+static double draw_normal(const dealer *d, uint64_t *draw)
+{
+    for (;; *draw += 2) {
+        double x = 2 * draw_uniform(d, *draw) - 1, y = 2 * draw_uniform(d, *draw + 1) - 1;
+        double square = x * x + y * y;
+        if (square >= 1) continue;
+        *draw += 2;
+        return x * sqrt(-2 * log(square) / square);
     }
 }
 
-/* Deals the `shots` from rank `first`, which lie evenly at random between `low` and `high`. Their
- * median has a beta distribution, and halving stops where a range is within one outcome. A shot's
- * rank names its draws. */
-static void deal(const ud_lottery *l, uint64_t first, uint64_t shots, double low, double high,
-                 uint64_t *dealt)
+/* Marsaglia and Tsang's method, for a shape of at least 1. */
+static double draw_gamma(const dealer *d, double shape, uint64_t *draw)
 {
-    if (shots <= FEW_SHOTS) {
-        for (uint64_t rank = first; rank < first + shots; rank++) {
-            double share = ud_random_uniform(l->seed, l->stream, rank << DRAWS_BITS);
-            dealt[ud_pick(l->sums, l->count, low + share * (high - low))]++;
+    double scale = shape - 1.0 / 3;
+    for (;;) {
+        double normal = draw_normal(d, draw), square = normal * normal;
+        double uniform = draw_uniform(d, (*draw)++);
+        double t = normal / sqrt(9 * scale), excess = t * (3 + t * (3 + t)); /* (1 + t)^3 - 1 */
+        if (t > -1 && (uniform < 1 - 0.0331 * square * square ||
+                       log(uniform) < 0.5 * square + scale * (3 * log1p(t) - excess)))
+            return scale * (1 + excess);
+    }
+}
+
+/* A stretch of [0, 1], and the outcomes at its ends. */
+typedef struct range {
+    double low, high;
+    size_t first, last;
+} range;
+
+static size_t pick_within(const dealer *d, range r, double point)
+{
+    return r.first + search(d->sums + r.first, r.last - r.first + 1, point * d->total, d->total);
+}
+
+/* Several searches go in step, as each alone would wait for its own loads. */
+static void deal_singly(const dealer *d, uint64_t rank, uint64_t shots, range r)
+{
+    enum { ABREAST = 8 };
+    for (uint64_t done = 0; done < shots; done += ABREAST) {
+        double targets[ABREAST];
+        size_t at[ABREAST];
+        for (uint64_t k = 0; k < ABREAST; k++) {
+            double share = draw_uniform(d, (rank + done + k) << DRAWS_BITS);
+            targets[k] = (r.low + share * (r.high - r.low)) * d->total;
+            at[k] = r.first;
         }
+        /* No entry before the last one of a range holds the total. */
+        for (size_t left = r.last - r.first + 1; left > 1; left -= left / 2)
+            for (int k = 0; k < ABREAST; k++)
+                at[k] += d->sums[at[k] + left / 2 - 1] <= targets[k] ? left / 2 : 0;
+        for (uint64_t k = 0; k < UD_MIN(shots - done, ABREAST); k++) d->dealt[at[k]]++;
+    }
+}
+
+/* Deals the `shots` from a rank, which lie evenly at random in a range. Their median has a beta
+ * distribution, and halving stops where a range is within one outcome. Ranks name the draws. */
+static void deal(const dealer *d, uint64_t rank, uint64_t shots, range r)
+{
+    if (r.first == r.last) {
+        d->dealt[r.first] += shots;
         return;
     }
-    size_t lowest = ud_pick(l->sums, l->count, low);
-    if (lowest == ud_pick(l->sums, l->count, high)) {
-        dealt[lowest] += shots;
+    if (shots <= FEW_SHOTS) {
+        deal_singly(d, rank, shots, r);
         return;
     }
-    uint64_t below = shots / 2, above = shots - below - 1, draw = (first + below) << DRAWS_BITS;
-    double left = draw_gamma(l, (double)below + 1, &draw);
-    double right = draw_gamma(l, (double)above + 1, &draw);
-    double median = low + left / (left + right) * (high - low);
-    dealt[ud_pick(l->sums, l->count, median)]++;
-    deal(l, first, below, low, median, dealt);
-    deal(l, first + below + 1, above, median, high, dealt);
+    uint64_t below = shots / 2, above = shots - below - 1, draw = (rank + below) << DRAWS_BITS;
+    double left = draw_gamma(d, (double)below + 1, &draw);
+    double right = draw_gamma(d, (double)above + 1, &draw);
+    double median = r.low + left / (left + right) * (r.high - r.low);
+    size_t middle = pick_within(d, r, median);
+    d->dealt[middle]++;
+    deal(d, rank, below, (range){r.low, median, r.first, middle});
+    deal(d, rank + below + 1, above, (range){median, r.high, middle, r.last});
 }
 
 void ud_deal(const ud_lottery *lottery, uint64_t shots, uint64_t *dealt)
 {
-    deal(lottery, 0, shots, 0, 1, dealt);
+    ud_random_block bits = ud_random_bits(lottery->seed, lottery->stream, 0);
+    const double *sums = lottery->sums;
+    size_t count = lottery->count;
+    const dealer d = {(uint64_t)bits.word[1] << 32 | bits.word[0], dealt, sums, sums[count - 1]};
+    deal(&d, 0, shots, (range){0, 1, ud_pick(sums, count, 0), ud_pick(sums, count, 1)});
 }
 
 /* The failures before the next success. */

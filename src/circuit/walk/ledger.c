@@ -22,13 +22,6 @@ undula_status ud_ledger_make_room(ud_ledger *ledger, const ud_job *job, size_t r
     return ud_grow(&ledger->cells, &ledger->capacity, needed, row_bytes(ledger));
 }
 
-static int compare(const ud_cell *a, const ud_cell *b, size_t words)
-{
-    for (size_t w = words; w > 0; w--)
-        if (a[w].bits != b[w].bits) return a[w].bits < b[w].bits ? -1 : 1;
-    return 0;
-}
-
 static void copy_row(ud_cell *to, const ud_cell *from, size_t words)
 {
     for (size_t w = 0; w <= words; w++) to[w] = from[w];
@@ -37,7 +30,7 @@ static void copy_row(ud_cell *to, const ud_cell *from, size_t words)
 static bool is_sorted(const ud_ledger *ledger)
 {
     for (size_t i = 1; i < ledger->count; i++)
-        if (compare(ud_ledger_row(ledger, i - 1), ud_ledger_row(ledger, i), ledger->words) > 0)
+        if (ud_row_compare(ud_ledger_row(ledger, i - 1), ud_ledger_row(ledger, i), ledger->words) > 0)
             return false;
     return true;
 }
@@ -90,7 +83,7 @@ undula_status ud_ledger_settle(ud_ledger *ledger, ud_job *job)
     for (size_t i = 0; i < ledger->count;) {
         ud_cell *row = ud_ledger_row(ledger, kept);
         copy_row(row, ud_ledger_row(ledger, i++), words);
-        for (; i < ledger->count && !compare(row, ud_ledger_row(ledger, i), words); i++)
+        for (; i < ledger->count && !ud_row_compare(row, ud_ledger_row(ledger, i), words); i++)
             row->amount += ud_ledger_row(ledger, i)->amount;
         kept += row->amount > LEAST_AMOUNT;
     }

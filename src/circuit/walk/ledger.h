@@ -28,6 +28,13 @@ static inline bool ud_row_bit(const ud_cell *row, size_t bit)
     return row[1 + bit / 64].bits >> bit % 64 & 1;
 }
 
+static inline int ud_row_compare(const ud_cell *a, const ud_cell *b, size_t words)
+{
+    for (size_t w = words; w > 0; w--)
+        if (a[w].bits != b[w].bits) return a[w].bits < b[w].bits ? -1 : 1;
+    return 0;
+}
+
 /* For this many more rows, within the job's budget. */
 undula_status ud_ledger_make_room(ud_ledger *ledger, const ud_job *job, size_t rows);
 /* Sorts the rows, adds up those with one key, and drops those that are empty or mere rounding. */
