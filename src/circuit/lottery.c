@@ -87,11 +87,10 @@ static void deal_singly(const dealer *d, uint64_t rank, uint64_t shots, range r)
         double targets[ABREAST];
         size_t at[ABREAST];
         for (uint64_t k = 0; k < ABREAST; k++) {
-            double share = draw_uniform(d, (rank + done + k) << DRAWS_BITS);
+            double share = draw_uniform(d, (rank << DRAWS_BITS) + done + k);
             targets[k] = (r.low + share * (r.high - r.low)) * d->total;
             at[k] = r.first;
         }
-        /* No entry before the last one of a range holds the total. */
         for (size_t left = r.last - r.first + 1; left > 1; left -= left / 2)
             for (int k = 0; k < ABREAST; k++)
                 at[k] += d->sums[at[k] + left / 2 - 1] <= targets[k] ? left / 2 : 0;

@@ -9,6 +9,10 @@
 #define MOST_BRANCHES 0x1p20
 #define BYTES_OF_BRANCHES 0x1p37
 #define LEAST_BRANCHES 4096
+/* Likewise for the branches that wait for others to merge with. */
+#define MOST_WAITING 1024
+#define BYTES_WAITING 0x1p30
+#define LEAST_WAITING 4
 /* No probability that is followed is below 2^-100, and each copy stands for a halving. */
 #define EXACT_DEPTH 100
 /* An outcome is held by a carrier's list, by the ledger, and while that is sorted. */
@@ -28,8 +32,13 @@ static void set_limits(ud_course *course)
 {
     const ud_job *job = course->job;
     double bytes = course->carrier_bytes, depth = log2(course->total);
-    if (course->is_exact) depth = EXACT_DEPTH + (course->may_merge ? UD_WALK_MAX_WAITING : 0);
+    if (course->is_exact) depth = EXACT_DEPTH;
     double wanted = course->may_fork ? floor(depth + 2) * (course->setup->threads + 1) : 1;
+    if (course->may_merge) {
+        course->most_waiting =
+            (size_t)fmax(fmin(BYTES_WAITING / bytes, MOST_WAITING), LEAST_WAITING);
+        wanted += (double)course->most_waiting;
+    }
     /* A quarter of the budget is left for outcomes and plans. */
     double room = bytes * 4 / 3;
     course->most_carriers = (size_t)most_that_fit(course, wanted, job->device ? 0 : room, room);

@@ -7,8 +7,6 @@
 
 /* The stated limit on how often one shot may go round loops. */
 #define UD_WALK_MAX_LAPS 1000000
-/* The most branches that wait for others to merge with. */
-#define UD_WALK_MAX_WAITING 1024
 
 /* Shots that have had the same luck so far; or, in an exact walk, a history and its probability. */
 typedef struct ud_branch {
@@ -44,7 +42,7 @@ typedef struct ud_course {
     uint32_t *needed_until;
 
     double carrier_bytes;
-    size_t most_carriers;
+    size_t most_carriers, most_waiting; /* the second for others to merge with */
     uint64_t most_branches; /* of an exact walk */
     size_t most_listed;     /* of one of its branches */
 

@@ -16,6 +16,7 @@
 #define PLANNING_BYTES 16384
 #define LOADS_PER_THREAD 16
 #define MOST_IN_A_LOAD 64
+#define MOST_OUTCOMES 65536 /* of one branch, as each load has a ledger */
 #define MOST_MOVES_WAITING (1 << 20)
 
 /* A branch's moves are the first `shared` of the one before it in its load, and then its own. */
@@ -53,23 +54,30 @@ struct ud_crew {
     char message[UD_MESSAGE_BYTES];
 };
 
+static bool is_harvest_small(const ud_course *course, double grain)
+{
+    const ud_circuit_task *task = course->task;
+    if (!ud_course_gives_outcomes(course)) return task->question == UD_ASK_EXPECTATION;
+    return ldexp(1, (int)course->circuit->qubits - task->wiring->hidden) <= MOST_OUTCOMES ||
+           (task->question == UD_ASK_COUNTS && grain <= MOST_OUTCOMES);
+}
+
 undula_status ud_crew_open(ud_course *course, ud_crew **out, size_t *carriers)
 {
     *out = NULL;
     *carriers = course->most_carriers;
     int threads = (int)UD_MIN((size_t)course->setup->threads + 1, *carriers / LEAST_CARRIERS) - 1;
-    ud_question question = course->task->question;
     if (!course->may_fork || course->may_merge || threads < 2 || course->job->engine != UD_CPU ||
-        course->carrier_bytes > LARGEST_BYTES ||
-        !(ud_course_gives_outcomes(course) || question == UD_ASK_EXPECTATION))
+        course->carrier_bytes > LARGEST_BYTES)
         return UNDULA_OK;
+    double grain = fmax(course->total / threads / LOADS_PER_THREAD, course->is_exact ? 0 : 1);
+    if (!is_harvest_small(course, grain)) return UNDULA_OK;
     ud_crew *crew = ud_alloc_zeroed(1, sizeof *crew);
     if (!crew) return UNDULA_ENOMEM;
     crew->course = course;
     crew->threads = threads;
     crew->carriers = *carriers /= (size_t)threads + 1;
-    crew->grain = course->total / threads / LOADS_PER_THREAD;
-    if (!course->is_exact) crew->grain = fmax(crew->grain, 1);
+    crew->grain = grain;
     *out = crew;
     return UNDULA_OK;
 }
@@ -93,6 +101,14 @@ void ud_crew_close(ud_crew *crew)
 int ud_crew_threads(const ud_crew *crew)
 {
     return crew && crew->members ? crew->threads : 1;
+}
+
+size_t ud_crew_carriers(const ud_crew *crew)
+{
+    size_t count = 0;
+    for (int i = 0; crew && crew->members && i < crew->threads; i++)
+        count += crew->members[i].walker.track.opened;
+    return count;
 }
 
 /* Marks the places that later errands of the load start from. */

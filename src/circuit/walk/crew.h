@@ -18,6 +18,8 @@ void ud_crew_close(ud_crew *crew); /* accepts NULL */
 undula_status ud_crew_offer(ud_crew *crew, ud_walker *walker, bool *is_taken);
 /* Walks all that it has taken. */
 undula_status ud_crew_finish(ud_crew *crew, ud_harvest *harvest);
-int ud_crew_threads(const ud_crew *crew); /* that it has used; accepts NULL */
+/* What it has used. Both accept NULL. */
+int ud_crew_threads(const ud_crew *crew);
+size_t ud_crew_carriers(const ud_crew *crew);
 
 #endif

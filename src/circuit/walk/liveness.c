@@ -136,26 +136,35 @@ static undula_status find_needed(ud_course *course)
     return UNDULA_OK;
 }
 
+/* `written` has the bits that were measured into, and `seen` the qubits that nothing has touched
+ * since their measurement. */
+static bool may_forget(const ud_course *course, size_t at, uint64_t *written, uint64_t *seen)
+{
+    const ud_operation *operation = &course->circuit->operations.items[at];
+    const uint32_t *qubits = ud_operation_qubits(course->circuit, operation);
+    bool measures = operation->kind == UD_OPERATION_MEASURE, forgets = false;
+    stretch bits = written_by(operation);
+    for (size_t bit = bits.first; bit < bits.end; bit++) forgets |= ud_get_bit(written, bit);
+    if (measures) {
+        ud_set_bit(written, bits.first, true);
+        forgets |= !ud_get_bit(course->reported, bits.first) || operation->measure.misreading;
+    }
+    if (operation->kind == UD_OPERATION_JUMP) forgets = operation->jump.to <= at;
+    if (operation->kind == UD_OPERATION_CHANNEL) forgets = !course->kind->is_mixed;
+    if (operation->kind == UD_OPERATION_RESET)
+        forgets = !course->kind->is_mixed && !ud_get_bit(seen, qubits[0]);
+    for (uint32_t k = 0; k < operation->qubit_count; k++) ud_set_bit(seen, qubits[k], measures);
+    return forgets;
+}
+
 /* Branches can only meet again if something about how they parted is forgotten. */
 static undula_status find_whether_they_meet(ud_course *course)
 {
-    uint64_t *written = ud_alloc_zeroed(course->bit_words, sizeof *written);
-    if (!written) return UNDULA_ENOMEM;
-    bool is_pure = !course->kind->is_mixed, forgets = false;
-    for (size_t at = 0; !forgets && at < course->circuit->operations.count; at++) {
-        const ud_operation *operation = &course->circuit->operations.items[at];
-        uint8_t kind = operation->kind;
-        forgets = kind == UD_OPERATION_ASSIGN ||
-                  (kind == UD_OPERATION_JUMP && operation->jump.to <= at) ||
-                  (is_pure && (kind == UD_OPERATION_RESET || kind == UD_OPERATION_CHANNEL));
-        if (kind != UD_OPERATION_MEASURE) continue;
-        uint32_t bit = operation->measure.bit;
-        forgets = ud_get_bit(written, bit) || !ud_get_bit(course->reported, bit) ||
-                  operation->measure.misreading;
-        ud_set_bit(written, bit, true);
-    }
-    ud_free(written);
-    course->may_merge = forgets;
+    uint64_t *sets = ud_alloc_zeroed(course->bit_words + course->qubit_words, sizeof *sets);
+    if (!sets) return UNDULA_ENOMEM;
+    for (size_t at = 0; !course->may_merge && at < course->circuit->operations.count; at++)
+        course->may_merge = may_forget(course, at, sets, sets + course->bit_words);
+    ud_free(sets);
     return UNDULA_OK;
 }
 

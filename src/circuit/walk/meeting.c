@@ -88,7 +88,7 @@ undula_status ud_meeting_offer(ud_meeting *meeting, ud_walker *walker, bool *is_
         meeting->merged += *is_taken;
         if (*is_taken) return UNDULA_OK;
     }
-    *is_taken = rivals < MOST_RIVALS && meeting->waiting.count < UD_WALK_MAX_WAITING &&
+    *is_taken = rivals < MOST_RIVALS && meeting->waiting.count < course->most_waiting &&
                 ud_track_can_lend(&walker->track);
     return *is_taken ? admit(meeting, walker, hash) : UNDULA_OK;
 }

@@ -13,13 +13,13 @@ static void explain(const ud_walker *walker)
     if (!course->may_fork) return;
     int threads = ud_crew_threads(walker->crew);
     char more[80] = "";
-    if (threads > 1) ud_format(more, sizeof more, " on each of %d threads", threads);
+    if (threads > 1) ud_format(more, sizeof more, " on %d threads", threads);
     if (walker->meeting && walker->meeting->merged)
         ud_format(more, sizeof more, "; %zu more merged with others", walker->meeting->merged);
-    ud_job_explain(course->job, "branches: %zu, %s, with %s%zu state%s%s", harvest->branches,
+    size_t states = walker->track.opened + ud_crew_carriers(walker->crew);
+    ud_job_explain(course->job, "branches: %zu, %s, with %zu state%s%s", harvest->branches,
                    course->is_exact ? "each followed with its probability" : "sharing the shots",
-                   threads > 1 ? "about " : "", walker->track.opened,
-                   walker->track.opened == 1 ? "" : "s", more);
+                   states, states == 1 ? "" : "s", more);
 }
 
 static undula_status walk_every_branch(ud_walker *walker)
