@@ -242,7 +242,8 @@ def test_a_loop_that_never_ends_meets_a_limit():
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_a_walk_can_be_interrupted(threads):
-    program = f"{QASM3} qubit[12] q; bit c; while (true) {{ h q; c = measure q[0]; }}"
+    program = f"{QASM3} qubit[12] q; bit[2] c; c[1] = measure q[1];"
+    program += "while (!c[1]) { h q; c[0] = measure q[0]; }"
     threading.Timer(0.15, os.kill, (os.getpid(), signal.SIGINT)).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):

@@ -30,7 +30,8 @@ static undula_status run(const char *program, const char *const *settings,
     assert_ok(undula_circuit_options_create(&options));
     assert_ok(undula_options_set(options, "backend", "cpu"));
     assert_ok(undula_options_set(options, "seed", "5"));
-    for (; *settings; settings += 2) assert_ok(undula_options_set(options, settings[0], settings[1]));
+    for (; *settings; settings += 2)
+        assert_ok(undula_options_set(options, settings[0], settings[1]));
     undula_options_on_progress(options, progress, &(double){0});
     undula_status status = undula_circuit_simulate(circuit, options, result);
     undula_options_destroy(options);
@@ -85,7 +86,8 @@ static void a_walk_may_stop_anywhere(void **unused)
 {
     (void)unused;
     static const char endless[] = "OPENQASM 3; include \"stdgates.inc\"; qubit[11] q; bit c;\n"
-                                  "while (true) { ry(1) q; cx q[0], q[1]; c = measure q[0]; }";
+                                  "bit never = measure q[0];\n"
+                                  "while (!never) { ry(1) q; cx q[0], q[1]; c = measure q[0]; }";
     static const char faulty[] = "OPENQASM 3; include \"stdgates.inc\"; qubit[12] q; bit[12] c;\n"
                                  "for int i in [1:40] h q; h q; c = measure q;\n"
                                  "ry(1.0 / (uint[12](c) - 4000)) q; c = measure q;";

@@ -39,7 +39,7 @@ void ud_queue_explain(const ud_queue *queue)
     const ud_state *state = &queue->state;
     const ud_circuit_task *task = queue->setup->task;
     size_t operations = task->wiring->circuit->operations.count;
-    if (state->job->engine == UD_REFERENCE) {
+    if (state->job->engine == UD_REFERENCE || (state->steps && !state->passes)) {
         ud_job_explain(state->job, "plan: %zu operations, one at a time", operations);
         return;
     }

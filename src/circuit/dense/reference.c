@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "circuit/dense/state.h"
 
+#define GATES_BETWEEN_REPORTS 256 /* on a state of one block */
 #define MAX_ROWS (1 << UD_OPERATOR_MAX_TARGETS)
 
 static void apply_gate(ud_complex *amplitudes, uint64_t count, const ud_operator *gate)
@@ -43,8 +44,8 @@ static undula_status apply(ud_state *state, const ud_plan_request *request, ud_s
 {
     const ud_operator_list *gates = request->gates;
     for (size_t i = 0; i < gates->count; i++) {
-        UD_TRY(
-            ud_progress(&state->job->monitor, ud_span_at(span, (double)i / (double)gates->count)));
+        if (state->qubits > UD_BLOCK_BITS || i % GATES_BETWEEN_REPORTS == 0)
+            UD_TRY(ud_progress(&state->job->monitor, ud_span_part(span, 0, i, gates->count).to));
         apply_gate(state->amplitudes, ud_bit(state->qubits), &gates->items[i]);
     }
     state->steps += gates->count;

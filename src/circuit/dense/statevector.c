@@ -1,6 +1,7 @@
 #include "circuit/dense/statevector.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "circuit/dense/mixing.h"
 #include "circuit/dense/paulis.h"
@@ -12,11 +13,14 @@
 #define MAX_QUBITS 58
 /* From this many, running them on a state that has shrunk pays for a pass to shrink it. */
 #define OPERATIONS_WORTH_A_PASS 24
+/* Up to this many, planning a gate takes longer than the reference takes to apply it. */
+#define MOST_UNPLANNED_QUBITS 5
 
 typedef struct vector {
     ud_carrier carrier;
     ud_queue queue;
     ud_shelf shelf;
+    ud_state_engine unplanned; /* the state's, if it is tiny */
 } vector;
 
 ud_queue *ud_vector_queue(ud_carrier *carrier)
@@ -105,6 +109,28 @@ static undula_status load_initial(ud_queue *queue)
                                     : UNDULA_OK;
 }
 
+static undula_status apply_unplanned(ud_state *state, const ud_plan_request *request, ud_span span)
+{
+    size_t written = (state->filled + 1) * ud_amplitude_bytes(state);
+    memset((char *)state->amplitudes + written, 0, ud_state_bytes(state) - written);
+    state->filled = ud_low_bits(state->plan.tiling.width);
+    return ud_reference_state.apply(state, request, span);
+}
+
+/* That only matters where there are branches, each with plans of its own. */
+static void skip_planning_if_tiny(vector *v)
+{
+    ud_state *state = &v->queue.state;
+    const ud_wiring *wiring = v->queue.setup->task->wiring;
+    if (state->qubits > MOST_UNPLANNED_QUBITS || !(wiring->is_dynamic || wiring->has_channels) ||
+        state->job->engine != UD_CPU || state->precision != UD_DOUBLE ||
+        (state->rule && state->rule->may_mix))
+        return;
+    v->unplanned = *state->engine;
+    v->unplanned.apply = apply_unplanned;
+    state->engine = &v->unplanned;
+}
+
 static void close_vector(ud_carrier *carrier)
 {
     if (carrier) ud_queue_close(ud_vector_queue(carrier));
@@ -119,6 +145,7 @@ static undula_status open_vector(const ud_carrier_setup *setup, ud_carrier **out
     v->carrier = (ud_carrier){&ud_vector_carrier, {0, 1}};
     ud_queue_prepare(&v->queue, setup, (int)setup->task->wiring->circuit->qubits);
     v->queue.span = &v->carrier.span;
+    skip_planning_if_tiny(v);
     ud_shelf_open(&v->shelf, &v->queue.state);
     undula_status status = v->queue.state.engine->open(&v->queue.state);
     if (!status) status = load_initial(&v->queue);

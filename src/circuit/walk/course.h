@@ -43,8 +43,8 @@ typedef struct ud_course {
 
     double carrier_bytes;
     size_t most_carriers, most_waiting; /* the second for others to merge with */
-    uint64_t most_branches; /* of an exact walk */
-    size_t most_listed;     /* of one of its branches */
+    uint64_t most_branches;             /* of an exact walk */
+    size_t most_listed;                 /* of one of its branches */
 
     /* These change during the walk. */
     double trunk_progress; /* made before the first fork */

@@ -30,7 +30,8 @@ static void copy_row(ud_cell *to, const ud_cell *from, size_t words)
 static bool is_sorted(const ud_ledger *ledger)
 {
     for (size_t i = 1; i < ledger->count; i++)
-        if (ud_row_compare(ud_ledger_row(ledger, i - 1), ud_ledger_row(ledger, i), ledger->words) > 0)
+        if (ud_row_compare(ud_ledger_row(ledger, i - 1), ud_ledger_row(ledger, i), ledger->words) >
+            0)
             return false;
     return true;
 }

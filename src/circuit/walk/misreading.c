@@ -39,6 +39,10 @@ static undula_status split_row(const ud_course *course, ud_ledger *ledger, size_
                          ? (double)ud_coin_toss(&b->coins[value], (uint64_t)row->amount)
                          : b->chances[value] * row->amount;
     if (misread == 0) return UNDULA_OK;
+    if (misread == row->amount) {
+        row[b->cell].bits ^= b->mask;
+        return UNDULA_OK;
+    }
     row->amount -= misread;
     UD_TRY(ud_ledger_make_room(ledger, course->job, 1));
     ud_cell *fresh = ud_ledger_row(ledger, ledger->count++);
@@ -92,7 +96,8 @@ static undula_status misread_bit(const ud_course *course, ud_ledger *ledger, uin
               is_flagged ? cell + course->bit_words : 0,
               ud_bit((int)(bit % 64)),
               {{seed, .chance = chances[0]}, {ud_seed_after(seed, 0), .chance = chances[1]}}};
-    if (course->task->question != UD_ASK_COUNTS && !is_flagged && is_paired(ledger, &b, &distance)) {
+    if (course->task->question != UD_ASK_COUNTS && !is_flagged &&
+        is_paired(ledger, &b, &distance)) {
         exchange(ledger, &b, distance);
         return UNDULA_OK;
     }

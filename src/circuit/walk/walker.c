@@ -157,7 +157,8 @@ static undula_status count_branches(ud_course *course, size_t more)
     if ((course->branches += more) <= course->most_branches || !course->is_exact) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT,
                    "an exact answer would follow more than %llu branches of the circuit's "
-                   "measurements and resets; %s, or raise max_outcomes above that",
+                   "measurements and resets; %s, try the method density_matrix, or raise "
+                   "max_outcomes above that",
                    (unsigned long long)course->most_branches,
                    question == UD_ASK_PROBABILITIES ? "ask for shots instead"
                                                     : "take shots by the method trajectories");
