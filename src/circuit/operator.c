@@ -9,21 +9,6 @@ undula_status ud_operator_append(ud_operator_list *list, const ud_operator *gate
     return UNDULA_OK;
 }
 
-double ud_matrix_noise(const ud_complex *matrix, int rows)
-{
-    double largest = 0;
-    for (int i = 0; i < rows * rows; i++) largest = UD_MAX(largest, ud_norm(matrix[i]));
-    return largest * UD_NEGLIGIBLE_NORM;
-}
-
-unsigned ud_matrix_pattern(const ud_complex *matrix, int rows)
-{
-    double noise = ud_matrix_noise(matrix, rows);
-    unsigned pattern = 0;
-    for (int i = 0; i < rows * rows; i++) pattern |= (unsigned)(ud_norm(matrix[i]) > noise) << i;
-    return pattern;
-}
-
 bool ud_matrix_is_diagonal(const ud_complex *matrix, int rows)
 {
     double noise = ud_matrix_noise(matrix, rows);

@@ -84,9 +84,22 @@ static inline bool ud_negligible(ud_complex value)
 }
 
 /* The norm up to which an entry is negligible beside the largest. */
-double ud_matrix_noise(const ud_complex *matrix, int rows);
+static inline double ud_matrix_noise(const ud_complex *matrix, int rows)
+{
+    double largest = 0;
+    for (int i = 0; i < rows * rows; i++) largest = UD_MAX(largest, ud_norm(matrix[i]));
+    return largest * UD_NEGLIGIBLE_NORM;
+}
+
 /* A bit for each entry that is not negligible. At most 4 rows. */
-unsigned ud_matrix_pattern(const ud_complex *matrix, int rows);
+static inline unsigned ud_matrix_pattern(const ud_complex *matrix, int rows)
+{
+    double noise = ud_matrix_noise(matrix, rows);
+    unsigned pattern = 0;
+    for (int i = 0; i < rows * rows; i++) pattern |= (unsigned)(ud_norm(matrix[i]) > noise) << i;
+    return pattern;
+}
+
 bool ud_matrix_is_diagonal(const ud_complex *matrix, int rows);
 /* matrix = later * matrix. At most 4 rows. */
 void ud_matrix_follow(ud_complex *matrix, const ud_complex *later, int rows);

@@ -62,6 +62,7 @@ static undula_status open_state(ud_state *state)
 /* A plan on its way through the device. */
 typedef struct submission {
     ud_buffer *steps, *coefficients, *pattern;
+    u32 steps_done;
     uint64_t work_queued;
 } submission;
 
@@ -73,10 +74,44 @@ static undula_status upload(const ud_state *state, const void *items, size_t byt
                             to);
 }
 
+/* How many times the kernel takes a step: see sparse_round. */
+static u32 rounds_of(const ud_state *state, const ud_step *step)
+{
+    if (step->kind != UD_STEP_SPARSE) return 1;
+    uint64_t places = ud_low_bits(state->plan.tiling.tile_bits);
+    uint64_t last_group = places >> ud_bit_count((step->controls & places) | step->targets[0]);
+    return 2 + (u32)(last_group / (UD_ROWS_PER_THREAD * group_size(state) / step->targets[1]));
+}
+
+static size_t rounds_in(const ud_state *state, size_t first_step, size_t step_count)
+{
+    size_t rounds = 0;
+    for (size_t i = 0; i < step_count; i++)
+        rounds += rounds_of(state, &state->plan.steps[first_step + i]);
+    return rounds;
+}
+
+static undula_status upload_steps(const ud_state *state, ud_buffer **to)
+{
+    const ud_plan *plan = &state->plan;
+    size_t count = rounds_in(state, 0, plan->step_count);
+    ud_step *rounds = ud_alloc(count, sizeof *rounds), *next = rounds;
+    if (!rounds) return UNDULA_ENOMEM;
+    for (const ud_step *step = plan->steps; next < rounds + count; step++) {
+        for (u32 round = 0; round < rounds_of(state, step); round++, next++) {
+            *next = *step;
+            next->flips += round;
+        }
+    }
+    undula_status status = upload(state, rounds, count * sizeof *rounds, to);
+    ud_free(rounds);
+    return status;
+}
+
 static undula_status upload_plan(const ud_state *state, submission *queue)
 {
     const ud_plan *plan = &state->plan;
-    UD_TRY(upload(state, plan->steps, plan->step_count * sizeof *plan->steps, &queue->steps));
+    UD_TRY(upload_steps(state, &queue->steps));
     UD_TRY(upload(state, plan->pattern, plan->pattern_count * sizeof(u32), &queue->pattern));
     size_t bytes = (plan->coefficient_count + 1) * ud_amplitude_bytes(state);
     void *rounded = ud_alloc_zeroed(bytes, 1);
@@ -90,7 +125,7 @@ static undula_status upload_plan(const ud_state *state, submission *queue)
     return status;
 }
 
-static ud_pass_params params_of(const ud_state *state, const ud_pass *pass)
+static ud_pass_params params_of(const ud_state *state, const ud_pass *pass, u32 first_step)
 {
     uint64_t by_thread = ud_deposit_bits(group_size(state) - 1, pass->tile >> 1);
     return (ud_pass_params){.by_thread = by_thread,
@@ -99,8 +134,8 @@ static ud_pass_params params_of(const ud_state *state, const ud_pass *pass)
                             .unfilled = ~pass->filled >> 1,
                             .factor_re = ud_scalar_of(state->precision, creal(pass->factor)),
                             .factor_im = ud_scalar_of(state->precision, cimag(pass->factor)),
-                            .first_step = (u32)pass->first_step,
-                            .step_count = (u32)pass->step_count,
+                            .first_step = first_step,
+                            .step_count = (u32)rounds_in(state, pass->first_step, pass->step_count),
                             .tile_bits = (u32)state->plan.tiling.tile_bits};
 }
 
@@ -109,7 +144,8 @@ static undula_status launch_pass(const ud_state *state, const ud_pass *pass, sub
                                  ud_span span)
 {
     const ud_device_traits *traits = traits_of(state);
-    ud_pass_params params = params_of(state, pass);
+    ud_pass_params params = params_of(state, pass, queue->steps_done);
+    queue->steps_done += params.step_count;
     uint64_t most = traits->is_gpu ? WORK_BETWEEN_WAITS_GPU : WORK_BETWEEN_WAITS_CPU;
     uint64_t tiles = ud_pass_tiles(pass), steps = pass->step_count + 1;
     steps = UD_MAX(steps, (uint64_t)(ud_pass_cost(&state->plan, pass) / COST_OF_A_STEP));

@@ -51,7 +51,8 @@ static bool mixes(const single *gate)
 
 static int single_cost(const single *gate)
 {
-    return !mixes(gate) ? 0 : gate->is_general ? GENERAL_COST : ROTATION_COST;
+    if (!mixes(gate)) return 0;
+    return gate->is_general && !ud_is_scaled_rotation(gate->m) ? GENERAL_COST : ROTATION_COST;
 }
 
 static void follow_single(single *gate, const ud_complex *later, bool is_general)

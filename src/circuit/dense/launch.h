@@ -10,6 +10,9 @@
 /* How many threads sum one block. */
 #define UD_BLOCK_THREADS 16
 
+/* Of a sparse matrix, in one round: so 16 threads can take the widest. */
+#define UD_ROWS_PER_THREAD 2
+
 /* Amplitudes move in pairs, so these masks are of qubits shifted down by one. */
 typedef struct {
     u64 by_thread, by_lap; /* the tile's low and high qubits */

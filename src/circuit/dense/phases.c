@@ -245,9 +245,8 @@ static void factor_unitary(const ud_complex *matrix, factors *f)
 
 static bool factor_general(const ud_complex *matrix, factors *f)
 {
+    if (!ud_is_scaled_rotation(matrix)) return false;
     ud_complex straight = ud_times(matrix[0], matrix[3]), crossed = ud_times(matrix[1], matrix[2]);
-    if (!(ud_norm(straight) > 0 && ud_norm(crossed) > 0)) return false;
-    if (!ud_negligible((direction(straight) + direction(crossed)) / 2)) return false;
     f->flips = ud_norm(crossed) > ud_norm(straight);
     const ud_complex *top = matrix + (f->flips ? 2 : 0), *bottom = matrix + (f->flips ? 0 : 2);
     double ratio = ud_norm(crossed) / ud_norm(straight);

@@ -77,6 +77,9 @@ static inline ud_complex ud_piece_factor(const ud_piece *piece, const ud_complex
                                                   : ud_row_of(index, piece->qubits)];
 }
 
+/* Whether a 2x2 matrix with no zeros is a real rotation between two diagonals. */
+bool ud_is_scaled_rotation(const ud_complex matrix[4]);
+
 /* The entries that matrices of some shapes may have, as ud_matrix_pattern gives them. */
 enum {
     UD_DIAGONAL_2 = 0x9,

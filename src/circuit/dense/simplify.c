@@ -30,6 +30,13 @@ static void arrange(const ud_operator *gate, uint64_t before, uint64_t after, ud
             matrix[(place[row] ^ row_flips) * rows + (place[column] ^ column_flips)] = *given++;
 }
 
+/* The same for one target, which most gates have. */
+static void arrange_single(const ud_operator *gate, uint64_t before, uint64_t after, ud_complex *m)
+{
+    int flips = (int)((before >> gate->targets[0] & 1) + 2 * (after >> gate->targets[0] & 1));
+    for (int i = 0; i < 4; i++) m[i] = gate->matrix[i ^ flips];
+}
+
 undula_status ud_transcribe(const ud_operator_list *gates, ud_pieces *pieces)
 {
     pieces->count = pieces->entry_count = 0;
@@ -119,18 +126,18 @@ static undula_status add_single(simplifier *s, const ud_operator *gate, ud_piece
     unsigned pattern = ud_matrix_pattern(gate->matrix, 2);
     bool is_free = !piece.controls.mask;
     if (!(pattern & ~UD_DIAGONAL_2)) {
-        arrange(gate, s->flipped, s->flipped, m);
+        arrange_single(gate, s->flipped, s->flipped, m);
         return add_diagonal(s, piece, m);
     }
     if (!(pattern & ~UD_ANTIDIAGONAL_2)) {
         if (gate->matrix[1] == 1 && gate->matrix[2] == 1) return add_flip(s, piece);
         if (is_free) {
-            arrange(gate, s->flipped, s->flipped ^ piece.qubits, m);
+            arrange_single(gate, s->flipped, s->flipped ^ piece.qubits, m);
             s->flipped ^= piece.qubits;
             return add_diagonal(s, piece, m);
         }
     }
-    arrange(gate, s->flipped, is_free ? 0 : s->flipped, m);
+    arrange_single(gate, s->flipped, is_free ? 0 : s->flipped, m);
     if (is_free) s->flipped &= ~piece.qubits;
     s->zeros &= ~piece.qubits;
     return ud_pieces_add(s->pieces, piece, m);
