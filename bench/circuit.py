@@ -71,7 +71,9 @@ def promising(kinds: Sequence[type[Peer]], shape: str, n: int) -> list[tuple[typ
     """Each peer's best setting, and any other that is near the best of all."""
     small = n - FEWER_QUBITS
     peers = {kind: kind(workload(shape, small), small) for kind in kinds}
-    times = {(kind, fusion): peers[kind].seconds(fusion) for kind in kinds for fusion in kind.settings}
+    times = {
+        (kind, fusion): peers[kind].seconds(fusion) for kind in kinds for fusion in kind.settings
+    }
     own_best = {min(times[kind, fusion] for fusion in kind.settings) for kind in kinds}
     bound = HOPELESS * min(own_best)
     return [key for key, seconds in times.items() if seconds <= bound or seconds in own_best]
@@ -150,7 +152,11 @@ def gradients(title: str, n: int = 16, layers: int = 4) -> Iterator[Row]:
     gates = workloads.ansatz(n, layers)
     values = np.array([gate.angles[0] for gate in gates if gate.angles])
     parameters = ParameterVector("t", len(values))
-    circuit, theirs, unused = QuantumCircuit(n), qulacs.ParametricQuantumCircuit(n), iter(parameters)
+    circuit, theirs, unused = (
+        QuantumCircuit(n),
+        qulacs.ParametricQuantumCircuit(n),
+        iter(parameters),
+    )
     for gate in gates:
         getattr(circuit, gate.name)(*(next(unused) for _ in gate.angles), *gate.qubits)
         if gate.angles:  # Qulacs turns the other way
@@ -164,7 +170,9 @@ def gradients(title: str, n: int = 16, layers: int = 4) -> Iterator[Row]:
         their_energy.add_operator(weight, " ".join(map("{} {}".format, letters, qubits)))
 
     loaded = undula.Circuit.load(circuit)
-    call = functools.partial(undula.expectation, loaded, energy, inputs=values, gradient=True, **OPTIONS)
+    call = functools.partial(
+        undula.expectation, loaded, energy, inputs=values, gradient=True, **OPTIONS
+    )
     require_close(call().gradient, np.negative(theirs.backprop(their_energy)), 1e-9, "Qulacs")
     ours = time_of(call)
     yield Row(title, ours, "Qulacs, backprop", time_of(lambda: theirs.backprop(their_energy)))

@@ -55,7 +55,9 @@ def multiply_adds_per_second() -> float:
     """Of floats; doubles go at half the rate."""
     sinks, loop = np.zeros((cores(), 16), np.float32), _loops().multiply_and_add
     count = loop(ROUNDS, 0.5, sinks.ctypes.data)
-    return cores() * count / _seconds_on_all_cores(lambda i: loop(ROUNDS, 0.5, sinks[i].ctypes.data))
+    return (
+        cores() * count / _seconds_on_all_cores(lambda i: loop(ROUNDS, 0.5, sinks[i].ctypes.data))
+    )
 
 
 def floor(multiply_adds: float, bytes_moved: float, block_bytes: int, real_bytes: int) -> float:

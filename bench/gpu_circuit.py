@@ -168,7 +168,10 @@ def one_gate_pass(card: Card) -> GpuRow:
     opening = random_turns(rng, range(n))
     gates = [Gate("ry", (q % n,), (rng.uniform(0.2, 1.2),)) for q in range(2 * n)]
     blocks = [as_block(gate) for gate in opening + gates]
-    short, long = spaced(opening, [Gate("u1", (0,), (0,))] * len(gates), n), spaced(opening, gates, n)
+    short, long = (
+        spaced(opening, [Gate("u1", (0,), (0,))] * len(gates), n),
+        spaced(opening, gates, n),
+    )
 
     added = np.subtract(plan_of(sample(card, long), n), plan_of(sample(card, short), n))
     if (added != len(gates)).any():

@@ -1,6 +1,9 @@
 /* Small circuits that between them reach every step, exchange and kernel. */
 #include "circuit/checks.h"
 
+#include <math.h>
+#include <stdlib.h>
+
 #include "base/random.h"
 #include "circuit/dense/sweep/check.h"
 #include "circuit/model.h"
@@ -28,6 +31,22 @@ static undula_status add_random_gate(undula_circuit *circuit, const ud_gate *gat
     return ud_circuit_add_gate(circuit, gate, qubits, angles);
 }
 
+/* What no library gate becomes: a parity, from a ladder of CX, and a matrix on three qubits. */
+static undula_status add_wide_gates(undula_circuit *circuit, uint64_t number)
+{
+    uint32_t qubits[3];
+    for (size_t i = 0; i < UD_COUNT(qubits); i++) qubits[i] = (number + 2 * i) % circuit->qubits;
+    const ud_gate *cx = ud_gate_of(UD_ACTION_X, 1), *rz = ud_gate_of(UD_ACTION_RZ, 0);
+    for (int i = -2; i <= 2; i++)
+        UD_TRY(ud_circuit_add_gate(circuit, i ? cx : rz, qubits + 2 - abs(i), (const double[]){1}));
+    ud_complex fourier[8][8];
+    for (int row = 0; row < 8; row++)
+        for (int column = 0; column < 8; column++)
+            fourier[row][column] = cexp(I * M_PI_4 * row * column) / sqrt(8);
+    const undula_array matrix = {fourier, UNDULA_COMPLEX128, 2, {8, 8}};
+    return undula_circuit_add_unitary(circuit, &matrix, qubits, UD_COUNT(qubits));
+}
+
 /* Every library gate in turn, each after a general rotation that keeps the state dense. */
 static undula_status build(const recipe *wanted, undula_circuit **out)
 {
@@ -37,6 +56,7 @@ static undula_status build(const recipe *wanted, undula_circuit **out)
     for (uint64_t i = 0; i < wanted->gates; i++) {
         UD_TRY(add_random_gate(circuit, &ud_gates[0], 2 * i));
         UD_TRY(add_random_gate(circuit, &ud_gates[i % ud_gate_count], 2 * i + 1));
+        if (i % 23 == 22) UD_TRY(add_wide_gates(circuit, i));
     }
     UD_TRY(ud_circuit_add_register(circuit, "c", 1, wanted->measured, false));
     for (uint32_t i = 0; i < wanted->measured; i++)
@@ -111,7 +131,11 @@ static const ud_check checks[] = {
     {"small tiles", run, &(const recipe){13, 200, "8", 0, NULL}, {2e-5, 1e-13}, false},
     {"no fusion", run, &(const recipe){12, 100, "10", 0, "false"}, {2e-5, 1e-13}, false},
     {"block sums", run, &(const recipe){12, 100, NULL, 3, NULL}, {2e-5, 1e-13}, true},
-    {"Pauli sums", run_observables, &(const recipe){.qubits = 15, .gates = 30}, {2e-5, 1e-13}, true},
+    {"Pauli sums",
+     run_observables,
+     &(const recipe){.qubits = 15, .gates = 30},
+     {2e-5, 1e-13},
+     true},
     {"wide operations", ud_check_wide_operations, NULL, {2e-5, 1e-13}, false},
     {"mixed precision", ud_check_mixed_precision, NULL, {2e-5, 2e-5}, false},
     {"a density matrix", run_noisy, NULL, {2e-5, 1e-13}, true},

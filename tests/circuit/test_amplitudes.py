@@ -1,14 +1,26 @@
 """Amplitudes against Qiskit's Statevector and closed forms, phase included."""
 
 import functools
+import itertools
 import math
 import random
+import re
 
 import numpy as np
 import pytest
+from qiskit import transpile
+from qiskit.quantum_info import Statevector
 
 import undula
-from circuit.helpers import GATES, HEADER, distance, gate_line, qiskit_state, random_program
+from circuit.helpers import (
+    GATES,
+    HEADER,
+    distance,
+    gate_line,
+    qiskit_circuit,
+    qiskit_state,
+    random_program,
+)
 
 
 @functools.cache
@@ -69,7 +81,7 @@ def test_every_tiling_gives_the_same_state(fast_backend, family):
 
 @pytest.mark.parametrize("turn", ["ry(1e-8) q[0];", "rx(1e-9) q[1];", "rxx(1e-8) q[0],q[1];"])
 def test_a_gate_close_to_a_swap_is_not_taken_for_one(fast_backend, turn):
-    program = f"{HEADER}qreg q[2]; cx q[0],q[1]; cx q[1],q[0]; cx q[0],q[1]; {turn}"
+    program = f"{HEADER}qreg q[2]; h q; h q; cx q[0],q[1]; cx q[1],q[0]; cx q[0],q[1]; {turn}"
     state = undula.statevector(program, backend=fast_backend)
     assert distance(state, qiskit_state(program)) < 1e-15
 
@@ -78,6 +90,35 @@ def test_qubits_that_join_late_or_never(fast_backend):
     program = HEADER + "qreg q[18]; h q[17]; cz q[17],q[9]; cx q[12],q[3]; cx q[17],q[7]; t q[7];"
     state = undula.statevector(program, backend=fast_backend, tile_qubits=8)
     assert distance(state, qiskit_state(program)) < 1e-15
+
+
+def pauli_rotations(rng, n):
+    """Ladders of CX around phases, some of them under X."""
+    for _ in range(40):
+        qubits = rng.sample(range(n), rng.randrange(2, 7))
+        turns = [f"{rng.choice(['h', 'sx', 'x', 'y', 't'])} q[{q}];" for q in qubits]
+        ladder = [f"cx q[{a}],q[{b}];" for a, b in itertools.pairwise(qubits)]
+        yield from (*turns, *ladder, f"rz({rng.random()}) q[{qubits[-1]}];", *reversed(ladder))
+
+
+@pytest.mark.parametrize("basis", [None, "cx", "cz", "ecr"])
+def test_pauli_rotations_and_toffolis_however_transpiled(fast_backend, basis):
+    program = random_program(11, 30, 3, ["x", "ccx"]) + "".join(
+        pauli_rotations(random.Random(3), 11)
+    )
+    circuit = qiskit_circuit(program)
+    if basis:
+        circuit = transpile(circuit, basis_gates=["rz", "sx", "x", basis], optimization_level=1)
+    state = undula.statevector(circuit, backend=fast_backend, tile_qubits=9)
+    assert distance(state, Statevector(circuit).data) < 1e-12
+
+
+def test_arithmetic_on_a_basis_state_is_done_while_planning():
+    lines = ["qreg q[20]; x q[0]; x q[1];"]
+    lines += [f"ccx q[{q}],q[{q + 1}],q[{q + 2}]; cx q[{q + 2}],q[{q}];" for q in range(18)]
+    result = undula.simulate("".join(lines), backend="cpu", quiet=True)
+    assert result.counts == {"11" + "0" * 18: 1024}
+    assert int(re.search(r"as (\d+) steps", result.explain())[1]) <= 2
 
 
 def test_no_gates(backend):
@@ -89,6 +130,7 @@ def test_no_gates(backend):
 def test_fourier_transform_of_a_basis_state(fast_backend):
     n, value = 22, 1234567
     lines = [f"qreg q[{n}];"] + [f"x q[{q}];" for q in range(n) if value >> q & 1]
+    lines.append("h q; h q;")  # so that the planner does not know the controls
     for top in reversed(range(n)):
         lines.append(f"h q[{top}];")
         lines += [f"cu1(pi/{2 ** (top - q)}) q[{q}],q[{top}];" for q in range(top)]

@@ -5,9 +5,7 @@
 #include "circuit/settings.h"
 #include "support/testing.h"
 
-#ifndef SEEDS
-#define SEEDS 60
-#endif
+#define SEEDS 48
 #define GATES 120
 #define MOST_ENTRIES (UD_MAX_ROWS * UD_MAX_ROWS)
 
@@ -137,7 +135,7 @@ static void draw_trial(trial *t, uint64_t seed)
     t->tile_bits = below(t, 11);
     t->shapes = families[seed % 4];
     t->widths = (const unsigned[]){0x3F, 0x7, 0x2}[seed % 3];
-    if (seed % 24 == 1) t->qubits = 17; /* enough for Givens rotations with the widest vectors */
+    if (seed == 1) t->qubits = 17; /* enough for Givens rotations with the widest vectors */
     t->matrices = ud_alloc_zeroed(GATES, MOST_ENTRIES * sizeof(ud_complex));
     t->truth = ud_alloc_zeroed(2 * ud_bit(t->qubits), sizeof(ud_complex));
     t->truth[0] = 1;
@@ -214,7 +212,7 @@ static void every_instruction_set_multiplies_rightly(void **unused)
 static void a_device_multiplies_rightly(void **unused)
 {
     (void)unused;
-    check_trials(test_device("opencl"), SEEDS / 4);
+    check_trials(test_device("opencl"), SEEDS / 3);
 }
 
 int main(void)

@@ -33,11 +33,11 @@ static void indices_reach_past_32_bits(void **unused)
 
     ud_operator_list gates = {0};
     add(&gates, "ch", 0, 44, 40);
-    ud_plan plan = plan_of(&gates, 45, 6);
+    ud_plan plan = plan_of(&gates, 45, 9);
     assert_int_equal(plan.pass_count, 1);
     assert_true(plan.passes[0].tile & ud_bit(40));
     assert_int_equal(plan.passes[0].tile | plan.passes[0].outer, ud_low_bits(45));
-    assert_int_equal(ud_pass_tiles(plan.passes), ud_bit(39));
+    assert_int_equal(ud_pass_tiles(plan.passes), ud_bit(36));
     assert_int_equal(plan.steps[0].controls, ud_bit(44));
     ud_plan_free(&plan);
 }
@@ -61,20 +61,111 @@ static void a_fourier_transform_is_one_rotation_per_qubit(void **unused)
     ud_plan_free(&plan);
 }
 
-static void only_a_general_pair_becomes_a_matrix(void **unused)
+/* How many steps of each kind, as a digit for each; a rotation of two targets counts twice. */
+static uint64_t census(ud_operator_list *gates, int width)
+{
+    ud_plan plan = plan_of(gates, width, width);
+    uint64_t kinds = 0;
+    for (const ud_step *step = plan.steps; step < plan.steps + plan.step_count; step++)
+        kinds +=
+            (step->kind == UD_STEP_ROTATE ? step->target_count : 1) * ud_bit(4 * (int)step->kind);
+    ud_plan_free(&plan);
+    *gates = (ud_operator_list){0};
+    return kinds & ~(0xFULL << 4 * UD_STEP_PHASE); /* what waits at the end takes some */
+}
+
+#define STEPS(count, kind) ((uint64_t)(count) << 4 * UD_STEP_##kind)
+
+static void add_general_pair(ud_operator_list *gates)
+{
+    for (int i = 0; i < 3; i++) {
+        add(gates, "cx", 0, 0, 1);
+        add(gates, "rx", 0.3 + i, 0, 0);
+        add(gates, "rz", 0.5 + i, 0, 0);
+        add(gates, "ry", 0.7 + i, 0, 0);
+        add(gates, "ry", 0.4 + i, 1, 0);
+    }
+}
+
+static void a_pair_takes_its_cheapest_form(void **unused)
 {
     (void)unused;
     ud_operator_list gates = {0};
-    for (int pair = 0; pair < 4; pair += 2) {
-        add(&gates, "cx", 0, pair, pair + 1);
-        add(&gates, pair ? "rz" : "ry", 0.3, pair + 1, 0);
-        add(&gates, "cx", 0, pair, pair + 1);
+    add(&gates, "cx", 0, 0, 1);
+    add(&gates, "rz", 0.3, 1, 0);
+    add(&gates, "cx", 0, 0, 1);
+    assert_int_equal(census(&gates, 8), 0);
+
+    for (int i = 0; i < 2; i++) { /* the same, as it is written for a device with cz */
+        add(&gates, "h", 0, 1, 0);
+        add(&gates, "cz", 0, 0, 1);
+        add(&gates, "h", 0, 1, 0);
+        add(&gates, "rz", 0.3, 1, 0);
     }
-    ud_plan plan = plan_of(&gates, 8, 8);
-    assert_int_equal(plan.steps[0].kind, UD_STEP_MATRIX);
-    for (size_t i = 1; i < plan.step_count; i++)
-        assert_int_equal(plan.steps[i].kind, UD_STEP_PHASE);
-    ud_plan_free(&plan);
+    assert_int_equal(census(&gates, 8), 0);
+
+    add(&gates, "iswap", 0, 0, 1);
+    assert_int_equal(census(&gates, 8), STEPS(1, MATRIX));
+    add_general_pair(&gates);
+    assert_int_equal(census(&gates, 8), STEPS(1, MATRIX));
+    add_general_pair(&gates);
+    assert_int_equal(census(&gates, 20), STEPS(1, GIVENS));
+}
+
+static void a_ladder_around_a_phase_is_one_parity(void **unused)
+{
+    (void)unused;
+    ud_operator_list gates = {0};
+    for (int i = 0; i < 9; i++) add(&gates, "cx", 0, i, i + 1);
+    add(&gates, "rz", 0.3, 9, 0);
+    for (int i = 8; i >= 0; i--) add(&gates, "cx", 0, i, i + 1);
+    assert_int_equal(census(&gates, 10), STEPS(1, PARITY));
+}
+
+static void negative_controls_take_no_steps(void **unused)
+{
+    (void)unused;
+    ud_operator_list gates = {0};
+    const ud_operator toffoli = {.controls = 6, .target_count = 1, .matrix = {0, 1, 1, 0}};
+    for (int i = 0; i < 4; i++) {
+        add(&gates, "x", 0, 1 + i % 2, 0);
+        if (i == 1) assert_ok(ud_operator_append(&gates, &toffoli));
+    }
+    assert_int_equal(census(&gates, 8), STEPS(1, FLIP));
+}
+
+static void damping_joins_a_rotation(void **unused)
+{
+    (void)unused;
+    ud_operator_list gates = {0};
+    const ud_operator no_decay = {.target_count = 1, .is_general = true, .matrix = {1, 0, 0, 0.9}};
+    assert_ok(ud_operator_append(&gates, &no_decay));
+    add(&gates, "rx", 0.3, 0, 0);
+    assert_ok(ud_operator_append(&gates, &no_decay));
+    assert_int_equal(census(&gates, 8), STEPS(1, ROTATE));
+}
+
+static void a_schedule_is_kept_for_the_same_qubits_only(void **unused)
+{
+    (void)unused;
+    const ud_tiling tiling = {.width = 20, .tile_bits = 9, .run_bits = 4};
+    ud_piece items[] = {{UD_PIECE_MATRIX, .qubits = ud_bit(7)},
+                        {UD_PIECE_FLIP, .qubits = ud_bit(19)}};
+    const ud_pieces pieces = {.items = items, .count = UD_COUNT(items)};
+    ud_schedule_store *store = NULL;
+    const ud_schedule *first, *again;
+    assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, false, &first));
+    items[1].kind = UD_PIECE_MATRIX;
+    assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, false, &again));
+    assert_ptr_equal(first, again);
+    for (uint64_t i = 0; i < 1000; i++) { /* more than it has slots */
+        items[1].qubits = ud_bit(10 + (int)(i % 10));
+        items[1].controls.mask = i / 10;
+        assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, i % 3 == 0, &again));
+        assert_true(again->stages[0].tile & items[1].qubits);
+        assert_int_equal(again->filled == ud_low_bits(20), i % 3 == 0);
+    }
+    ud_schedule_store_free(store);
 }
 
 static void a_pick_never_lands_on_zero_weight(void **unused)
@@ -151,7 +242,11 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indices_reach_past_32_bits),
         cmocka_unit_test(a_fourier_transform_is_one_rotation_per_qubit),
-        cmocka_unit_test(only_a_general_pair_becomes_a_matrix),
+        cmocka_unit_test(a_pair_takes_its_cheapest_form),
+        cmocka_unit_test(a_ladder_around_a_phase_is_one_parity),
+        cmocka_unit_test(negative_controls_take_no_steps),
+        cmocka_unit_test(damping_joins_a_rotation),
+        cmocka_unit_test(a_schedule_is_kept_for_the_same_qubits_only),
         cmocka_unit_test(a_pick_never_lands_on_zero_weight),
         cmocka_unit_test(a_program_may_be_cut_anywhere),
         cmocka_unit_test(runs_end_cleanly_however_they_end),

@@ -22,8 +22,8 @@ KERNELS = {
     for name in re.findall(r"^KERNEL (\w+)", program.read_text(), re.MULTILINE)
 }
 CHECKS = ["--data-races", "--uniform-writes", "--check-api"]
-# Every kind of step: phases, flips, matrices of one and two targets, and rotations.
-GATES = "cx:2 ccx:3 swap:2 cswap:3 ch:2 crz(1):2 cu3(1,2,3):2 rxx(1):2 rzz(2):2 t:1 x:1"
+# Steps of most kinds: phases, diagonals, flips, matrices of one and two targets, and rotations.
+GATES = "cx:2 ccx:3 rccx:3 swap:2 cswap:3 ch:2 crz(1):2 cu3(1,2,3):2 rxx(1):2 rzz(2):2 t:1 x:1"
 MEDIUM = ["--n2=-1e-9", "--alpha=30", "--isat=1e4"]
 COUPLED = ["--solver=cnlse", "--omega=100"]
 ONE_RK4_STEP = ["--method=rk4", "--z=1e-5"]
@@ -54,6 +54,19 @@ def noisy_circuit(folder):
     error = {"gates": "cx", "type": "depolarizing", "strength": 0.1}
     noise = json.dumps({"format_version": 1, "errors": [error]})
     return ["circuit", folder / "ring.qasm", "--probabilities", "--noise", noise]
+
+
+def wide_steps(folder):
+    """Givens rotations, which a smaller state does not get, a parity and a sparse matrix."""
+    rows = (np.eye(8) - 0.25).tolist()
+    path = folder / "wide-steps.qasm"
+    path.write_text(
+        'OPENQASM 3; include "stdgates.inc"; qubit[13] q; sx q[0]; sx q[12];'
+        + "cx q[0], q[12]; u3(1, 2, 3) q[0]; u3(2, 3, 1) q[12];" * 3
+        + "cx q[0], q[5]; cx q[5], q[12]; t q[12]; cx q[5], q[12]; cx q[0], q[5];\n"
+        + f"#pragma braket unitary({rows}) q[0], q[5], q[12]\n"
+    )
+    return ["circuit", path, "--output", folder / "wide-steps.npy"]
 
 
 def wave(folder, shape, *flags):
@@ -109,6 +122,7 @@ def jobs(folder):
     yield [*circuit(folder, 10, 6), "--tile-qubits=9"], "group=64"
     yield [*circuit(folder, 7, 7), "--no-fusion"], "group=64"
     yield noisy_circuit(folder), "group=64"
+    yield [*wide_steps(folder), "--tile-qubits=9"], "group=16"
 
 
 def simulate(cli, folder, arguments, limits, *flags):

@@ -120,7 +120,8 @@ static undula_status upload_plan(const ud_state *state, submission *queue)
         ud_real_put(rounded, state->precision, 2 * i, creal(plan->coefficients[i]));
         ud_real_put(rounded, state->precision, 2 * i + 1, cimag(plan->coefficients[i]));
     }
-    undula_status status = ud_buffer_upload(state->job->device, rounded, bytes, &queue->coefficients);
+    undula_status status =
+        ud_buffer_upload(state->job->device, rounded, bytes, &queue->coefficients);
     ud_free(rounded);
     return status;
 }
@@ -152,10 +153,11 @@ static undula_status launch_pass(const ud_state *state, const ud_pass *pass, sub
     uint64_t tile_work = steps << params.tile_bits;
     uint64_t at_once =
         UD_MAX(most / tile_work, LEAST_GROUPS_PER_UNIT * UD_MAX(traits->compute_units, 1));
-    ud_launch request = {.local_bytes = ud_amplitude_bytes(state) << params.tile_bits,
-                         .params = &params,
-                         .params_bytes = sizeof params,
-                         .buffers = {state->buffer, queue->steps, queue->coefficients, queue->pattern}};
+    ud_launch request = {
+        .local_bytes = ud_amplitude_bytes(state) << params.tile_bits,
+        .params = &params,
+        .params_bytes = sizeof params,
+        .buffers = {state->buffer, queue->steps, queue->coefficients, queue->pattern}};
     for (uint64_t first = 0; first < tiles; first += at_once) {
         if (queue->work_queued >= most) {
             queue->work_queued = 0;

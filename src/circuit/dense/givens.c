@@ -3,7 +3,8 @@
  *
  * Each of the four amplitudes is kept without a complex scale that only the planner knows. Then a
  * phase is 1 + it and a rotation has ones on its diagonal, as in "fast Givens". At the end three of
- * the scales are put off, as a factor and a phase for each qubit, and only the fourth is applied. */
+ * the scales are put off, as a factor and a phase for each qubit, and only the fourth is applied.
+ */
 #include <math.h>
 
 #include "circuit/dense/planner.h"

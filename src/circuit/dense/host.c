@@ -35,7 +35,8 @@ static int best_tile_bits(const ud_state *state)
 static void lay_out(ud_state *state, int tile_bits)
 {
     ud_tiling *tiling = &state->plan.tiling;
-    int lane_bits = transfer_loops(state)->lane_bits, least = lane_bits + UD_MAX(lane_bits + 2, UD_OPERATOR_MAX_TARGETS);
+    int lane_bits = transfer_loops(state)->lane_bits,
+        least = lane_bits + UD_MAX(lane_bits + 2, UD_OPERATOR_MAX_TARGETS);
     tiling->width = UD_MAX(tiling->width, least);
     tiling->lane_bits = lane_bits;
     tile_bits = UD_MAX(tile_bits ? tile_bits : best_tile_bits(state), least);
@@ -88,8 +89,12 @@ static void run_tile(void *context, size_t number, int worker)
 {
     const pass_run *run = context;
     const ud_state *state = run->state;
-    const ud_tile_task task = {&state->plan, run->pass, number, state->amplitudes,
-                               (char *)state->tiles + (size_t)worker * tile_bytes(state), run->streams};
+    const ud_tile_task task = {&state->plan,
+                               run->pass,
+                               number,
+                               state->amplitudes,
+                               (char *)state->tiles + (size_t)worker * tile_bytes(state),
+                               run->streams};
     double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(run->pass));
     if (ud_progress(&state->job->monitor, done)) return;
     transfer_loops(state)->load(&task);
@@ -102,7 +107,8 @@ static undula_status apply(ud_state *state, const ud_plan_request *request, ud_s
     const ud_plan *plan = &state->plan;
     bool streams = ud_state_bytes(state) > ud_cache_bytes(3);
     for (size_t i = 0; i < plan->pass_count; i++) {
-        pass_run run = {state, &plan->passes[i], ud_span_part(span, i, i + 1, plan->pass_count), streams};
+        pass_run run = {state, &plan->passes[i], ud_span_part(span, i, i + 1, plan->pass_count),
+                        streams};
         size_t tiles = ud_pass_tiles(run.pass);
         ud_parallel_for((int)UD_MIN((size_t)state->threads, tiles), tiles, run_tile, &run);
         UD_TRY(ud_progress(&state->job->monitor, run.span.to));

@@ -13,7 +13,7 @@ typedef struct ud_tile_task {
     const ud_pass *pass;
     uint64_t number;
     void *state;
-    void *tile; /* the thread's own room: a vector of real parts, one of imaginary parts, ... */
+    void *tile;   /* the thread's own room: a vector of real parts, one of imaginary parts, ... */
     bool streams; /* the state is too large for any cache, so stores go around them */
 } ud_tile_task;
 

@@ -98,7 +98,8 @@ static void put_entries(ud_planner *p, ud_step *step, const ud_complex *entries,
     }
 }
 
-/* What the gate does to two of its states, which differ in its lowest qubit and mix with no more. */
+/* What the gate does to two of its states, which differ in its lowest qubit and mix with no more.
+ */
 static undula_status add_two_states(ud_planner *p, const gate *g, int zero, int one)
 {
     const ud_complex m[4] = {g->m[zero * g->rows + zero], g->m[zero * g->rows + one],
@@ -112,7 +113,8 @@ static undula_status add_two_states(ud_planner *p, const gate *g, int zero, int 
     UD_TRY(ud_add_step(p, is_flip ? UD_STEP_FLIP : UD_STEP_MATRIX, controls, 4, &step));
     step->target_count = 1;
     step->targets[0] = (u32)p->position[ud_lowest_bit(g->qubits)];
-    step->flips = (u32)ud_positions_of(p, others & ud_deposit_bits((uint64_t)(zero ^ one), g->qubits));
+    step->flips =
+        (u32)ud_positions_of(p, others & ud_deposit_bits((uint64_t)(zero ^ one), g->qubits));
     if (!is_flip) put_entries(p, step, m, 4);
     return UNDULA_OK;
 }

@@ -70,7 +70,8 @@ typedef struct three_parts {
     vec shared[4][4], own[2][4][4];
 } three_parts;
 
-/* Two groups share each load of a coefficient, as loads would else be slower than the arithmetic. */
+/* Two groups share each load of a coefficient, as loads would else be slower than the arithmetic.
+ */
 UD_INLINE void multiply_two_groups(const three_parts *m, char *const part[4], const size_t at[2])
 {
     vec shared[2][4];
@@ -165,7 +166,8 @@ static void apply_real_matrix_4(const sweep *s)
         for (int row = 0; row < 4; row++) {
             cvec y = product((cvec){.re = m[4 * row]}, x[0], true);
             UD_UNROLL
-            for (int k = 1; k < 4; k++) y = add_product(y, (cvec){.re = m[4 * row + k]}, x[k], true);
+            for (int k = 1; k < 4; k++)
+                y = add_product(y, (cvec){.re = m[4 * row + k]}, x[k], true);
             tile_put(part[row], at, y);
         }
         at = ud_next_subset(at, groups);

@@ -20,8 +20,10 @@ undula_status ud_pieces_add(ud_pieces *list, ud_piece piece, const ud_complex *e
 bool ud_is_scaled_rotation(const ud_complex matrix[4])
 {
     /* Diagonals do not change the ratio of the two products, which is negative in a rotation. */
-    ud_complex ratio = ud_times(ud_times(matrix[0], matrix[3]), conj(ud_times(matrix[1], matrix[2])));
-    return creal(ratio) < 0 && cimag(ratio) * cimag(ratio) < 4 * UD_NEGLIGIBLE_NORM * ud_norm(ratio);
+    ud_complex ratio =
+        ud_times(ud_times(matrix[0], matrix[3]), conj(ud_times(matrix[1], matrix[2])));
+    return creal(ratio) < 0 &&
+           cimag(ratio) * cimag(ratio) < 4 * UD_NEGLIGIBLE_NORM * ud_norm(ratio);
 }
 
 void ud_pieces_free(ud_pieces *list)

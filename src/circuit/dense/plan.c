@@ -83,7 +83,8 @@ double ud_pass_cost(const ud_plan *plan, const ud_pass *pass)
 {
     double cost = 4; /* for its factor */
     for (size_t i = pass->first_step; i < pass->first_step + pass->step_count; i++)
-        cost += step_cost(plan, &plan->steps[i]) / (double)ud_bit(ud_bit_count(plan->steps[i].controls));
+        cost += step_cost(plan, &plan->steps[i]) /
+                (double)ud_bit(ud_bit_count(plan->steps[i].controls));
     return cost;
 }
 

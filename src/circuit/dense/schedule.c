@@ -228,7 +228,8 @@ undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tilin
         entries[i] = (entry){targets, ud_piece_reads(&pieces->items[i]), i, width * width};
     }
     scheduler s = {tiling, schedule, entries + count, entries + 2 * count, entries + 2 * count};
-    undula_status status = add_passes(&s, (queue){entries, entries + count}, &schedule->filled, fill);
+    undula_status status =
+        add_passes(&s, (queue){entries, entries + count}, &schedule->filled, fill);
     for (size_t i = 0; !status && i < count; i++) schedule->order[i] = s.ordered[i].gate;
     ud_free(entries);
     return status;

@@ -113,8 +113,9 @@ static undula_status add_diagonal(simplifier *s, ud_piece piece, const ud_comple
         entries[count++] = matrix[ud_row_of(index, piece.qubits) * (rows + 1)];
         index = ud_next_subset(index, free);
     } while (index);
-    bool is_parity = !piece.controls.mask &&
-                     (count == 2 || (count == 4 && entries[0] == entries[3] && entries[1] == entries[2]));
+    bool is_parity =
+        !piece.controls.mask &&
+        (count == 2 || (count == 4 && entries[0] == entries[3] && entries[1] == entries[2]));
     piece.kind = is_parity ? UD_PIECE_PARITY : UD_PIECE_DIAGONAL;
     piece.qubits = free;
     return ud_pieces_add(s->pieces, piece, entries);
@@ -155,7 +156,8 @@ static undula_status add_gate(simplifier *s, const ud_operator *gate)
 
     ud_complex matrix[UD_MAX_ROWS * UD_MAX_ROWS];
     arrange(gate, s->flipped, s->flipped, matrix);
-    if (ud_matrix_is_diagonal(matrix, ud_operator_rows(gate))) return add_diagonal(s, piece, matrix);
+    if (ud_matrix_is_diagonal(matrix, ud_operator_rows(gate)))
+        return add_diagonal(s, piece, matrix);
     s->zeros &= ~piece.qubits;
     return ud_pieces_add(s->pieces, piece, matrix);
 }

@@ -46,8 +46,8 @@
 
 #define UD_GIVENS_TURNS 6
 #define UD_GIVENS_COEFFICIENTS (2 * UD_GIVENS_TURNS + 1)
-#define UD_GIVENS_PLAIN(turn) (0x112120 >> 4 * (turn) & 3)
-#define UD_GIVENS_PHASED(turn) (0x020331 >> 4 * (turn) & 3)
+#define UD_GIVENS_PLAIN(turn) (0x112120 >> 4 * (turn)&3)
+#define UD_GIVENS_PHASED(turn) (0x020331 >> 4 * (turn)&3)
 
 typedef struct {
     u64 controls, ones; /* it acts where the bits in `controls` are as in `ones` */

@@ -1,4 +1,5 @@
-/* Phases and rotations on a tile. No step mixes lanes, so every multiply-add works at full width. */
+/* Phases and rotations on a tile. No step mixes lanes, so every multiply-add works at full width.
+ */
 #include "circuit/dense/tile.h"
 
 #define TABLE_BITS ((UD_MAX_VECTOR_BITS + 1) / 2)
@@ -16,7 +17,8 @@ static bool find_factors(const sweep *s, uint64_t reads, size_t offset, cvec *fa
     *factors = cvec_fill(1);
     do {
         if (*entries != 1) {
-            *factors = cvec_select(lanes_with(lanes, lane) & s->active, cvec_fill(*entries), *factors);
+            *factors =
+                cvec_select(lanes_with(lanes, lane) & s->active, cvec_fill(*entries), *factors);
             acts = true;
         }
         entries++;
