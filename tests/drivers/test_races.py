@@ -41,11 +41,11 @@ def circuit(folder, qubits, measured):
     return ["circuit", path, "--probabilities"]
 
 
-def observables(folder):
+def gradient(folder):
     path = folder / "turns.qasm"
-    path.write_text("OPENQASM 3; input float a; qubit[9] q; U(a, 2 * a, 1) q;")
-    sums = ["--observable=X0 X8 + Y0 Y8 + Z3 + X5 + Y6 X7 + Z4 Z8", "--observable=Z3 + X4"]
-    return ["circuit", path, "--inputs=0.4", *sums]
+    path.write_text("OPENQASM 3; input float a; qubit[9] q; ry(a) q; rz(a) q[0:2];")
+    observable = "--observable=X0 X8 + Y0 Y8 + Z3 + X5 + X4 + Y6 X7 + Z4 Z8"
+    return ["circuit", path, "--inputs=0.4", observable, "--gradient"]
 
 
 def noisy_circuit(folder):
@@ -116,8 +116,7 @@ def jobs(folder):
     yield wave(folder, (2, 2, 16, 4), *MEDIUM, *COUPLED, *ONE_RK4_STEP), "group=16,fft=0"
     yield wave(folder, (2, 4, 128), *CAVITY, "--z=1e-3"), "group=64,fft=0,local=512"
     yield ground_states(folder), "group=16,fft=0"
-    yield observables(folder), "group=16,local=2560"
-    yield [*observables(folder)[:-1], "--gradient"], "group=64"
+    yield gradient(folder), "group=16,local=4608"
     yield circuit(folder, 8, 2), "group=256"
     yield [*circuit(folder, 10, 6), "--tile-qubits=9"], "group=64"
     yield [*circuit(folder, 7, 7), "--no-fusion"], "group=64"

@@ -22,7 +22,7 @@ typedef struct submission {
     const ud_pauli_plan *plan;
     const ud_state *bra, *ket; /* the bra is where a sum is applied to */
     ud_kernel *kernel;
-    ud_buffer *passes, *groups, *terms;
+    ud_buffer *groups, *terms;
     ud_buffer *no_bra; /* the buffers of a launch must differ */
     uint64_t work_queued;
 } submission;
@@ -66,8 +66,6 @@ static undula_status submit(submission *s, const char *kernel)
     const ud_program_spec spec = {ud_source_dense_paulis, s->ket->precision, ud_bit(plan->bin_bits),
                                   NULL};
     UD_TRY(ud_kernel_get(device, &spec, kernel, &s->kernel));
-    UD_TRY(ud_buffer_upload(device, plan->passes.items, plan->passes.count * sizeof(ud_pauli_pass),
-                            &s->passes));
     UD_TRY(ud_buffer_upload(device, plan->groups.items, plan->groups.count * sizeof(ud_pauli_group),
                             &s->groups));
     if (s->bra == s->ket) UD_TRY(ud_buffer_create(device, sizeof(ud_complex), &s->no_bra));
@@ -76,7 +74,6 @@ static undula_status submit(submission *s, const char *kernel)
 
 static undula_status withdraw(submission *s, undula_status status)
 {
-    ud_buffer_destroy(s->passes);
     ud_buffer_destroy(s->groups);
     ud_buffer_destroy(s->terms);
     ud_buffer_destroy(s->no_bra);
@@ -105,7 +102,7 @@ static undula_status launch_pass(submission *s, size_t number, uint64_t groups, 
     uint64_t at_once = groups;
     while (at_once < ud_pauli_tiles(plan) && 2 * at_once * tile_work <= most) at_once *= 2;
 
-    ud_pauli_params params = {.pass = (u32)number,
+    ud_pauli_params params = {.pass = *pass,
                               .tile_bits = (u32)plan->tile_bits,
                               .laps = (u32)(at_once / groups),
                               .has_bra = s->bra != s->ket,
@@ -115,7 +112,7 @@ static undula_status launch_pass(submission *s, size_t number, uint64_t groups, 
                                .params = &params,
                                .params_bytes = sizeof params,
                                .buffers = {s->ket->buffer, s->no_bra ? s->no_bra : s->bra->buffer,
-                                           s->passes, s->groups, s->terms, sums}};
+                                           s->groups, s->terms, sums}};
     for (uint64_t first = 0; first < ud_pauli_tiles(plan); first += at_once) {
         if (s->work_queued >= most) {
             s->work_queued = 0;

@@ -49,7 +49,8 @@ typedef struct {
 
 /* The parameters of the kernels in paulis.kernel. */
 typedef struct {
-    u32 pass, tile_bits;
+    ud_pauli_pass pass;
+    u32 tile_bits, unused;
     u32 first_tile, laps; /* each work-group takes this many tiles in turn */
     u32 has_bra;          /* else the ket is the bra too */
     u32 is_first;         /* of the passes that apply a sum, which overwrites */
