@@ -12,18 +12,14 @@
 undula_status ud_formulas_copy(ud_formulas *to, const ud_formulas *from)
 {
     UD_TRY(ud_grow(&to->nodes, &to->capacity, from->count, sizeof *to->nodes));
-    UD_TRY(ud_grow(&to->words, &to->word_capacity, from->word_count, sizeof *to->words));
     to->count = from->count;
-    to->word_count = from->word_count;
     if (to->count) memcpy(to->nodes, from->nodes, to->count * sizeof *to->nodes);
-    if (to->word_count) memcpy(to->words, from->words, to->word_count * sizeof *to->words);
     return UNDULA_OK;
 }
 
 void ud_formulas_free(ud_formulas *list)
 {
     ud_free(list->nodes);
-    ud_free(list->words);
     *list = (ud_formulas){0};
 }
 
@@ -68,7 +64,7 @@ static uint64_t integer_power(int64_t base, int64_t exponent)
     return result;
 }
 
-static uint64_t integer_result(ud_node_kind kind, int64_t a, int64_t b)
+uint64_t ud_node_on_integers(ud_node_kind kind, int64_t a, int64_t b)
 {
     uint64_t x = (uint64_t)a, y = (uint64_t)b;
     switch (kind) {
@@ -124,7 +120,7 @@ static undula_status work_out(const ud_formulas *list, const ud_node *node, ud_n
     else if (left->is_real || right->is_real)
         out->integer = decision(node->kind, x, y);
     else
-        out->integer = (int64_t)integer_result(node->kind, a.integer, b.integer);
+        out->integer = (int64_t)ud_node_on_integers(node->kind, a.integer, b.integer);
     if (!node->is_real || isfinite(out->real)) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL, "an expression's value is not a finite number");
 }
@@ -165,21 +161,11 @@ undula_status ud_formula_bits(ud_formulas *list, uint32_t first, uint32_t count,
     return add_node(list, node, out);
 }
 
-undula_status ud_formula_compare(ud_formulas *list, uint32_t first, uint32_t count,
-                                 const uint64_t *constant, ud_formula *out)
-{
-    const ud_node node = {UD_NODE_COMPARE, .reads_bits = true, .first = first, .count = count,
-                          .words = list->word_count};
-    size_t words = ud_bit_words(count);
-    UD_TRY(ud_grow(&list->words, &list->word_capacity, list->word_count + words, sizeof *constant));
-    for (size_t i = 0; i < words; i++) list->words[list->word_count++] = constant[i];
-    return add_node(list, node, out);
-}
-
 static bool gives_real(ud_node_kind kind, bool has_real_operand)
 {
     if (kind >= UD_NODE_REAL_OF_BITS && kind <= UD_NODE_SQRT) return true;
-    return has_real_operand && (kind <= UD_NODE_ABS || (kind >= UD_NODE_ADD && kind <= UD_NODE_POWER));
+    return has_real_operand &&
+           (kind <= UD_NODE_ABS || (kind >= UD_NODE_ADD && kind <= UD_NODE_POWER));
 }
 
 undula_status ud_formula_combine(ud_formulas *list, ud_node_kind kind, ud_formula left,
@@ -222,16 +208,6 @@ static uint64_t read_bits(const uint64_t *bits, size_t first, size_t count)
     return word & UINT64_MAX >> (64 - count);
 }
 
-static int compare_bits(const ud_formulas *list, const ud_node *node, const uint64_t *bits)
-{
-    for (size_t i = ud_bit_words(node->count); i-- > 0;) {
-        uint64_t word = read_bits(bits, node->first + 64 * i, UD_MIN(node->count - 64 * i, 64));
-        uint64_t constant = list->words[node->words + i];
-        if (word != constant) return word < constant ? -1 : 1;
-    }
-    return 0;
-}
-
 undula_status ud_formula_evaluate(const ud_formulas *list, ud_formula formula,
                                   const ud_values *values, ud_number *out)
 {
@@ -242,7 +218,6 @@ undula_status ud_formula_evaluate(const ud_formulas *list, ud_formula formula,
     case UD_NODE_BITS:
         out->integer = (int64_t)read_bits(values->bits, node->first, node->count);
         return UNDULA_OK;
-    case UD_NODE_COMPARE: out->integer = compare_bits(list, node, values->bits); return UNDULA_OK;
     default: break;
     }
     ud_number a, b = {0};
@@ -317,7 +292,7 @@ void ud_formula_mark_bits(const ud_formulas *list, ud_formula formula, uint64_t 
 {
     if (formula == UD_NO_FORMULA || !list->nodes[formula].reads_bits) return;
     const ud_node *node = &list->nodes[formula];
-    if (node->kind == UD_NODE_BITS || node->kind == UD_NODE_COMPARE) {
+    if (node->kind == UD_NODE_BITS) {
         for (uint32_t i = 0; i < node->count; i++) ud_set_bit(read, node->first + i, true);
         return;
     }

@@ -11,9 +11,8 @@ typedef uint32_t ud_formula;
 /* Integers have 64 bits, are signed, and wrap. An integer beside a real becomes real. */
 typedef enum ud_node_kind {
     UD_NODE_NUMBER,
-    UD_NODE_INPUT,   /* number `first` */
-    UD_NODE_BITS,    /* `count` bits from `first`, at most 64, the first least significant */
-    UD_NODE_COMPARE, /* -1, 0 or 1 as any number of bits are below, at or above a constant */
+    UD_NODE_INPUT, /* number `first` */
+    UD_NODE_BITS,  /* `count` bits from `first`, at most 64, the first least significant */
 
     /* Of one operand. */
     UD_NODE_NEGATE,
@@ -66,7 +65,6 @@ typedef struct ud_node {
         ud_number number;
         struct {
             uint32_t first, count;
-            size_t words; /* where the constant of a comparison starts, lowest word first */
         };
         struct {
             ud_formula left, right;
@@ -78,8 +76,6 @@ typedef struct ud_node {
 typedef struct ud_formulas {
     ud_node *nodes;
     size_t count, capacity;
-    uint64_t *words;
-    size_t word_count, word_capacity;
 } ud_formulas;
 
 undula_status ud_formulas_copy(ud_formulas *to, const ud_formulas *from); /* `to` is empty */
@@ -89,12 +85,12 @@ undula_status ud_formula_real(ud_formulas *list, double value, ud_formula *out);
 undula_status ud_formula_integer(ud_formulas *list, int64_t value, ud_formula *out);
 undula_status ud_formula_input(ud_formulas *list, uint32_t input, ud_formula *out);
 undula_status ud_formula_bits(ud_formulas *list, uint32_t first, uint32_t count, ud_formula *out);
-/* The constant has as many words as `count` bits take. */
-undula_status ud_formula_compare(ud_formulas *list, uint32_t first, uint32_t count,
-                                 const uint64_t *constant, ud_formula *out);
 /* `right` is UD_NO_FORMULA for a kind of one operand. Numbers are worked out at once. */
 undula_status ud_formula_combine(ud_formulas *list, ud_node_kind kind, ud_formula left,
                                  ud_formula right, ud_formula *out);
+
+/* What a kind that keeps integers integers makes of them. A divisor must not be 0. */
+uint64_t ud_node_on_integers(ud_node_kind kind, int64_t a, int64_t b);
 
 /* What formulas read. Bit i is bit i % 64 of word i / 64. */
 typedef struct ud_values {

@@ -129,11 +129,18 @@ undula_status ud_circuit_add(undula_circuit *circuit, ud_operation operation,
 undula_status ud_circuit_add_gate(undula_circuit *circuit, const ud_gate *gate,
                                   const uint32_t *qubits, const double *angles)
 {
-    const ud_operation operation = {.kind = UD_OPERATION_GATE,
-                                    .qubit_count = (uint32_t)(gate->controls + gate->targets),
-                                    .gate = {(uint32_t)(gate - ud_gates), circuit->angles.count}};
+    const size_t first_angle = circuit->angles.count, first_operand = circuit->operands.count;
+    const uint32_t count = (uint32_t)(gate->controls + gate->targets);
     UD_TRY(UD_LIST_ADD(circuit->angles, angles, (size_t)gate->parameters));
-    return ud_circuit_add(circuit, operation, qubits);
+    UD_TRY(UD_LIST_ADD(circuit->operands, qubits, count));
+    /* Written in place: a copy of what was just put together would stall the processor. */
+    UD_TRY(UD_LIST_ADD(circuit->operations, NULL, 1));
+    circuit->operations.items[circuit->operations.count - 1] =
+        (ud_operation){.kind = UD_OPERATION_GATE,
+                       .qubit_count = count,
+                       .operands = first_operand,
+                       .gate = {(uint32_t)(gate - ud_gates), first_angle}};
+    return UNDULA_OK;
 }
 
 undula_status ud_circuit_add_measurement(undula_circuit *circuit, uint32_t qubit, uint32_t clbit)

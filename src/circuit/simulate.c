@@ -55,7 +55,8 @@ static undula_status read_inputs(request *r)
             ud_real_get(given->data, given->dtype == UNDULA_FLOAT32 ? UD_SINGLE : UD_DOUBLE, i);
         const char *name = task->circuit->inputs.items[i % width];
         if (!isfinite(r->inputs[i]))
-            return ud_fail_because(UNDULA_EINVAL, "inputs", "the input '%s' is %g; it must be finite",
+            return ud_fail_because(UNDULA_EINVAL, "inputs",
+                                   "the input '%s' is %g; it must be finite",
                                    ud_excerpt(name, strlen(name)).text, r->inputs[i]);
     }
     return UNDULA_OK;
@@ -98,10 +99,10 @@ static undula_status run_method(ud_job *job, void *context)
     const request *r = context;
     const ud_circuit_task *task = &r->task;
     undula_circuit_result *result = task->result;
-    const ud_walk walk = {
-        .kind = task->method == UD_METHOD_DENSITY_MATRIX ? &ud_density_carrier : &ud_vector_carrier,
-        .setup = {task, job, job->threads, &task->wiring->schedules},
-        .inputs = task->inputs};
+    const ud_walk walk = {.kind = task->method == UD_METHOD_DENSITY_MATRIX ? &ud_density_carrier
+                                                                           : &ud_vector_carrier,
+                          .setup = {task, job, job->threads, &task->wiring->schedules},
+                          .inputs = task->inputs};
     ud_result_clear(result);
     ud_job_explain(job, "method: %s, %s", result->method, r->reason);
     if (task->question == UD_ASK_EXPECTATION)
@@ -163,8 +164,8 @@ static undula_status answer(ud_job *job, request *r)
     UD_TRY(ud_precision_wish(task, job, &wish));
     UD_TRY(ud_job_run(job, &wish, attempt, r));
     if (task->wiring->measures_all)
-        ud_notice(&job->monitor,
-                  "the circuit measures nothing, so every qubit was measured, qubit 0 rightmost");
+        ud_notice(&job->monitor, "the circuit measures nothing into a register, so every qubit was "
+                                 "measured, qubit 0 rightmost");
     return UNDULA_OK;
 }
 

@@ -175,7 +175,8 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
             wiring->marked->operations.items[i].wants_double = wiring->policy[i];
         circuit = wiring->marked;
     }
-    wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES && !measures(circuit);
+    wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES &&
+                           (!measures(circuit) || !undula_circuit_register(circuit, 0));
     if (wiring->measures_all) {
         UD_TRY(measure_all(circuit, &wiring->measured));
         circuit = wiring->measured;

@@ -7,8 +7,9 @@ import cirq
 import numpy as np
 import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm2, qasm3, transpile
-from qiskit.circuit import Parameter, ParameterVector
+from qiskit.circuit import Clbit, Parameter, ParameterVector, Qubit
 from qiskit.circuit.classical import expr
+from qiskit.circuit.library import GlobalPhaseGate
 from qiskit.circuit.random import random_circuit
 from qiskit.quantum_info import Statevector, random_unitary
 
@@ -55,6 +56,20 @@ def test_qiskits_physical_qubits():
     program = qasm3.dumps(placed)
     assert "$4" in program
     assert distance_but_for_phase(undula.statevector(program), Statevector(placed).data) < 1e-11
+
+
+def test_qiskits_overlapping_registers_and_gate_on_no_qubits():
+    qubits, bits = [Qubit() for _ in range(3)], [Clbit() for _ in range(3)]
+    low = ClassicalRegister(bits=bits[:2])
+    circuit = QuantumCircuit(qubits, bits, low, ClassicalRegister(bits=bits[1:]))
+    circuit.add_register(QuantumRegister(bits=qubits[:2]), QuantumRegister(bits=qubits[1:]))
+    circuit.append(GlobalPhaseGate(0.3), [])
+    circuit.x(0)
+    circuit.measure(0, 1)
+    with circuit.if_test((low, 2)):
+        circuit.x(2)
+    circuit.measure(2, 2)
+    assert outcomes(qasm3.dumps(circuit, allow_aliasing=True)) == pytest.approx({"1 1 0": 1})
 
 
 def test_qiskits_control_flow():

@@ -176,6 +176,11 @@ def test_inputs_reach_angles_conditions_and_loops():
         assert value == pytest.approx(math.cos(angle))
 
 
+def test_a_measurement_that_is_kept_nowhere_still_collapses():
+    with pytest.warns(undula.Notice, match="every qubit"):
+        assert outcomes("qubit q; h q; measure q; h q;") == pytest.approx({"0": 0.5, "1": 0.5})
+
+
 def test_a_physical_qubit_keeps_its_number():
     state = undula.statevector("OPENQASM 3; x $3; cnot $3, $1;")
     assert state.tolist() == np.eye(16)[0b1010].tolist()
@@ -320,9 +325,10 @@ DOUBLING = "".join(f"def f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(60))
     [
         ("for int i in [0:1000000000000] x q;", "at its rate so far"),
         ("for int i in [1:999] for int j in [1:9999] for int k in [1:9999] { }", "at its rate"),
-        ("for int i in [1:500000000] x q;", "memory_limit"),
+        ("for int i in [1:1100000000] { }", "at its rate so far"),
+        ("for int i in [1:400000000] x q;", "memory_limit"),
         ("while (true) x q;", "never ends"),
-        ("int i; while (i >= 0) { i += 1; array[int, 1000] a; }", "has not ended"),
+        ("int i; while (i >= 0) { i += 1; array[int, 100] a; }", "has not ended"),
         ("def f() { f(); } f();", "limit of 256"),
         (f"def f0() {{ x q; }} {DOUBLING} f60();", "the limit is 1000000000"),
         ("gate g a { x a; } pow(1e12) @ g q;", "the limit is 1000000000"),
@@ -331,7 +337,7 @@ DOUBLING = "".join(f"def f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(60))
         ("input float a; for int i in [0:99] a = a * a;", "over the limit"),
         ("array[int, 1000000, 1000000, 1000000, 1000000] a;", "over the limit"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_limits(statements, words):
     with pytest.raises(undula.LimitError, match=words):

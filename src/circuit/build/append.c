@@ -115,20 +115,16 @@ static undula_status join_formulas(joining *j)
 {
     ud_formulas *list = &j->circuit->formulas;
     const ud_formulas *from = &j->other->formulas;
-    const size_t nodes = from->count, words = from->word_count;
+    const size_t nodes = from->count;
     if (list->count + nodes >= UD_NO_FORMULA)
         return ud_fail(UNDULA_ELIMIT, "the circuits have too many formulas between them");
     UD_TRY(ud_grow(&list->nodes, &list->capacity, list->count + nodes, sizeof *list->nodes));
-    UD_TRY(
-        ud_grow(&list->words, &list->word_capacity, list->word_count + words, sizeof *list->words));
-    for (size_t i = 0; i < words; i++) list->words[list->word_count++] = from->words[i];
     for (size_t i = 0; i < nodes; i++) {
         ud_node node = from->nodes[i];
         if (node.kind == UD_NODE_INPUT) {
             node.first = j->inputs[node.first];
-        } else if (node.kind == UD_NODE_BITS || node.kind == UD_NODE_COMPARE) {
+        } else if (node.kind == UD_NODE_BITS) {
             node.first = j->bits[node.first];
-            node.words += j->at.words;
         } else if (node.kind != UD_NODE_NUMBER) {
             node.left = moved_formula(j, node.left);
             node.right = moved_formula(j, node.right);

@@ -9,7 +9,7 @@
 /* How long a circuit's lists were, so that what followed can be undone. */
 typedef struct ud_edit {
     size_t registers, inputs, names, operations, operands, angles, entries, marks;
-    size_t channels, pauli_errors, misreadings, nodes, words;
+    size_t channels, pauli_errors, misreadings, nodes;
     uint32_t clbits;
 } ud_edit;
 

@@ -40,7 +40,6 @@ undula_status ud_edit_begin(undula_circuit *circuit, const uint32_t *qubits, siz
                       .pauli_errors = circuit->pauli_errors.count,
                       .misreadings = circuit->misreadings.count,
                       .nodes = circuit->formulas.count,
-                      .words = circuit->formulas.word_count,
                       .clbits = circuit->clbits};
     return UNDULA_OK;
 }
@@ -67,7 +66,6 @@ void ud_edit_undo(undula_circuit *circuit, const ud_edit *edit)
     circuit->pauli_errors.count = edit->pauli_errors;
     circuit->misreadings.count = edit->misreadings;
     circuit->formulas.count = edit->nodes;
-    circuit->formulas.word_count = edit->words;
     circuit->clbits = edit->clbits;
 }
 

@@ -120,8 +120,8 @@ static undula_status add_to_body(ud_reader *r, const char *at, const ud_call *ca
                                   UD_CIRCUIT_MAX_NESTING);
     body->depth = UD_MAX(body->depth, callee->depth + 1);
     if (callee->opaque.text) body->opaque = callee->opaque;
-    /* Calls that come to nothing are left out: a tower of them could take for ever to expand. */
-    if (callee->gates == 0) return UNDULA_OK;
+    /* A gate made only of empty ones is left out: a tower of them could take for ever to expand. */
+    if (callee->gates == 0 && callee->depth > 1) return UNDULA_OK;
     body->gates += callee->gates;
     body->operations += cost_of(r, call);
     UD_QASM_PUSH(r->calls, *call);
@@ -230,7 +230,8 @@ undula_status ud_call_parse(ud_reader *r)
 
     uint32_t own = r->definitions.items[call.definition].qubits;
     /* A global phase may name the qubits that it is meant for. */
-    if (!own) r->operands.count = UD_MIN(r->operands.count, first + call.controls);
+    if (!own && r->definitions.items[call.definition].gate)
+        r->operands.count = UD_MIN(r->operands.count, first + call.controls);
     UD_TRY(check_count(r, &name, "qubit", (size_t)own + call.controls, r->operands.count - first));
     return ud_call_broadcast(r, name.text, call, first);
 }

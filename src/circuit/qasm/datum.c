@@ -88,9 +88,14 @@ static ud_datum combine(ud_calculator *c, ud_node_kind kind, ud_datum left, cons
 
 ud_datum ud_datum_apply(ud_calculator *c, ud_node_kind kind, ud_datum left, ud_datum right)
 {
-    if (kind >= UD_NODE_ADD && kind <= UD_NODE_DIVIDE && ud_datum_is_number(left) &&
-        ud_datum_is_number(right) && (ud_type_is_real(left.type) || ud_type_is_real(right.type)))
-        return work_out_reals(c, kind, real_of(left), real_of(right));
+    if (ud_datum_is_number(left) && ud_datum_is_number(right)) {
+        bool has_real = ud_type_is_real(left.type) || ud_type_is_real(right.type);
+        if (has_real && kind <= UD_NODE_DIVIDE)
+            return work_out_reals(c, kind, real_of(left), real_of(right));
+        int64_t a = left.number.integer, b = right.number.integer;
+        if (!has_real && (b || (kind != UD_NODE_DIVIDE && kind != UD_NODE_MODULO)))
+            return ud_datum_integer((int64_t)ud_node_on_integers(kind, a, b));
+    }
     return combine(c, kind, left, &right);
 }
 
@@ -98,6 +103,7 @@ ud_datum ud_datum_apply_one(ud_calculator *c, ud_node_kind kind, ud_datum value)
 {
     if (ud_datum_is_number(value)) {
         if (kind == UD_NODE_TO_REAL) return ud_datum_real(real_of(value));
+        if (kind == UD_NODE_NOT) return ud_datum_integer(real_of(value) == 0);
         if (kind == UD_NODE_NEGATE && ud_type_is_real(value.type))
             return ud_datum_real(-value.number.real);
     }

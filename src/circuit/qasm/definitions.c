@@ -111,7 +111,8 @@ static undula_status parse_signature(ud_reader *r, ud_definition *definition)
         if (ud_qasm_next(r) != ')') UD_TRY(declare_formals(r, false, &definition->parameters));
         UD_TRY(ud_qasm_expect(r, ')', "',' or ')'"));
     }
-    return declare_formals(r, true, &definition->qubits);
+    /* Qiskit writes its global phase as a gate on no qubits. */
+    return ud_qasm_next(r) == '{' ? UNDULA_OK : declare_formals(r, true, &definition->qubits);
 }
 
 static undula_status parse_body(ud_reader *r, ud_definition *definition)

@@ -108,7 +108,10 @@ static undula_status parse_factor(ud_reader *r, ud_datum *value)
     if (kind == '-' || kind == '+' || kind == '!' || kind == '~') {
         UD_TRY(ud_qasm_advance(r));
         UD_TRY(parse_inner(r, true, value));
-        *value = ud_datum_unary(&r->calculator, kind, *value);
+        if (kind == '-' && value->type.base == UD_FLOAT && value->formula == UD_NO_FORMULA)
+            value->number.real = -value->number.real;
+        else
+            *value = ud_datum_unary(&r->calculator, kind, *value);
         return ud_qasm_settle(r, at);
     }
     UD_TRY(parse_operand(r, value));

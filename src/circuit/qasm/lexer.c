@@ -8,6 +8,12 @@ static bool is_letter(char c)
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_';
 }
 
+static bool is_operator(char c)
+{
+    return c == '-' || c == '+' || c == '*' || c == '/' || c == '%' || c == '^' || c == '&' ||
+           c == '|' || c == '<' || c == '>' || c == '=' || c == '!';
+}
+
 static bool is_line_end(char c)
 {
     return c == '\n' || c == '\r';
@@ -18,7 +24,7 @@ static bool is_continuation(char c)
     return ((unsigned char)c & 0xC0) == 0x80;
 }
 
-static bool starts_with(const char *at, const char *end, const char *prefix)
+static inline bool starts_with(const char *at, const char *end, const char *prefix)
 {
     size_t length = strlen(prefix);
     return (size_t)(end - at) >= length && memcmp(at, prefix, length) == 0;
@@ -111,9 +117,18 @@ static const char *line_end(const char *at, const char *end)
     return at;
 }
 
-static const char *skip_digits(const char *at, const char *end)
+static inline bool are_eight_digits(const char *at)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint64_t bytes;
+    memcpy(&bytes, at, sizeof bytes);
+    return !(((bytes + 0x46 * each) | (bytes - '0' * each)) & 0x80 * each);
+}
+
+static inline const char *skip_digits(const char *at, const char *end)
 {
     for (;; at++) {
+        while (end - at >= 8 && are_eight_digits(at)) at += 8;
         while (at < end && ud_is_digit(*at)) at++;
         if (end - at < 2 || *at != '_' || !ud_is_digit(at[1])) return at;
     }
@@ -233,11 +248,12 @@ undula_status ud_lexer_advance(ud_lexer *lexer)
         if (ud_is_digit(c)) return take_number(lexer, at);
         if (c == '[' || c == ']' || c == ';' || c == ',' || c == '(' || c == ')')
             return take(lexer, c, at, at + 1);
+        if (is_operator(c) && (c != '/' || skip_comment(at, end) == at))
+            return take_operator(lexer, at);
         /* A no-break space comes from a web page. */
         const char *next = starts_with(at, end, "\xC2\xA0") ? at + 2 : skip_comment(at, end);
         if (!next) return fail(lexer, at, "this comment has no '*/'");
-        if (next == at)
-            return c && strchr("-+*/%^&|<>=!", c) ? take_operator(lexer, at) : take_rare(lexer, at);
+        if (next == at) return take_rare(lexer, at);
         at = next;
     }
     return take(lexer, UD_TOKEN_END, at, at);

@@ -6,19 +6,22 @@
 
 #define SAFE_DIGITS 18 /* that any 64-bit integer holds */
 
-static undula_status read_real(const ud_reader *r, const ud_token *token, ud_datum *value)
+static undula_status read_grouped_real(const ud_token *token, double *value)
 {
-    const char *end = token->text + token->length;
+    ud_text plain = {0};
+    for (size_t i = 0; i < token->length; i++)
+        if (token->text[i] != '_') ud_text_append(&plain, token->text + i, 1);
+    undula_status status = ud_text_status(&plain);
+    if (!status) ud_scan_real(plain.data, plain.data + plain.length, value);
+    ud_text_free(&plain);
+    return status;
+}
+
+static inline undula_status read_real(const ud_reader *r, const ud_token *token, ud_datum *value)
+{
     *value = ud_datum_real(0);
-    if (!ud_cell_is_number((ud_cell){token->text, token->length}, &value->number.real)) {
-        ud_text plain = {0};
-        for (const char *at = token->text; at < end; at++)
-            if (*at != '_') ud_text_append(&plain, at, 1);
-        undula_status status = ud_text_status(&plain);
-        if (!status) ud_scan_real(plain.data, plain.data + plain.length, &value->number.real);
-        ud_text_free(&plain);
-        UD_TRY(status);
-    }
+    if (!ud_cell_is_number((ud_cell){token->text, token->length}, &value->number.real))
+        UD_TRY(read_grouped_real(token, &value->number.real));
     if (isfinite(value->number.real)) return UNDULA_OK;
     return ud_qasm_fail(r, token->text, "%s is not a finite number", ud_token_label(token).text);
 }

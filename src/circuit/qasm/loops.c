@@ -4,7 +4,7 @@
 #include "circuit/qasm/statements.h"
 #include "circuit/qasm/variables.h"
 
-#define MAX_WHILE_STATEMENTS 5000000
+#define MAX_WHILE_STATEMENTS 2000000
 /* A while loop that a run may leave is unrolled this often, in case its counter picks qubits. */
 #define ROUNDS_BEFORE_GIVING_UP 1024
 /* A for loop's whole cost is foretold from this much of it. */
@@ -252,11 +252,12 @@ static undula_status leave_for_to_run(ud_reader *r, loop *l, sequence *s)
     return ud_symbols_drop(r, number);
 }
 
-/* Refuses a loop that is far too long at its rate so far. Rounds differ, hence the benefit of the
- * doubt; the exact checks come later. */
-static undula_status foretell(ud_reader *r, const loop *l, double operations, double statements)
+/* Refuses a loop that is too long at its rate so far. One whose rounds may differ gets the benefit
+ * of the doubt; the exact checks come later. */
+static undula_status foretell(ud_reader *r, const loop *l, double operations, double statements,
+                              bool is_steady)
 {
-    const double doubt = 3;
+    const double doubt = is_steady ? 1 : 3;
     if (UD_MAX(operations, statements) <= doubt * UD_CIRCUIT_MAX_OPERATIONS)
         return ud_qasm_blame(r, l->at, ud_qasm_reserve(r, operations / doubt));
     return ud_qasm_over_limit(r, l->at,
@@ -269,6 +270,7 @@ static undula_status unroll_for(ud_reader *r, loop *l, const sequence *s)
 {
     const double repeats = r->repeats, first_operation = r->operations;
     const uint64_t first_statement = r->statements;
+    double first_cost = 0;
     bool is_foretold = false;
     for (uint64_t i = 0; i < s->count && !r->leaving; i++) {
         uint64_t counter = (uint64_t)s->start.number.integer + i * (uint64_t)s->step;
@@ -278,9 +280,12 @@ static undula_status unroll_for(ud_reader *r, loop *l, const sequence *s)
                                      : r->calculator.words.items[s->first + i]));
         double operations = r->operations - first_operation;
         double statements = (double)(r->statements - first_statement);
+        if (!i) first_cost = operations + statements;
         if (is_foretold || r->leaving || operations + statements < SAMPLE_COST) continue;
         double scale = repeats * (double)s->count / (double)(i + 1);
-        UD_TRY(foretell(r, l, scale * operations, scale * statements));
+        bool is_steady =
+            i && repeats == 1 && first_cost * (double)(i + 1) == operations + statements;
+        UD_TRY(foretell(r, l, scale * operations, scale * statements, is_steady));
         is_foretold = true;
     }
     r->repeats = repeats;

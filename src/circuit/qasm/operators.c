@@ -172,6 +172,8 @@ static bool loses_remainder(ud_datum left, ud_datum right)
 
 static ud_datum arithmetic(ud_calculator *c, ud_node_kind kind, ud_datum left, ud_datum right)
 {
+    if (left.type.base == UD_FLOAT && right.type.base == UD_FLOAT)
+        return ud_datum_apply(c, kind, left, right);
     if (is_stepped_angle(left) || is_stepped_angle(right)) return on_angles(c, kind, left, right);
     if (ud_type_is_real(left.type) || ud_type_is_real(right.type))
         return on_reals(c, kind, left, right);

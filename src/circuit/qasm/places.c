@@ -208,8 +208,35 @@ static undula_status parse_physical(ud_reader *r, ud_place *place)
     return ud_qasm_advance(r);
 }
 
+/* Nearly every operand of a large file is as plain as "q[12]", and is taken as one token. */
+static bool take_plain_qubit(ud_reader *r, ud_place *place)
+{
+    ud_token *name = &r->lexer.token;
+    const char *at = name->text + name->length;
+    if (name->kind != UD_TOKEN_NAME || r->defining || r->lexer.end - at < 10 || *at != '[')
+        return false;
+    uint32_t number = ud_symbol_find(r, name), index = 0;
+    size_t length = 1;
+    for (; length < 8 && ud_is_digit(at[length]); length++)
+        index = 10 * index + (uint32_t)(at[length] - '0');
+    if (length == 1 || at[length] != ']' || number == UD_NONE) return false;
+    const ud_symbol *symbol = &r->symbols.items[number];
+    if (symbol->kind != UD_SYMBOL_QUBITS || index >= symbol->items.count) return false;
+    place->name = *name;
+    place->symbol = number;
+    place->items = (ud_selection){ud_selection_at(r, symbol->items, index), 1, 1, false, true};
+    place->rank = 0;
+    place->has_bits = false;
+    name->length += length + 1;
+    return true;
+}
+
 undula_status ud_place_parse_qubits(ud_reader *r, ud_place *place)
 {
+    if (take_plain_qubit(r, place)) {
+        UD_TRY(ud_qasm_advance(r));
+        return ud_qasm_next(r) == '[' ? parse_indices(r, place, NULL) : UNDULA_OK;
+    }
     if (ud_qasm_next(r) == UD_TOKEN_PHYSICAL) return parse_physical(r, place);
     UD_TRY(start_place(r, "a qubit", r->version < 3 ? "qreg" : "qubit", place));
     if (r->symbols.items[place->symbol].kind != UD_SYMBOL_QUBITS)

@@ -145,14 +145,6 @@ undula_status ud_symbol_bind(ud_reader *r, uint32_t number, const ud_token *name
     return UNDULA_OK;
 }
 
-uint32_t ud_symbol_find(const ud_reader *r, const ud_token *name)
-{
-    uint32_t number = ud_qasm_name(r, name)->symbol;
-    while (number < r->frame && !r->symbols.items[number].is_global)
-        number = r->symbols.items[number].shadowed;
-    return number;
-}
-
 undula_status ud_symbols_drop(ud_reader *r, size_t first)
 {
     while (r->symbols.count > first) {

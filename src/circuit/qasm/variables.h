@@ -28,10 +28,17 @@ undula_status ud_symbol_add_local(ud_reader *r, const char *at, ud_type type, bo
 undula_status ud_symbol_add_register(ud_reader *r, const ud_token *name, uint32_t size,
                                      bool is_single, uint32_t *number);
 undula_status ud_symbol_bind(ud_reader *r, uint32_t number, const ud_token *name);
-/* UD_NONE if none of this name is in sight. */
-uint32_t ud_symbol_find(const ud_reader *r, const ud_token *name);
 /* Ends the symbols from this one on. */
 undula_status ud_symbols_drop(ud_reader *r, size_t first);
+
+/* UD_NONE if none of this name is in sight. */
+static inline uint32_t ud_symbol_find(const ud_reader *r, const ud_token *name)
+{
+    uint32_t number = ud_qasm_name(r, name)->symbol;
+    while (number < r->frame && !r->symbols.items[number].is_global)
+        number = r->symbols.items[number].shadowed;
+    return number;
+}
 
 /* ---- What lasts for one statement ---- */
 
