@@ -154,6 +154,30 @@ def test_the_estimate_covers_a_grover_search(precision, fast_backend):
     assert distance(result, truth) < result.error_bound < 200 * np.finfo(result.amplitudes.dtype).eps
 
 
+def test_the_estimate_covers_a_wide_matrix_near_the_identity(fast_backend):
+    count, factor = 300, np.exp(0.003j)
+    circuit = undula.Circuit(7)
+    circuit.h(range(7))
+    for _ in range(count):
+        circuit.unitary(np.eye(128) + (factor - 1) / 128)
+    result = run(circuit, precision="single", backend=fast_backend)
+    assert distance(result, factor**count / np.sqrt(128)) < result.error_bound
+
+
+def test_an_unlikely_outcome_raises_the_estimate_of_its_shot():
+    circuit = undula.Circuit(2, 1)
+    circuit.ry(0.4, 0)
+    circuit.cry(1, 0, 1)
+    circuit.measure(0, 0)
+    circuit.h(0)
+    options = {"method": "trajectories", "shots": 1, "precision": "single"}
+    runs = [undula.expectation(circuit, "Z1", seed=seed, **options) for seed in range(150)]
+    likely = [r.error_bound for r in runs if abs(r.value - 1) < r.error_bound]
+    unlikely = [r.error_bound for r in runs if abs(r.value - math.cos(1)) < r.error_bound]
+    assert len(likely) + len(unlikely) == len(runs)
+    assert min(unlikely) > 3 * max(likely)
+
+
 # ---- Adaptive precision ----
 
 
@@ -225,6 +249,19 @@ def test_noise_meets_the_tolerance(method):
     result = undula.expectation(circuit, "Z0 X2", precision="adaptive", tolerance=tolerance, **options)
     assert result.precision == "mixed"
     assert abs(result.value - truth) < result.error_bound <= tolerance
+
+
+def test_adaptive_runs_again_in_double_if_an_outcome_magnifies_its_error():
+    circuit = undula.Circuit(1, 1)
+    circuit.ry(0.2, 0)
+    circuit.measure(0, 0)
+    circuit.h(0)
+    options = {"method": "trajectories", "shots": 1, "precision": "adaptive", "tolerance": 2e-6}
+    runs = (undula.expectation(circuit, "X", seed=seed, **options) for seed in range(2000))
+    unlikely = next(r for r in runs if r.value < 0)
+    assert "run again" in unlikely.explain()
+    assert unlikely.explain().count("method:") == 1
+    assert abs(unlikely.value + 1) < unlikely.error_bound < 1e-13
 
 
 def test_memory_is_asked_for_only_the_precision_that_is_needed():

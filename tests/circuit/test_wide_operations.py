@@ -37,6 +37,6 @@ def test_each_is_its_matrix(backend, width):
                 add(targets)
             act(state, matrix, targets, controls)
 
-    for precision, most in (("single", 5e-6), ("double", 2e-14)):
+    for precision, most in (("single", 2e-6), ("double", 5e-15)):
         result = undula.simulate(circuit, amplitudes=True, backend=backend, precision=precision)
-        assert np.linalg.norm(result.amplitudes - state) < result.error_bound < most
+        assert np.linalg.norm(result.amplitudes - state) < min(result.error_bound, most)

@@ -8,6 +8,10 @@
 #define SHARE_FOR_SINGLE 0.9
 /* Fewer gates in single precision save less time than a change of precision takes. */
 #define LEAST_GATES_IN_SINGLE 64
+/* Nor is it worth planning gates again for less than one of this many parts of them. */
+#define MOST_PARTS 24
+#define SHARE_OF_FORECAST 0.95
+#define MOST_SHARE 1000
 /* A check of the norm takes about as long as three steps. */
 #define STEPS_BETWEEN_CHECKS 128
 /* A drift of the norm is one part of the error, and a small one as a rule. */
@@ -157,29 +161,32 @@ static undula_status run_part(ud_state *state, const ud_plan_request *request, s
     return watch(state);
 }
 
+/* How many more gates fit, if `count` of them take the error from `before` to `after`. */
+static size_t gates_that_fit(const ud_state *state, size_t count, double before, double after)
+{
+    double allowed = allowed_error(state), left = allowed * allowed - state->error * state->error;
+    double share = SHARE_OF_FORECAST * left / (after * after - before * before);
+    return left > 0 && share > 0 ? (size_t)(fmin(share, MOST_SHARE) * (double)count) : 0;
+}
+
 /* Runs as many as the tolerance allows in single precision, and the rest in double. */
 static undula_status run_within_tolerance(ud_state *state, const ud_plan_request *request,
                                           size_t begin, size_t end, ud_span span)
 {
-    size_t first = begin, stop = end;
-    do {
-        UD_TRY(run_part(state, request, begin, stop, span));
-        if (!state->refused) {
-            begin = stop;
-            stop = end;
-            continue;
-        }
+    size_t least = UD_MAX(LEAST_GATES_IN_SINGLE, (end - begin) / MOST_PARTS);
+    for (size_t count = end - begin;;) {
+        double before = state->error;
+        UD_TRY(run_part(state, request, begin, begin + count, span));
+        if (!state->refused) begin += count;
+        if (begin == end) return UNDULA_OK;
+        if (!is_on_budget(state)) break;
         UD_TRY(reserve_double(state)); /* before any work that its refusal would waste */
-        double before = state->error * state->error;
-        double share = (state->allowed * state->allowed - before) /
-                       (state->refused * state->refused - before);
-        size_t fitting = share > 0 ? (size_t)(0.97 * fmin(share, 1) * (double)(stop - begin)) : 0;
-        stop = begin + fitting;
-        if (fitting >= UD_MAX(LEAST_GATES_IN_SINGLE, (begin - first) / 16)) continue;
-        UD_TRY(change_to(state, UD_DOUBLE));
-        stop = end;
-    } while (begin < end);
-    return UNDULA_OK;
+        count = gates_that_fit(state, count, before, state->refused ? state->refused : state->error);
+        if (count < least) break;
+        count = UD_MIN(count, end - begin);
+    }
+    UD_TRY(change_to(state, UD_DOUBLE));
+    return run_part(state, request, begin, end, span);
 }
 
 static size_t next_in_double(const ud_operator_list *gates, size_t from)

@@ -5,6 +5,7 @@
 
 #include "circuit/dense/mixed.h"
 #include "circuit/dense/sweep/engine.h"
+#include "circuit/dense/sweep/launch.h"
 
 const ud_sweep_engine *ud_sweeps_of(const ud_state *state)
 {
@@ -90,9 +91,11 @@ undula_status ud_state_trade(ud_state *state, int qubit)
 undula_status ud_state_multiply(ud_state *state, const ud_sweep_site *site,
                                 const ud_complex *matrix)
 {
-    /* A sum of like terms is as far off as a few roundings for each doubling of their number. */
-    double bits = site->target_count;
-    const ud_sweep_cost cost = {4 + 2 * bits, 2 + bits,
+    /* Small like terms that follow a large one all round the same way, and half of a sum does. */
+    double rows = (double)ud_bit(site->target_count), additions = rows;
+    if (state->job->engine != UD_REFERENCE)
+        additions = fmin(rows, UD_TERMS_IN_A_SUM) + rows / UD_TERMS_IN_A_SUM;
+    const ud_sweep_cost cost = {4, 2 + 0.6 * additions,
                                 ud_rounding_key(matrix, ud_bit(2 * site->target_count)),
                                 site->wants_double};
     UD_TRY(ud_state_admit(state, cost));

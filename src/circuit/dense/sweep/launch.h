@@ -6,6 +6,8 @@
 
 /* The rows of a product that one thread takes. */
 #define UD_PRODUCT_ROWS 4
+/* Like terms round alike, so no running sum of products takes more than this many. */
+#define UD_TERMS_IN_A_SUM 64
 
 #define UD_COPY_ALIKE 0
 #define UD_COPY_WIDENING 1

@@ -1,10 +1,10 @@
 /* Sweeps over runs, which stay (re, im) pairs, and products of panels, which do not. */
+#include "circuit/dense/sweep/launch.h"
 #include "circuit/dense/sweep/loops.h"
 #include "circuit/dense/tile.h"
 
 /* Like terms round alike, so no running sum takes more than this many. */
-#define RUNS_IN_A_SUM_BITS 4
-#define TERMS_IN_A_SUM 64
+#define RUNS_IN_A_SUM_BITS UD_BY_PRECISION(6, 4)
 
 /* A vector of doubles, and as many reals. */
 #define WIDE_LANES (UD_VECTOR_BYTES / 8)
@@ -97,7 +97,7 @@ UD_INLINE void sum_few(const real *first, uint64_t over, bool squares, wide *sum
 static void sum(const void *state, uint64_t base, uint64_t over, bool squares, ud_run_values *sums)
 {
     wide *total = (wide *)sums->of;
-    if (ud_bit_count(over) > RUNS_IN_A_SUM_BITS + UD_BY_PRECISION(2, 0)) {
+    if (ud_bit_count(over) > RUNS_IN_A_SUM_BITS) {
         uint64_t top = ud_bit(UD_MASK_BITS - 1 - __builtin_clzll(over));
         ud_run_values upper;
         sum(state, base, over ^ top, squares, sums);
@@ -308,7 +308,7 @@ static void multiply(const ud_panel *panel, const ud_sweep_site *site, const ud_
 {
     fill_band(site, matrix, first_row, band);
     const strip_lanes lanes = find_lanes(panel);
-    const size_t rows = panel->row_count, terms = UD_MIN(rows, TERMS_IN_A_SUM);
+    const size_t rows = panel->row_count, terms = UD_MIN(rows, UD_TERMS_IN_A_SUM);
     const vec *strip = panel->strips;
     uint64_t at = 0;
     do {
