@@ -101,7 +101,7 @@ def best_of_aer(circuit: QuantumCircuit, **options: object) -> tuple[int, float]
     tried = {size: run_aer(circuit, size, **options).time_taken for size in Aer.settings[:4]}
     size = min(tried, key=tried.__getitem__)
     again = [run_aer(circuit, size, **options).time_taken for _ in range(ROUNDS - 1)]
-    return size, min(tried[size], *again)
+    return size, min([tried[size], *again])
 
 
 def noisy(title: str, n: int = NOISY_QUBITS) -> Row:

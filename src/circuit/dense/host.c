@@ -97,8 +97,10 @@ static void run_tile(void *context, size_t number, int worker)
                                run->streams};
     double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(run->pass));
     if (ud_progress(&state->job->monitor, done)) return;
+    uint64_t mode = ud_subnormals_flush(); /* which long damping leaves everywhere */
     transfer_loops(state)->load(&task);
     if (!run_steps(state, &task, done)) transfer_loops(state)->store(&task);
+    ud_subnormals_restore(mode);
 }
 
 static undula_status apply(ud_state *state, const ud_plan_request *request, ud_span span)

@@ -154,7 +154,7 @@ UD_INLINE void load_groups(int lanes, const route *r)
 UD_INLINE void store_groups(int lanes, const route *r)
 {
     const cvec factor = cvec_fill(r->factor);
-    const bool streams = r->streams;
+    const bool streams = CAN_STREAM && r->streams;
     size_t from = 0, to = 0, ahead = r->first_prefetch, done = 0;
     do {
         vec re[UD_LANES], im[UD_LANES];
@@ -169,7 +169,7 @@ UD_INLINE void store_groups(int lanes, const route *r)
         EACH_MEMBER(member, lanes)
         {
             char *at = r->state + r->state_member[member];
-            if (CAN_STREAM && streams) {
+            if (streams) {
                 stream_complex((real *)(at + to), re[member], im[member]);
                 continue;
             }
