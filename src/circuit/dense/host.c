@@ -14,6 +14,8 @@ UD_VARIANT_TABLE(ud_step_loops, ud_circuit_matrices);
 #define LEAST_SHARED_TILE_BYTES 65536
 /* A tile takes half the second cache, or all of a small one, whose third is close behind. */
 #define SMALL_CACHE (512 << 10)
+/* The third cache is often reported for the whole package, of which a core reaches a part. */
+#define MOST_CACHED_BYTES (32 << 20)
 #define SEARCH_FROM_QUBITS 21
 #define STEPS_BETWEEN_REPORTS 256
 #define BLOCKS_PER_TASK 256
@@ -35,8 +37,8 @@ static int best_tile_bits(const ud_state *state)
 static void lay_out(ud_state *state, int tile_bits)
 {
     ud_tiling *tiling = &state->plan.tiling;
-    int lane_bits = transfer_loops(state)->lane_bits,
-        least = lane_bits + UD_MAX(lane_bits + 2, UD_OPERATOR_MAX_TARGETS);
+    int lane_bits = transfer_loops(state)->lane_bits;
+    int least = lane_bits + UD_MAX(lane_bits + 2, UD_OPERATOR_MAX_TARGETS);
     tiling->width = UD_MAX(tiling->width, least);
     tiling->lane_bits = lane_bits;
     tile_bits = UD_MAX(tile_bits ? tile_bits : best_tile_bits(state), least);
@@ -69,10 +71,11 @@ typedef struct pass_run {
     bool streams;
 } pass_run;
 
-static undula_status run_steps(const ud_state *state, const ud_tile_task *task, double done)
+static void run_steps(const ud_state *state, const ud_tile_task *task, size_t first, size_t end)
 {
     ud_isa isa = state->job->isa;
-    for (size_t i = 0; i < task->pass->step_count; i++) {
+    uint64_t mode = ud_subnormals_flush(); /* which long damping leaves everywhere */
+    for (size_t i = first; i < end; i++) {
         const ud_step *step = &state->plan.steps[task->pass->first_step + i];
         if (step->kind == UD_STEP_EXCHANGE)
             transfer_loops(state)->exchange(task, step);
@@ -80,9 +83,8 @@ static undula_status run_steps(const ud_state *state, const ud_tile_task *task, 
             ud_circuit_steps[isa][state->precision]->apply(task, step);
         else
             ud_circuit_matrices[isa][state->precision]->apply(task, step);
-        if ((i + 1) % STEPS_BETWEEN_REPORTS == 0) UD_TRY(ud_progress(&state->job->monitor, done));
     }
-    return UNDULA_OK;
+    ud_subnormals_restore(mode);
 }
 
 static void run_tile(void *context, size_t number, int worker)
@@ -97,17 +99,20 @@ static void run_tile(void *context, size_t number, int worker)
                                run->streams};
     double done = ud_span_at(run->span, (double)number / (double)ud_pass_tiles(run->pass));
     if (ud_progress(&state->job->monitor, done)) return;
-    uint64_t mode = ud_subnormals_flush(); /* which long damping leaves everywhere */
     transfer_loops(state)->load(&task);
-    if (!run_steps(state, &task, done)) transfer_loops(state)->store(&task);
-    ud_subnormals_restore(mode);
+    size_t count = run->pass->step_count;
+    for (size_t first = 0; first < count; first += STEPS_BETWEEN_REPORTS) {
+        if (first && ud_progress(&state->job->monitor, done)) return;
+        run_steps(state, &task, first, UD_MIN(first + STEPS_BETWEEN_REPORTS, count));
+    }
+    transfer_loops(state)->store(&task);
 }
 
 static undula_status apply(ud_state *state, const ud_plan_request *request, ud_span span)
 {
     UD_TRY(ud_state_plan(state, request));
     const ud_plan *plan = &state->plan;
-    bool streams = ud_state_bytes(state) > ud_cache_bytes(3);
+    bool streams = ud_state_bytes(state) > UD_MIN(ud_cache_bytes(3), MOST_CACHED_BYTES);
     for (size_t i = 0; i < plan->pass_count; i++) {
         pass_run run = {state, &plan->passes[i], ud_span_part(span, i, i + 1, plan->pass_count),
                         streams};
