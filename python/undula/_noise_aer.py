@@ -74,12 +74,13 @@ def _instructions(circuit: Any) -> list[dict[str, Any]]:
 
 
 def _text(error: Any, encode: Callable[[object], str]) -> str:
-    if not is_a(error, "qiskit_aer", "QuantumError"):
-        return encode(as_error(error))
-    if id(error) not in _texts:
-        _texts[id(error)] = encode(as_error(error))
+    if id(error) in _texts:
+        return _texts[id(error)]
+    text = encode(as_error(error))
+    if is_a(error, "qiskit_aer", "QuantumError"):
+        _texts[id(error)] = text
         weakref.finalize(error, _texts.pop, id(error), None)
-    return _texts[id(error)]
+    return text
 
 
 def _attachments(model: Any, idling: Iterable[int]) -> Iterator[tuple[Any, str, Any]]:

@@ -1,6 +1,5 @@
 """Noise models: their format, where their errors go, and Aer's models."""
 
-import copy
 import json
 import math
 
@@ -120,6 +119,8 @@ def test_a_delay_relaxes_for_its_own_time():
 def test_noise_that_misses_the_circuit_gets_a_notice():
     with pytest.warns(undula.Notice, match="changes nothing: its errors are on cx, "):
         assert outcome("x q[0];", undula.NoiseModel().add(FLIP, "cx")) == "001"
+    with pytest.warns(undula.Notice, match='has errors for "Cx", but no standard gate'):
+        outcome("x q[0];", undula.NoiseModel().add(FLIP, ["x", "Cx", "cnot", "mcx"]))
     device = undula.NoiseModel(["cx", "rz"]).add(FLIP, "cx", [0, 1])
     assert outcome("rz(1) q[0]; cx q[0], q[1];", device) == "011"
     with pytest.warns(undula.Notice, match="outside the noise model's basis .*: z, s;"):
@@ -236,10 +237,10 @@ def test_a_devices_model_acts_as_in_aer():
     circuit.cx(0, 3)
     circuit.delay(20000, 0)
     circuit.ry(1, 1)
-    circuit.delay(3, 1, unit="us")
     circuit = transpile(circuit, device, seed_transpiler=1, initial_layout=range(4))
     circuit = QuantumCircuit(4).compose(circuit)
-    truth = aer_matrix(circuit, copy.deepcopy(model))
+    circuit.delay(3, 1, unit="us")
+    truth = aer_matrix(circuit, model)
     assert np.abs(undula.density_matrix(circuit, noise=model) - truth).max() < 1e-13
 
     circuit.measure_all()
@@ -247,6 +248,5 @@ def test_a_devices_model_acts_as_in_aer():
     for (qubit,), error in model._local_readout_errors.items():
         rows = np.moveaxis(recorded, 3 - qubit, -1) @ error.probabilities
         recorded = np.moveaxis(rows, -1, 3 - qubit)
-    relaxing = model._local_quantum_errors.pop("measure", None)
     run = undula.simulate(circuit, noise=model, probabilities=True)
-    assert list(run.probabilities.values()) == pytest.approx(recorded.ravel(), abs=1e-13), relaxing
+    assert list(run.probabilities.values()) == pytest.approx(recorded.ravel(), abs=1e-13)

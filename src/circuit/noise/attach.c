@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "circuit/noise/rules.h"
-
-#define NAMES_IN_A_NOTICE 6
+#include "circuit/noise/misses.h"
 
 /* What an operation is called, and the model's rules for that. */
 typedef struct naming {
@@ -14,13 +12,6 @@ typedef struct naming {
     char name[40];
     ud_rule_range rules;
 } naming;
-
-/* The first few different names of some kind. */
-typedef struct name_list {
-    ud_label names[NAMES_IN_A_NOTICE];
-    size_t count;
-    bool has_more;
-} name_list;
 
 typedef struct attacher {
     const undula_circuit *from;
@@ -35,19 +26,8 @@ typedef struct attacher {
     const ud_operation *call;
     ud_rule_range call_rules;
 
-    bool has_attached;
-    name_list unknown, misplaced;
+    ud_noise_misses misses;
 } attacher;
-
-static void note(name_list *list, const char *name)
-{
-    if (list->has_more) return;
-    const ud_label label = ud_quoted(name);
-    for (size_t i = 0; i < list->count; i++)
-        if (strcmp(list->names[i].text, label.text) == 0) return;
-    list->has_more = list->count == NAMES_IN_A_NOTICE;
-    if (!list->has_more) list->names[list->count++] = label;
-}
 
 /* ---- Names ---- */
 
@@ -145,14 +125,6 @@ static undula_status add_error(attacher *a, const ud_noise_rule *rule,
                               seconds);
 }
 
-static void note_misplaced(attacher *a, const char *name, const uint32_t *qubits, size_t count)
-{
-    char place[sizeof(ud_label)];
-    ud_format(place, sizeof place, count == 2 ? "%.40s on qubits %u and %u" : "%.40s on qubit %u",
-              name, qubits[0], qubits[count > 1]);
-    note(&a->misplaced, place);
-}
-
 static undula_status add_errors(attacher *a, ud_rule_range named, const ud_operation *operation)
 {
     if (!named.begin || !operation->qubit_count) return UNDULA_OK;
@@ -161,14 +133,14 @@ static undula_status add_errors(attacher *a, ud_rule_range named, const ud_opera
     bool has_errors = false;
     for (const ud_noise_rule *rule = rules.begin; rule != rules.end; rule++) {
         if (rule->kind != UD_RULE_ERROR) continue;
-        has_errors = a->has_attached = true;
+        has_errors = a->misses.has_attached = true;
         undula_status status = add_error(a, rule, operation);
         if (status)
             return ud_fail(status, "%s, errors[%zu], on \"%s\": %s", a->model_name, rule->entry,
                            ud_quoted(rule->name).text, undula_last_error());
     }
     if (!has_errors && named.end[-1].range.count && operation->qubit_count <= 2)
-        note_misplaced(a, named.begin->name, qubits, operation->qubit_count);
+        ud_note_misplaced(&a->misses, named.begin->name, qubits, operation->qubit_count);
     return UNDULA_OK;
 }
 
@@ -189,7 +161,7 @@ static undula_status add_measurement(attacher *a, const ud_operation *operation)
     for (const ud_noise_rule *rule = rules.begin; rule != rules.end; rule++)
         chances = followed(chances, rule->misreading);
     if (rules.begin) {
-        a->has_attached = true;
+        a->misses.has_attached = true;
         bool is_perfect = chances.of[0] == 0 && chances.of[1] == 0;
         if (!is_perfect) UD_TRY(UD_LIST_ADD(a->to->misreadings, &chances, 1));
         *index = is_perfect ? 0 : (uint32_t)a->to->misreadings.count;
@@ -211,7 +183,7 @@ static undula_status add_operation(attacher *a, const ud_operation *operation)
     if (!ud_operation_is_unitary(operation)) return UNDULA_OK;
     naming room = {0};
     const naming *named = name_unitary(a, operation, &room);
-    if (!named->rules.begin) note(&a->unknown, named->name);
+    if (!named->rules.begin) ud_note_name(&a->misses.unknown, named->name);
     return add_errors(a, named->rules, operation);
 }
 
@@ -238,43 +210,6 @@ static undula_status add_operations(attacher *a)
     return UNDULA_OK;
 }
 
-/* ---- Notices ---- */
-
-static const char *joined(const name_list *list, ud_text *text)
-{
-    for (size_t i = 0; i < list->count; i++)
-        ud_text_add(text, "%s%s", i ? ", " : "", list->names[i].text);
-    if (list->has_more) ud_text_add(text, " and others");
-    return ud_text_string(text);
-}
-
-static void give_notices(attacher *a, const ud_monitor *monitor)
-{
-    name_list noisy = {0};
-    for (size_t i = 0; !a->has_attached && i < a->model.rules.count; i++) {
-        const ud_noise_rule *rule = &a->model.rules.items[i];
-        if (rule->kind != UD_RULE_BASIS) note(&noisy, *rule->name ? rule->name : "measure");
-    }
-    ud_text names = {0}, places = {0};
-    if (noisy.count) {
-        ud_notice(monitor,
-                  "the noise model changes nothing: its errors are on %s, which the circuit does "
-                  "not have on those qubits",
-                  joined(&noisy, &names));
-    } else if (a->model.has_basis) {
-        if (a->unknown.count)
-            ud_notice(monitor,
-                      "gates outside the noise model's basis run without noise: %s; transpile the "
-                      "circuit for the device first",
-                      joined(&a->unknown, &names));
-        if (a->misplaced.count)
-            ud_notice(monitor, "the noise model has errors on other qubits, but none for %s",
-                      joined(&a->misplaced, &places));
-    }
-    ud_text_free(&names);
-    ud_text_free(&places);
-}
-
 static undula_status attach(attacher *a, const char *json, size_t length, const ud_monitor *monitor)
 {
     UD_TRY(ud_circuit_derive(a->from, &a->to));
@@ -287,7 +222,7 @@ static undula_status attach(attacher *a, const char *json, size_t length, const 
     a->moved = ud_alloc_zeroed(a->from->operations.count + 1, sizeof *a->moved);
     if (!a->gates || !a->moved) return UNDULA_ENOMEM;
     UD_TRY(add_operations(a));
-    give_notices(a, monitor);
+    ud_noise_give_notices(&a->misses, &a->model, a->from, monitor);
     return UNDULA_OK;
 }
 

@@ -177,7 +177,7 @@ bool ud_noise_error_is_aers(const json_t *error)
 const ud_attachment_keys *ud_noise_error_attachment(const json_t *error)
 {
     static const ud_attachment_keys keys[] = {
-        {"gates", "qubits", "gates qubits"},
+        {"gates", "qubits", "gates qubits comment"},
         {"operations", "gate_qubits", "operations gate_qubits id"},
     };
     return &keys[ud_noise_error_is_aers(error)];

@@ -40,6 +40,16 @@ static size_t width_of(const char *name)
     return gate ? (size_t)gate->controls + (size_t)gate->targets : 0;
 }
 
+bool ud_noise_name_is_standard(const char *name)
+{
+    static const char *const others[] = {"unitary", "diagonal", "phase_oracle", "diffusion"};
+    for (size_t i = 0; i < UD_COUNT(others); i++)
+        if (strcmp(name, others[i]) == 0) return true;
+    if (width_of(name) || usual_name(name)) return true;
+    const char *bare = name + (name[0] == 'm');
+    return bare[0] == 'c' && ud_gate_find(bare + 1, strlen(bare + 1));
+}
+
 /* `may_split` lets a list of qubits stand for each of them, if the gate has one. */
 static undula_status add_on_list(ud_noise_model *model, ud_noise_rule rule, const json_t *qubits,
                                  bool may_split)
@@ -127,7 +137,7 @@ static undula_status read_entry(ud_noise_model *model, json_t *entry, size_t ind
         return add_on_gates(model, rule, json_object_get(entry, keys->gates), keys->gates, qubits);
     }
     const json_t *rows = json_object_get(entry, "probabilities");
-    UD_TRY(ud_json_check_keys(entry, "type probabilities", rule.is_exact ? keys->all : "qubits"));
+    UD_TRY(ud_json_check_keys(entry, "type probabilities", rule.is_exact ? keys->all : "qubits comment"));
     if (rule.is_exact && json_array_size(rows) > 2) {
         ud_notice(monitor, "a readout error on several qubits at once is left out, as in Aer, "
                            "since each qubit is measured on its own; give one for each qubit");

@@ -38,6 +38,9 @@ undula_status ud_noise_model_read(ud_noise_model *model, const char *json, size_
                                   const char *name, const ud_monitor *monitor);
 void ud_noise_model_free(ud_noise_model *model);
 
+/* Whether an operation may have this name without the circuit giving it. */
+bool ud_noise_name_is_standard(const char *name);
+
 /* Both are {NULL, NULL} if there are none. */
 ud_rule_range ud_rules_named(const ud_noise_model *model, const char *name);
 /* Those on just these qubits, or else those on all. */
