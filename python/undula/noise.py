@@ -235,7 +235,7 @@ def _decode(source: str) -> object:
     try:
         if _is_json(source):
             return json.loads(source)
-        with open(source, encoding="utf-8") as file:
+        with open(source, encoding="utf-8-sig") as file:
             return json.load(file)
     except FileNotFoundError:
         raise errors.MissingFileError(f"cannot read {name}: there is no such file") from None

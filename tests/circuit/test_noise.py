@@ -183,6 +183,7 @@ def test_a_model_is_saved_and_read_in_every_form(tmp_path):
     path = tmp_path / "noise.json"
     model.save(path)
     text = path.read_text()
+    path.write_text(text, encoding="utf-8-sig")
     for form in (model, path, str(path), text, json.loads(text), undula.NoiseModel.load(path)):
         assert outcome("z q;", form) == "111"
     assert undula.NoiseModel.load(text).to_json() == text
