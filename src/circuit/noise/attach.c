@@ -78,6 +78,9 @@ static naming name_gate(const ud_noise_model *model, const ud_operation *operati
         ud_format(made.name, sizeof made.name, controls > 1 ? "mc%s" : "c%s",
                   (bare ? bare : gate)->name);
         made.rules = ud_rules_named(model, made.name);
+        bool is_qiskits = !whole || controls > 2;
+        if (made.rules.begin && made.rules.begin->is_exact && !is_qiskits)
+            made.rules = (ud_rule_range){0};
     }
     if (whole) ud_format(made.name, sizeof made.name, "%s", whole->name);
     return made;
