@@ -63,7 +63,8 @@ static bool density_is_cheaper(const ud_circuit_task *task, const ud_job *job)
            runs * gates * (TRAJECTORY_GATE + ldexp(TRAJECTORY_ENTRY, (int)circuit->qubits));
 }
 
-static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job, const char **reason)
+static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job,
+                                  const char **reason)
 {
     if (task->question == UD_ASK_DENSITY_MATRIX) {
         *reason = "which is what was asked for";

@@ -148,7 +148,9 @@ def test_counts_repeat_on_every_backend_and_agree_with_trajectories(fast_backend
     program = bricks(6, 3) + reading([4, 0, 3])
     options = {"noise": BRICK_NOISE, "shots": 4000, "seed": 5}
     exact = undula.simulate(program, noise=BRICK_NOISE, probabilities=True).probabilities
-    counts = undula.simulate(program, method="density_matrix", backend=fast_backend, **options).counts
+    counts = undula.simulate(
+        program, method="density_matrix", backend=fast_backend, **options
+    ).counts
     plain = undula.simulate(
         program, method="density_matrix", backend="reference", fusion=False, **options
     )
@@ -203,7 +205,10 @@ def test_resets_and_conditions_match_aer(backend):
     saving.save_density_matrix()
     simulator = AerSimulator(method="density_matrix", noise_model=model, fusion_enable=False)
     before = simulator.run(saving).result().data()["density_matrix"]
-    assert np.abs(undula.density_matrix(circuit, noise=model, backend=backend) - before.data).max() < 1e-13
+    assert (
+        np.abs(undula.density_matrix(circuit, noise=model, backend=backend) - before.data).max()
+        < 1e-13
+    )
 
     circuit.measure(1, 0)
     with circuit.if_test((circuit.clbits[0], 1)):

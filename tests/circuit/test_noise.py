@@ -83,11 +83,19 @@ def test_each_error_has_its_closed_form(error, excited, coherence):
         # The gate's other names, unless it has errors under its own.
         ("U(0, 0, 0) q[0]; p(1) q[1];", [FLIP | {"gates": ["u3", "u1"]}], "011"),
         ("CX q[0], q[1];", [FLIP | {"gates": "cnot"}], "011"),
-        ("u1(1) q[0]; p(1) q[1];", [FLIP | {"gates": "u1"}, noise.reset(1) | {"gates": "p"}], "001"),
+        (
+            "u1(1) q[0]; p(1) q[1];",
+            [FLIP | {"gates": "u1"}, noise.reset(1) | {"gates": "p"}],
+            "001",
+        ),
         ("ctrl @ x q[0], q[1]; inv @ s q[2];", [FLIP | {"gates": ["cx", "sdg"]}], "111"),
         ("ctrl(2) @ ry(1) q[0], q[1], q[2];", [FLIP | {"gates": "mcry"}], "111"),
         # The outermost name that the model knows.
-        ("gate a r { z r; } gate b r, s { a r; z s; } b q[0], q[1];", [FLIP | {"gates": "z"}], "011"),
+        (
+            "gate a r { z r; } gate b r, s { a r; z s; } b q[0], q[1];",
+            [FLIP | {"gates": "z"}],
+            "011",
+        ),
         (
             "gate a r { z r; } gate b r, s { a r; z s; } b q[0], q[1];",
             [noise.reset(1) | {"gates": "a"}, FLIP | {"gates": "z"}],
@@ -193,7 +201,10 @@ def test_a_model_is_saved_and_read_in_every_form(tmp_path):
 
 def aer_model():
     relaxation = aer.thermal_relaxation_error(1, 0.7, 0.1, 0.2)
-    mixture = [([(RXGate(0.3), [0]), (CPhaseGate(1), [1, 0]), (CXGate(), [1, 0])], 0.2), ([(HGate(), [0])], 0.8)]
+    mixture = [
+        ([(RXGate(0.3), [0]), (CPhaseGate(1), [1, 0]), (CXGate(), [1, 0])], 0.2),
+        ([(HGate(), [0])], 0.8),
+    ]
     errors = {
         "h": aer.kraus_error(Kraus(random_quantum_channel(2, seed=1)).data),
         "u3": aer.reset_error(1),

@@ -30,8 +30,8 @@ static double cleaned(double value, double *dropped)
     return 0;
 }
 
-static undula_status send(ud_composer *composer, const int *qubits, int count,
-                               ud_complex *matrix, bool wants_double)
+static undula_status send(ud_composer *composer, const int *qubits, int count, ud_complex *matrix,
+                          bool wants_double)
 {
     double dropped = 0;
     for (int i = 0; i < 1 << 4 * count; i++)
@@ -81,7 +81,7 @@ static ud_waiting_single take_single(ud_composer *composer, int qubit)
 }
 
 void ud_composer_unitary(ud_composer *composer, int qubit, const ud_complex *matrix,
- bool wants_double)
+                         bool wants_double)
 {
     ud_waiting_single *single = &composer->singles[qubit];
     if (single->has_unitary)
@@ -99,7 +99,8 @@ static bool is_in_paulis(const ud_composer *composer, int qubit)
 
 bool ud_composer_is_plain(const ud_composer *composer, int qubit)
 {
-    return !is_in_paulis(composer, qubit) && !composer->singles[qubit].has_transfer && !composer->packer->bits;
+    return !is_in_paulis(composer, qubit) && !composer->singles[qubit].has_transfer &&
+           !composer->packer->bits;
 }
 
 static undula_status send_unitary(ud_composer *composer, int qubit)

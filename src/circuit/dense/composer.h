@@ -38,7 +38,7 @@ void ud_composer_discard(ud_composer *composer);
 
 /* These take matrices whose first qubit is the low one. */
 void ud_composer_unitary(ud_composer *composer, int qubit, const ud_complex *matrix,
-                                  bool wants_double);
+                         bool wants_double);
 undula_status ud_composer_transfer(ud_composer *composer, const uint32_t *qubits, int count,
                                    const double *transfer, bool wants_double);
 

@@ -16,7 +16,8 @@ static uint64_t bits_of(const ud_density *d, uint64_t rows, uint64_t columns)
 static void give_bits(ud_density *d, uint64_t qubits)
 {
     uint64_t spare = ud_low_bits((int)d->route.bits) & ~bits_of(d, d->has_row, d->has_column);
-    if (ud_bit_count(spare) > 2 * ud_bit_count(qubits)) spare &= ud_low_bits((int)d->route.bits - 1);
+    if (ud_bit_count(spare) > 2 * ud_bit_count(qubits))
+        spare &= ud_low_bits((int)d->route.bits - 1);
     d->has_row |= qubits;
     d->has_column |= qubits;
     for (uint64_t left = qubits; left;) d->composer.rows[ud_pop_bit(&left)] = ud_pop_bit(&spare);
@@ -64,14 +65,16 @@ static undula_status finish(ud_density *d, journey *j, int qubit)
     uint64_t spare = j->reached & ~needed;
     if (ud_bit_count(spare) < 2 || !d->has_column || !is_large(d, j->reached)) return UNDULA_OK;
     UD_TRY(ud_packer_flush(&d->packer, UD_FLUSH_GATES));
-    state->filled &= ud_packer_places(&d->packer, needed) | ud_low_bits(state->plan.tiling.run_bits);
+    state->filled &=
+        ud_packer_places(&d->packer, needed) | ud_low_bits(state->plan.tiling.run_bits);
     j->reached &= ~spare;
     return UNDULA_OK;
 }
 
 static undula_status take_step(ud_density *d, journey *j, size_t at, const ud_values *values)
 {
-    const ud_operation *operation = &ud_density_task(d)->wiring->circuit->operations.items[d->route.order[at]];
+    const ud_operation *operation =
+        &ud_density_task(d)->wiring->circuit->operations.items[d->route.order[at]];
     uint64_t qubits = ud_density_qubits(d, operation);
     uint64_t ending = ud_density_ending(&d->route, at, qubits);
     if (qubits & ~j->joined && (ending || ud_density_needs_bits(operation)))
@@ -86,7 +89,8 @@ undula_status ud_density_evolve(ud_carrier *carrier, size_t begin, size_t end,
 {
     ud_density *d = (ud_density *)carrier;
     const undula_circuit *circuit = ud_density_task(d)->wiring->circuit;
-    bool is_routed = d->route.order && d->is_fresh && begin == 0 && end == circuit->operations.count;
+    bool is_routed =
+        d->route.order && d->is_fresh && begin == 0 && end == circuit->operations.count;
     if (d->route.finishes && !is_routed)
         return ud_fail(UNDULA_EFAILED, "a density matrix was planned to run all at once");
     journey j = {0};

@@ -32,8 +32,8 @@ static undula_status find_matrix(const undula_circuit *circuit, const ud_operati
         double angles[UD_GATE_MAX_ANGLES];
         UD_TRY(ud_operation_angles(circuit, operation, values, angles));
         for (int i = 0; i < width; i++) places[ud_operation_qubits(circuit, operation)[i]] = i;
-        count = ud_operation_operators(circuit, operation, angles, (ud_placing){.bits = places},
-                                       parts);
+        count =
+            ud_operation_operators(circuit, operation, angles, (ud_placing){.bits = places}, parts);
     } else {
         int controls = (int)operation->controls, rows = 1 << (width - controls);
         const ud_complex *entries = circuit->entries.items + operation->entries;
@@ -138,7 +138,8 @@ static undula_status add_to_both_sides(ud_density *d, const ud_operation *operat
 /* Of one that is depolarizing, the share of the state that it leaves; else 0. */
 static double share_left(const undula_circuit *circuit, const ud_channel *channel)
 {
-    if (!channel->is_pauli || channel->qubits > 16 || channel->count != ud_kraus_size(channel->qubits))
+    if (!channel->is_pauli || channel->qubits > 16 ||
+        channel->count != ud_kraus_size(channel->qubits))
         return 0;
     const ud_pauli_error *errors = circuit->pauli_errors.items + channel->first;
     for (size_t i = 2; i < channel->count; i++)
@@ -227,14 +228,13 @@ static undula_status add_unitary(ud_density *d, const ud_operation *operation,
         ud_composer_unitary(composer, (int)qubits[0], matrix, operation->wants_double);
         return UNDULA_OK;
     }
-    bool joins_noise = ud_density_composes(operation) &&
-                       !(ud_composer_is_plain(composer, (int)qubits[0]) &&
-                         ud_composer_is_plain(composer, (int)qubits[1]));
+    bool joins_noise =
+        ud_density_composes(operation) && !(ud_composer_is_plain(composer, (int)qubits[0]) &&
+                                            ud_composer_is_plain(composer, (int)qubits[1]));
     return (joins_noise ? add_transfer : add_to_both_sides)(d, operation, values);
 }
 
-undula_status ud_density_add(ud_density *d, const ud_operation *operation,
-                                   const ud_values *values)
+undula_status ud_density_add(ud_density *d, const ud_operation *operation, const ud_values *values)
 {
     if (!operation->qubit_count) return UNDULA_OK;
     d->composer.error += BUILDING_ERROR;

@@ -23,7 +23,7 @@ typedef struct ud_density {
     /* Qubits that have a bit for their row, and for their column. One with only the first is
      * finished, and that bit is its outcome. */
     uint64_t has_row, has_column;
-    bool is_fresh; /* the state is |0...0>, and nothing waits */
+    bool is_fresh;  /* the state is |0...0>, and nothing waits */
     double stretch; /* on the square of what channels have made of the Frobenius norm of an error */
     ud_kept_transfer kept[UD_KEPT_TRANSFERS];
 } ud_density;

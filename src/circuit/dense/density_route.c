@@ -163,8 +163,9 @@ static void rehearse(const router *r, ud_density_route *route)
         columns &= ~ending;
         rows &= ~ending | r->wanted;
     }
-    route->may_pack = stays_real && route->bits >= LEAST_PACKED_BITS &&
-                      (route->finishes || route->work >= ldexp(2 * COST_OF_UNPACKING, (int)route->bits));
+    route->may_pack =
+        stays_real && route->bits >= LEAST_PACKED_BITS &&
+        (route->finishes || route->work >= ldexp(2 * COST_OF_UNPACKING, (int)route->bits));
 }
 
 /* In the order written, on the whole state. */

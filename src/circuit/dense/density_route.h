@@ -9,15 +9,15 @@
 #include "circuit/task.h"
 
 typedef struct ud_density_route {
-    uint32_t *order; /* or NULL, for the order written */
-    size_t count;    /* it leaves out what no outcome depends on */
-    bool finishes;   /* whether qubits give their bits back */
+    uint32_t *order;           /* or NULL, for the order written */
+    size_t count;              /* it leaves out what no outcome depends on */
+    bool finishes;             /* whether qubits give their bits back */
     size_t ends[UD_MASK_BITS]; /* for each qubit: the place in `order` after its last, or 0 */
     int64_t bits;              /* that the state has */
     double work;               /* the entries that all operations on several qubits go through */
     bool may_pack;             /* its entries can stay real, and that pays (packer.h) */
     int last_to_join;
-    int64_t held;              /* the most qubits that have any at one time */
+    int64_t held; /* the most qubits that have any at one time */
 } ud_density_route;
 
 /* Free `order` afterwards, even on failure. */

@@ -16,7 +16,8 @@ void ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits, ud_c
             if (k[i] == 0) continue;
             ud_complex *part = matrix + spread[i >> qubits] * size + spread[i & (rows - 1)];
             for (size_t j = 0; j < size; j++)
-                part[2 * (spread[j >> qubits] * size + spread[j & (rows - 1)])] += k[i] * conj(k[j]);
+                part[2 * (spread[j >> qubits] * size + spread[j & (rows - 1)])] +=
+                    k[i] * conj(k[j]);
         }
     }
 }

@@ -1,4 +1,5 @@
-/* Gates and channels as matrices that act on a density matrix. Their qubit i has bits 2i and 2i + 1.
+/* Gates and channels as matrices that act on a density matrix. Their qubit i has bits 2i and 2i
+ * + 1.
  *
  * In the plain basis these are its row and its column. In the Pauli basis they number the shares of
  * Z, X, Y and I, each over the root of 2. There every such matrix is real, a Clifford gate only

@@ -33,9 +33,8 @@ typedef struct attacher {
 
 static const ud_gate *inverse_of(const ud_gate *gate)
 {
-    static const ud_action pairs[][2] = {{UD_ACTION_S, UD_ACTION_SDG},
-                                         {UD_ACTION_T, UD_ACTION_TDG},
-                                         {UD_ACTION_SX, UD_ACTION_SXDG}};
+    static const ud_action pairs[][2] = {
+        {UD_ACTION_S, UD_ACTION_SDG}, {UD_ACTION_T, UD_ACTION_TDG}, {UD_ACTION_SX, UD_ACTION_SXDG}};
     for (size_t i = 0; i < 2 * UD_COUNT(pairs); i++) {
         if (gate->action != pairs[i / 2][i % 2]) continue;
         const ud_gate *other = ud_gate_of(pairs[i / 2][1 - i % 2], (size_t)gate->controls);

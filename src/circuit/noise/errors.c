@@ -276,7 +276,8 @@ static undula_status add_errors(ud_noise_errors *list, json_t *errors, const uin
     if (!count) return ud_fail(UNDULA_EINVAL, "an error needs at least one qubit");
     for (size_t i = 0; i < (json_is_array(errors) ? json_array_size(errors) : 1); i++) {
         json_t *error = json_is_array(errors) ? json_array_get(errors, i) : errors;
-        UD_TRY(ud_noise_error_read(list, error, ud_noise_error_is_aers(error) ? "id operations" : ""));
+        UD_TRY(
+            ud_noise_error_read(list, error, ud_noise_error_is_aers(error) ? "id operations" : ""));
         UD_TRY(ud_noise_error_add(list, i, qubits, count, NAN));
     }
     return UNDULA_OK;

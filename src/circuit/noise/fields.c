@@ -10,7 +10,8 @@ undula_status ud_json_parse(const char *text, size_t length, const char *name, j
 {
     json_error_t error;
     size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* of byte order */
-    *out = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &error);
+    *out = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL,
+                      &error);
     if (*out) return UNDULA_OK;
     return ud_fail(json_error_code(&error) == json_error_out_of_memory ? UNDULA_ENOMEM
                                                                        : UNDULA_EINVAL,

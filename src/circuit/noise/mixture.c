@@ -37,7 +37,8 @@ static const char *label_of(const json_t *instruction)
     for (size_t i = 0; i < UD_COUNT(gates); i++)
         if (strcmp(name, gates[i][0]) == 0) return gates[i][1];
     if (strcmp(name, "pauli") != 0) return NULL;
-    const char *label = json_string_value(json_array_get(json_object_get(instruction, "params"), 0));
+    const char *label =
+        json_string_value(json_array_get(json_object_get(instruction, "params"), 0));
     return label ? label + strspn(label, "-i") : ""; /* its phase has no effect */
 }
 

@@ -137,7 +137,8 @@ static undula_status read_entry(ud_noise_model *model, json_t *entry, size_t ind
         return add_on_gates(model, rule, json_object_get(entry, keys->gates), keys->gates, qubits);
     }
     const json_t *rows = json_object_get(entry, "probabilities");
-    UD_TRY(ud_json_check_keys(entry, "type probabilities", rule.is_exact ? keys->all : "qubits comment"));
+    UD_TRY(ud_json_check_keys(entry, "type probabilities",
+                              rule.is_exact ? keys->all : "qubits comment"));
     if (rule.is_exact && json_array_size(rows) > 2) {
         ud_notice(monitor, "a readout error on several qubits at once is left out, as in Aer, "
                            "since each qubit is measured on its own; give one for each qubit");

@@ -363,11 +363,13 @@ static undula_status multiply(ud_state *state, const ud_sweep_site *site, const 
     ud_buffer *bands, *panel = NULL;
     undula_status status = upload_matrix(state, site, matrix, &bands);
     if (!status)
-        status = ud_buffer_create(device, ud_amplitude_bytes(state) << (bits + column_bits), &panel);
+        status =
+            ud_buffer_create(device, ud_amplitude_bytes(state) << (bits + column_bits), &panel);
     while (!status) {
         fill.base = product.base = site->controls | slab;
         status = launch(state, "copy_amplitudes", &fill, state->buffer, panel, NULL);
-        if (!status) status = launch(state, "multiply_panel", &product, state->buffer, panel, bands);
+        if (!status)
+            status = launch(state, "multiply_panel", &product, state->buffer, panel, bands);
         if (!status) status = ud_device_finish(device);
         if (!status) status = ud_state_poll(state);
         slab = ud_next_subset(slab, spectators ^ product.columns);
@@ -378,5 +380,5 @@ static undula_status multiply(ud_state *state, const ud_sweep_site *site, const 
     return status;
 }
 
-const ud_sweep_engine ud_device_sweeps = {restart, copy,     load,     gather, marginal,
-                                          reduce,  multiply, diagonal, oracle, diffuse, trade};
+const ud_sweep_engine ud_device_sweeps = {restart,  copy,     load,   gather,  marginal, reduce,
+                                          multiply, diagonal, oracle, diffuse, trade};

@@ -94,7 +94,8 @@ static void load_part(void *context, size_t number, int worker)
 
 static undula_status load(ud_state *state, ud_fill_fn fill, const void *context)
 {
-    loading l = {ud_cut_bits(state, 0, ud_low_bits(state->qubits), UD_RUN_BITS + UD_TASK_BITS), fill, context};
+    loading l = {ud_cut_bits(state, 0, ud_low_bits(state->qubits), UD_RUN_BITS + UD_TASK_BITS),
+                 fill, context};
     ud_cut_run(&l.cut, load_part, &l);
     return UNDULA_OK;
 }
@@ -166,7 +167,7 @@ static void scale_part(void *context, size_t number, int worker)
 static undula_status diagonal(ud_state *state, const ud_sweep_site *site, const ud_complex *factors)
 {
     phasing p = {.cut = ud_cut_bits(state, site->controls & ~UD_RUN_MASK,
-                            ud_run_numbers(state) & ~site->controls, UD_TASK_BITS),
+                                    ud_run_numbers(state) & ~site->controls, UD_TASK_BITS),
                  .site = site,
                  .factors = factors,
                  .targets = ud_mask_of(site->targets, site->target_count)};
@@ -201,12 +202,14 @@ static undula_status oracle(ud_state *state, const ud_sweep_site *site, const ui
                             size_t count)
 {
     uint64_t spectators = ud_spectators(state, site);
-    marking m = {ud_cut_bits(state, site->controls, spectators, UD_TASK_BITS), site, marks, .count = count};
+    marking m = {ud_cut_bits(state, site->controls, spectators, UD_TASK_BITS), site, marks,
+                 .count = count};
     m.shares = UD_MIN(count, 1 + (count << ud_bit_count(m.cut.inner)) / TASK_AMPLITUDES);
     int threads = ud_sweep_threads(state, ldexp((double)count, ud_bit_count(spectators)));
     ud_parallel_for(threads, ud_cut_tasks(&m.cut) * m.shares, negate_part, &m);
     return UNDULA_OK;
 }
 
-const ud_sweep_engine ud_cpu_sweeps = {restart,       copy,            load,     gather, ud_cpu_marginal,
-                                       ud_cpu_reduce, ud_cpu_multiply, diagonal, oracle, ud_cpu_diffuse, trade};
+const ud_sweep_engine ud_cpu_sweeps = {
+    restart,  copy,   load,           gather, ud_cpu_marginal, ud_cpu_reduce, ud_cpu_multiply,
+    diagonal, oracle, ud_cpu_diffuse, trade};

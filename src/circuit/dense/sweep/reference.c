@@ -133,5 +133,5 @@ static undula_status diffuse(ud_state *state, const ud_sweep_site *site)
     return UNDULA_OK;
 }
 
-const ud_sweep_engine ud_reference_sweeps = {restart, copy,     load,     gather, marginal,
-                                             reduce,  multiply, diagonal, oracle, diffuse, NULL};
+const ud_sweep_engine ud_reference_sweeps = {restart,  copy,     load,   gather,  marginal, reduce,
+                                             multiply, diagonal, oracle, diffuse, NULL};
