@@ -13,6 +13,8 @@
 #define DENSITY_ENTRY 0.75
 #define TRAJECTORY_GATE 120
 #define TRAJECTORY_ENTRY 0.06
+#define MOST_QUBITS_FOR_RESETS 8
+#define SPARE_RESETS 4
 
 const char *ud_method_name(ud_circuit_method method)
 {
@@ -63,11 +65,35 @@ static bool density_is_cheaper(const ud_circuit_task *task, const ud_job *job)
            runs * gates * (TRAJECTORY_GATE + ldexp(TRAJECTORY_ENTRY, (int)circuit->qubits));
 }
 
+/* A reset of a qubit that was not just measured may double the branches of a pure state, and adds
+ * none to a mixed one. But it may be of a qubit that is 0 anyway, so only small circuits risk it.
+ */
+static bool resets_outweigh_qubits(const undula_circuit *circuit)
+{
+    if (circuit->qubits > MOST_QUBITS_FOR_RESETS) return false;
+    uint64_t measured = 0, resets = 0;
+    for (size_t i = 0; i < circuit->operations.count; i++) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        uint64_t qubits = 0;
+        for (uint32_t k = 0; k < operation->qubit_count; k++)
+            qubits |= ud_bit((int)ud_operation_qubits(circuit, operation)[k]);
+        resets += operation->kind == UD_OPERATION_RESET && !(measured & qubits);
+        measured = operation->kind == UD_OPERATION_MEASURE ? measured | qubits : measured & ~qubits;
+    }
+    return resets > circuit->qubits + SPARE_RESETS;
+}
+
 static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job,
                                   const char **reason)
 {
     if (task->question == UD_ASK_DENSITY_MATRIX) {
         *reason = "which is what was asked for";
+        return UD_METHOD_DENSITY_MATRIX;
+    }
+    if (!task->wiring->has_channels && task->wiring->is_dynamic && !asks_amplitudes(task) &&
+        resets_outweigh_qubits(task->wiring->circuit) &&
+        (task->question != UD_ASK_COUNTS || density_is_cheaper(task, job))) {
+        *reason = "which takes this many resets without branching";
         return UD_METHOD_DENSITY_MATRIX;
     }
     if (!task->wiring->has_channels) {

@@ -258,6 +258,17 @@ def test_too_many_branches_are_refused():
         exact(program, backend="cpu")
 
 
+def test_many_resets_of_few_qubits_go_to_the_density_matrix():
+    body = []
+    for k in range(40):
+        body += [("gate", "ry", k + 1.0, [k % 3]), ("gate", "cx", 0, [k % 3, (k + 1) % 3])]
+        body += [("reset", k % 3)]
+    body += [("measure", q, q) for q in range(3)]
+    run = undula.simulate(program_of(body, 3, 3), probabilities=True)
+    assert run.method == "density_matrix"
+    assert largest_gap(run.probabilities, Mixture(3).probabilities(body, 3)) < 1e-13
+
+
 def test_amplitudes_need_a_single_branch():
     sure = f"{HEADER} qreg q[2]; creg c[1]; u3(pi,0,0) q[0]; measure q[0] -> c[0]; if (c == 1) h q;"
     np.testing.assert_allclose(undula.statevector(sure), [0.5, -0.5, 0.5, -0.5], atol=1e-15)
