@@ -32,7 +32,7 @@ static undula_status run(const char *program, const char *const *settings,
     assert_ok(undula_options_set(options, "seed", "5"));
     for (; *settings; settings += 2)
         assert_ok(undula_options_set(options, settings[0], settings[1]));
-    undula_options_on_progress(options, progress, &(double){0});
+    undula_options_on_progress(options, progress, NULL);
     undula_status status = undula_circuit_simulate(circuit, options, result);
     undula_options_destroy(options);
     undula_circuit_destroy(circuit);

@@ -149,7 +149,7 @@ static undula_status read_density(ud_harvest *harvest, const ud_course *course, 
     UD_TRY(carrier->kind->hand_over(carrier));
     undula_array *own = &course->task->result->density_matrix;
     for (size_t i = 0, count = ud_array_count(own); i < count; i++)
-        harvest->density[i] += share * CMPLX(ud_array_real(own, i), ud_array_imag(own, i));
+        harvest->density[i] += share * (ud_array_real(own, i) + I * ud_array_imag(own, i));
     undula_array_free(own);
     return UNDULA_OK;
 }

@@ -98,16 +98,16 @@ static undula_status write_outcomes(const ud_course *course, const ud_ledger *le
 
 /* Shots are independent, so given the counts every order is as likely: Fisher and Yates's shuffle.
  */
-static undula_status write_records(const ud_course *course)
+static undula_status write_records(const ud_course *course, const ud_ledger *ledger)
 {
-    undula_circuit_result *result = course->task->result;
     int64_t *records = ud_alloc(course->task->shots, sizeof *records);
     if (!records) return UNDULA_ENOMEM;
-    result->records = records;
+    course->task->result->records = records;
     uint64_t seed = ud_seed_after(course->task->seed, SEED_OF_RECORDS);
     size_t shot = 0;
-    for (size_t outcome = 0; outcome < result->outcome_count; outcome++) {
-        for (int64_t left = result->counts[outcome]; left > 0; left--, shot++) {
+    for (size_t outcome = 0; outcome < ledger->count; outcome++) {
+        for (int64_t left = (int64_t)ud_ledger_row(ledger, outcome)->amount; left > 0;
+             left--, shot++) {
             size_t place = (size_t)(ud_random_uniform(seed, 0, shot) * (double)(shot + 1));
             if (place < shot) records[shot] = records[place];
             records[UD_MIN(place, shot)] = (int64_t)outcome;
@@ -131,5 +131,5 @@ undula_status ud_keys_write(const ud_course *course, ud_harvest *harvest)
         ud_notice(&course->job->monitor,
                   "listing the %zu likeliest of %zu outcomes; raise max_outcomes for more",
                   ledger->count, found);
-    return task->settings->memory ? write_records(course) : UNDULA_OK;
+    return is_sampled && task->settings->memory ? write_records(course, ledger) : UNDULA_OK;
 }

@@ -84,10 +84,12 @@ static undula_status hold_another(ud_track *track)
         carrier = track->spares.count ? track->spares.items[--track->spares.count] : evict(track);
         if (!carrier) return UNDULA_OK;
     }
-    const ud_holding *from = track->held.count ? latest(track) : NULL;
-    track->held.items[track->held.count++] =
-        (ud_holding){carrier, .position = from ? from->position : 0};
-    if (!from) return is_new ? UNDULA_OK : kind->restart(carrier);
+    if (!track->held.count) {
+        track->held.items[track->held.count++] = (ud_holding){.carrier = carrier};
+        return is_new ? UNDULA_OK : kind->restart(carrier);
+    }
+    const ud_holding *from = latest(track);
+    track->held.items[track->held.count++] = (ud_holding){carrier, .position = from->position};
     const ud_move *next = track->moves.items + from->position;
     if (from->position == track->moves.count || next->kind != UD_MOVE_COLLAPSE)
         return kind->copy(carrier, from->carrier);

@@ -154,7 +154,8 @@ static undula_status count_branches(ud_course *course, size_t more)
         return ud_fail(UNDULA_EINVAL,
                        "the circuit's measurements, resets or noise leave one of several states by "
                        "chance, so it has no amplitudes; ask for its density matrix instead");
-    if ((course->branches += more) <= course->most_branches || !course->is_exact) return UNDULA_OK;
+    uint64_t branches = atomic_fetch_add(&course->branches, more) + more;
+    if (branches <= course->most_branches || !course->is_exact) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT,
                    "an exact answer would follow more than %llu branches of the circuit's "
                    "measurements and resets; %s, try the method density_matrix, or raise "
