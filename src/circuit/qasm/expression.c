@@ -229,6 +229,7 @@ undula_status ud_qasm_integer(ud_reader *r, const char *what, ud_datum *value)
 {
     ud_calculator *c = &r->calculator;
     const char *at = ud_qasm_here(r);
+    *value = ud_datum_integer(0);
     UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
     if (value->type.base >= UD_ANGLE) return ud_qasm_fail(r, at, "%s must be a whole number", what);
     if (value->type.base == UD_INT || value->type.width < 64) {

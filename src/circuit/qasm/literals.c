@@ -80,7 +80,7 @@ static undula_status read_long_integer(ud_reader *r, ud_datum *value)
 {
     ud_calculator *c = &r->calculator;
     const ud_token *token = &r->lexer.token;
-    char mark = token->length > 1 ? ud_lower(token->text[1]) : '0';
+    int mark = token->length > 1 ? ud_lower(token->text[1]) : '0';
     uint32_t radix = mark == 'x' ? 16 : mark == 'o' ? 8 : mark == 'b' ? 2 : 10;
     size_t first = c->words.count, digits = 0;
     UD_TRY(read_digits(r, token->text + (radix == 10 ? 0 : 2), token->text + token->length, radix,

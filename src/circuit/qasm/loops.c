@@ -92,7 +92,9 @@ static uint64_t jumps_out(const ud_reader *r, const loop *l)
 static bool is_always_true(const loop *l)
 {
     ud_lexer ahead = l->region->start;
-    if (ud_lexer_advance(&ahead) || ud_lexer_advance(&ahead)) return false;
+    while (ahead.token.kind != '(')
+        if (ahead.token.kind == UD_TOKEN_END || ud_lexer_advance(&ahead)) return false;
+    if (ud_lexer_advance(&ahead)) return false;
     bool is_literal = ud_token_is(&ahead.token, "true") || ud_token_is(&ahead.token, "1");
     return is_literal && !ud_lexer_advance(&ahead) && ahead.token.kind == ')';
 }
@@ -193,7 +195,8 @@ static undula_status parse_elements(ud_reader *r, const loop *l)
     UD_TRY(ud_place_parse(r, &whole, NULL));
     const ud_symbol *symbol = &r->symbols.items[whole.symbol];
     bool are_bits = symbol->kind == UD_SYMBOL_CELLS && !whole.rank;
-    if (whole.rank > 1 || (are_bits && ud_place_type(r, &whole).base != UD_BITS))
+    const ud_type type = ud_place_type(r, &whole);
+    if (whole.rank > 1 || (are_bits && type.base != UD_BITS))
         return ud_qasm_fail(r, whole.name.text,
                             "a loop goes over a range, a set, bits, or an array "
                             "with one axis; '%s' is none of them",

@@ -170,6 +170,28 @@ static bool loses_remainder(ud_datum left, ud_datum right)
            left.number.integer % right.number.integer;
 }
 
+/* Formulas divide with signs, so the dividend is halved first; the quotient is then 1 short at
+ * most. */
+static ud_datum divide_unsigned(ud_calculator *c, ud_node_kind kind, ud_datum left, ud_datum right)
+{
+    ud_datum half = ud_datum_apply_integer(c, UD_NODE_SHIFT_RIGHT, left, 1);
+    ud_datum is_small = negation(c, ud_datum_apply_integer(c, UD_NODE_LESS, right, 0));
+    ud_datum quotient = ud_datum_apply(c, UD_NODE_DIVIDE, half, right);
+    quotient = ud_datum_apply(c, UD_NODE_MULTIPLY, quotient, is_small);
+    quotient = ud_datum_apply_integer(c, UD_NODE_SHIFT_LEFT, quotient, 1);
+    ud_datum rest = ud_datum_apply(c, UD_NODE_SUBTRACT, left,
+                                   ud_datum_apply(c, UD_NODE_MULTIPLY, quotient, right));
+    quotient = ud_datum_apply(c, UD_NODE_ADD, quotient, negation(c, unsigned_less(c, rest, right)));
+    rest = ud_datum_apply(c, UD_NODE_SUBTRACT, left,
+                          ud_datum_apply(c, UD_NODE_MULTIPLY, quotient, right));
+    return ud_datum_as(kind == UD_NODE_DIVIDE ? quotient : rest, UD_UINT, 64);
+}
+
+static bool fills_a_word(ud_datum value)
+{
+    return is_pattern(value) && value.type.width == 64;
+}
+
 static ud_datum arithmetic(ud_calculator *c, ud_node_kind kind, ud_datum left, ud_datum right)
 {
     if (left.type.base == UD_FLOAT && right.type.base == UD_FLOAT)
@@ -183,6 +205,9 @@ static ud_datum arithmetic(ud_calculator *c, ud_node_kind kind, ud_datum left, u
         return on_reals(c, kind, left, right);
     if (kind == UD_NODE_DIVIDE && c->division == UD_DIVIDE_WARILY)
         c->has_lost_remainder |= loses_remainder(left, right);
+    if ((kind == UD_NODE_DIVIDE || kind == UD_NODE_MODULO) &&
+        (fills_a_word(left) || fills_a_word(right)))
+        return divide_unsigned(c, kind, left, right);
     ud_datum result = ud_datum_apply(c, kind, left, right);
     if (c->keeps_carries || !is_pattern(left) || !is_pattern(right) ||
         (left.type.base != UD_UINT && UD_MAX(left.type.width, right.type.width) < 2))
