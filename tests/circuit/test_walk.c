@@ -90,7 +90,7 @@ static void a_walk_may_stop_anywhere(void **unused)
                                   "while (!never) { ry(1) q; cx q[0], q[1]; c = measure q[0]; }";
     static const char faulty[] = "OPENQASM 3; include \"stdgates.inc\"; qubit[12] q; bit[12] c;\n"
                                  "for int i in [1:40] h q; h q; c = measure q;\n"
-                                 "ry(1.0 / (uint[12](c) - 4000)) q; c = measure q;";
+                                 "ry(1.0 / (uint[12](c) - 200)) q; c = measure q;";
     undula_circuit_result *result;
     assert_int_equal(run(endless, SETTINGS("threads", "3"), stop, &result), UNDULA_ECANCELLED);
     assert_int_equal(run(endless, SETTINGS("probabilities", "true"), stop, &result),
