@@ -130,6 +130,14 @@ def test_the_estimate_covers_double_precision(family):
         assert distance(result, truth) < result.error_bound < 1e-12
 
 
+def test_the_estimate_covers_a_state_that_keeps_coming_back():
+    """An entry has a small part, whose products are added to the same amplitudes each time."""
+    there, back = (1.9, 0.4, 1.5712), (-1.9, -1.5712, -0.4)
+    circuit = build(1, [("u3", (0,), (1, 2, 3))] + [("u3", (0,), there), ("u3", (0,), back)] * 5000)
+    result = run(circuit, precision="single", fusion=False)
+    assert distance(result, u3(1, 2, 3)[:, 0]) < result.error_bound / 2
+
+
 def test_one_gate_repeated_does_not_pile_up_its_rounding():
     count, angle = 100_000, 1.2345
     program = f"qreg q[1]; gate many a {{ {f'rx({angle}) a;' * 100} }} {'many q;' * 1000}"

@@ -10,14 +10,15 @@
 #define COEFFICIENT_ALIKE 1.25
 #define DITHER_SCATTER 2.5
 #define DITHERED_ALIKE 0.05 /* products of dithered coefficients keep a little bias */
-#define DITHERED_NEAR_ALIKE 0.5
+#define NEAR_ALIKE 0.6
 #define GATE_ALIKE 6.0
 #define GATE_BIAS 2.0
 #define CANCELLING_BIAS 0.4
 
-/* So near to 0 or 1, a coefficient changes amplitudes so little that they round alike from one
- * step to the next. */
+/* So near to 0 or 1, a part of a coefficient adds so little to an amplitude that the sum rounds
+ * alike from one step to the next, dithered or not. */
 #define NEAR 0x1p-7
+#define FAIRLY_NEAR 0x1p-4
 /* Dithering starts when repeats have raised the variance this many times. */
 #define REPEATS_BEFORE_DITHER 16
 /* The gain of a fair measurement is within the margin. Past the second, gains compound. */
@@ -132,6 +133,16 @@ static double dither(double part, double larger, uint32_t random)
     return part + power_of_two_in(fabs(part)) * 0x1p-23 * (((double)random + 0.5) * 0x1p-31 - 1);
 }
 
+/* How much of a coefficient's error is the same each time, in spite of dithering; 0 for one that
+ * has no small part. */
+static double stubborn_error(double larger, double smaller)
+{
+    if (larger < NEAR || fabs(larger - 1) < NEAR) return NEAR_ALIKE;
+    double least = smaller > NEGLIGIBLE * larger ? smaller : larger;
+    if (least < NEAR) return COEFFICIENT_ALIKE;
+    return least < FAIRLY_NEAR ? NEAR_ALIKE : 0;
+}
+
 /* A factor scales all amplitudes, so its error is whole however small it is. */
 static void add_coefficient(ud_rounding *rounding, ud_complex *coefficient, bool is_factor)
 {
@@ -140,20 +151,21 @@ static void add_coefficient(ud_rounding *rounding, ud_complex *coefficient, bool
     bool is_small = !is_factor && larger < NEAR;
     if (is_small ? larger <= NEGLIGIBLE : is_exact(larger, smaller)) return;
 
-    double share = is_factor || is_small ? 1 : UD_MIN(larger + smaller / 2, 1);
-    double alike = COEFFICIENT_ALIKE;
-    double least = UD_SINGLE_ROUNDING * UD_SINGLE_ROUNDING;
+    double share = is_factor ? 1 : UD_MIN(larger + smaller / 2, 1);
+    double alike = COEFFICIENT_ALIKE * share, least = UD_SINGLE_ROUNDING * UD_SINGLE_ROUNDING;
     if (rounding->dithered ||
         rounding->alike > REPEATS_BEFORE_DITHER * (rounding->unrepeated + least)) {
         uint64_t random = scramble(scramble(++rounding->dithered));
         *coefficient = CMPLX(dither(re, larger, (uint32_t)(random >> 32)),
                              dither(im, larger, (uint32_t)(random >> 8)));
         rounding->scatter += least * DITHER_SCATTER * DITHER_SCATTER * share * share;
-        alike = is_small || fabs(larger - 1) < NEAR ? DITHERED_NEAR_ALIKE : DITHERED_ALIKE;
+        alike = DITHERED_ALIKE * share;
     }
+    double scale = is_factor || larger > 2 ? 1 / power_of_two_in(larger) : 1;
+    double stubborn = stubborn_error(scale * larger, scale * smaller);
     /* Coefficients that are nearly the same, as along a slow ramp, have nearly the same errors. */
-    double scaled = is_factor || larger > 2 ? larger / power_of_two_in(larger) : larger;
-    add_alike(rounding, alike * share * UD_SINGLE_ROUNDING, (uint64_t)(int64_t)(scaled * 0x1p21));
+    add_alike(rounding, UD_MAX(alike, stubborn) * UD_SINGLE_ROUNDING,
+              (uint64_t)(int64_t)(scale * larger * 0x1p21));
 }
 
 static double off_axis(ud_complex value)
@@ -196,7 +208,7 @@ static void add_steps(ud_rounding *rounding, const ud_plan *plan)
         size_t first = step->coefficients[0];
         size_t end = i + 1 < plan->step_count ? step[1].coefficients[0] : plan->coefficient_count;
         const factor_counts found = count_factors(plan->coefficients + first, end - first);
-        cancelling += UD_MIN(found.cancelling, 2);
+        cancelling += UD_MIN(found.cancelling, 2) + found.cancelling / 4;
         products += UD_MAX(found.complex_ones, 2) - 2;
     }
     rounding->scatter += UD_SINGLE_ROUNDING * UD_SINGLE_ROUNDING *
