@@ -148,9 +148,10 @@ static void mention_miss(const ud_circuit_task *task, const ud_job *job,
     double tolerance = tolerance_of(task, job), error = task->result->error_bound;
     if (!(error > tolerance)) return;
     bool had_single = job->precision == UD_SINGLE || rule->operations[UD_SINGLE];
-    ud_notice(&job->monitor, "the error may be as much as %.1e, which is over the tolerance of %g; %s",
-              error, tolerance,
-              had_single ? "use adaptive or double precision" : "double precision can do no better");
+    ud_notice(
+        &job->monitor, "the error may be as much as %.1e, which is over the tolerance of %g; %s",
+        error, tolerance,
+        had_single ? "use adaptive or double precision" : "double precision can do no better");
 }
 
 /* Why an adaptive attempt must be made again in double, or NULL. */

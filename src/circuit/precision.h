@@ -11,7 +11,7 @@
 typedef struct ud_precision_rule {
     bool may_mix; /* then the job's own precision is double */
     bool starts_in_double;
-    double tolerance; /* on a state, if it decides how much runs in single; else 0 */
+    double tolerance;   /* on a state, if it decides how much runs in single; else 0 */
     double gain_weight; /* see ud_rounding_add_gates */
 
     /* What the states tell. */

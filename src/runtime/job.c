@@ -25,23 +25,23 @@ typedef struct run_settings {
 /* Asking the system about its memory takes longer than a small job does. */
 #define SURELY_THERE (16 << 20)
 
-#define RUN_TABLE(precisions, more_help)                                                          \
-    {                                                                                             \
-        UD_OPTION(run_settings, backend, TEXT,                                                    \
-                  .help = "Where to run: auto, cpu, gpu, reference, or a driver: cuda, hip, "     \
-                          "metal or opencl, with a device's number if you like, as in cuda:1. "   \
-                          "No driver has yet run on a real GPU. Default: UNDULA_BACKEND, then "   \
-                          "auto."),                                                               \
-        UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = precisions,        \
-                  .help = "Of the arithmetic. auto is double, unless the device has none and "    \
-                          "single answers the question" more_help),                               \
-        UD_OPTION(run_settings, threads, INTEGER, .range = "[1, 1024]",                           \
-                  .help = "The most CPU threads to use. Default: OMP_NUM_THREADS, then the "      \
-                          "cores that this process may use."),                                    \
-        UD_OPTION(run_settings, memory_limit, BYTES,                                              \
-                  .help = "Refuse a job that needs more host memory than this, as in 4GiB. "      \
-                          "Default: 80% of what is available."),                                  \
-        UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),     \
+#define RUN_TABLE(precisions, more_help)                                                           \
+    {                                                                                              \
+        UD_OPTION(run_settings, backend, TEXT,                                                     \
+                  .help = "Where to run: auto, cpu, gpu, reference, or a driver: cuda, hip, "      \
+                          "metal or opencl, with a device's number if you like, as in cuda:1. "    \
+                          "No driver has yet run on a real GPU. Default: UNDULA_BACKEND, then "    \
+                          "auto."),                                                                \
+            UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = precisions,     \
+                      .help = "Of the arithmetic. auto is double, unless the device has none and " \
+                              "single answers the question" more_help),                            \
+            UD_OPTION(run_settings, threads, INTEGER, .range = "[1, 1024]",                        \
+                      .help = "The most CPU threads to use. Default: OMP_NUM_THREADS, then the "   \
+                              "cores that this process may use."),                                 \
+            UD_OPTION(run_settings, memory_limit, BYTES,                                           \
+                      .help = "Refuse a job that needs more host memory than this, as in 4GiB. "   \
+                              "Default: 80% of what is available."),                               \
+            UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),  \
     }
 
 static const ud_option run_table[] = RUN_TABLE("single|double|auto", "; a wave takes its input's.");
@@ -302,7 +302,8 @@ undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device
                        ud_bytes_label(device_bytes).text,
                        ud_bytes_label((double)traits->memory_bytes).text);
     /* The CPU, with one copy of the data, may fit where the two together do not. */
-    if (traits->shares_memory && ud_job_reserve_more(job, 0, host_bytes + device_bytes, what, remedy))
+    if (traits->shares_memory &&
+        ud_job_reserve_more(job, 0, host_bytes + device_bytes, what, remedy))
         return UNDULA_EUNSUPPORTED;
     return UNDULA_OK;
 }

@@ -29,7 +29,8 @@ static int below(trial *t, int count)
 static void fill(const void *context, uint64_t first, size_t count, ud_complex *to)
 {
     for (size_t i = 0; i < count; i++)
-        to[i] = table[(first + i + (first + i) / 1021 + *(const uint64_t *)context) % TABLE_ENTRIES];
+        to[i] =
+            table[(first + i + (first + i) / 1021 + *(const uint64_t *)context) % TABLE_ENTRIES];
 }
 
 static ud_sweep_site draw_site(trial *t, int most_targets)
@@ -200,7 +201,8 @@ static void a_drifting_norm_raises_the_estimate_and_the_precision(void **unused)
         ud_operator_list gates = {0};
         for (int i = 0; i < GATES; i++) {
             double c = cos(i) * stretches[drifts], s = sin(i) * stretches[drifts];
-            const ud_operator gate = {.target_count = 1, .targets = {i % 8}, .matrix = {c, -s, s, c}};
+            const ud_operator gate = {
+                .target_count = 1, .targets = {i % 8}, .matrix = {c, -s, s, c}};
             assert_ok(ud_operator_append(&gates, &gate));
         }
         assert_ok(ud_state_apply(&state, &(ud_plan_request){.gates = &gates, .last = true},

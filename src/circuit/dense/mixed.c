@@ -137,7 +137,8 @@ static undula_status run_part(ud_state *state, const ud_plan_request *request, s
                               size_t end, ud_span span)
 {
     size_t count = request->gates->count;
-    const ud_operator_list gates = {count ? request->gates->items + begin : NULL, .count = end - begin};
+    const ud_operator_list gates = {count ? request->gates->items + begin : NULL,
+                                    .count = end - begin};
     ud_plan_request part = *request;
     part.gates = &gates;
     part.is_first = request->is_first && !begin;
@@ -181,7 +182,8 @@ static undula_status run_within_tolerance(ud_state *state, const ud_plan_request
         if (begin == end) return UNDULA_OK;
         if (!is_on_budget(state)) break;
         UD_TRY(reserve_double(state)); /* before any work that its refusal would waste */
-        count = gates_that_fit(state, count, before, state->refused ? state->refused : state->error);
+        count =
+            gates_that_fit(state, count, before, state->refused ? state->refused : state->error);
         if (count < least) break;
         count = UD_MIN(count, end - begin);
     }

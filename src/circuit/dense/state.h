@@ -29,7 +29,7 @@ typedef struct ud_state {
     ud_precision_rule *rule; /* or NULL */
     int qubits, tile_wish, most_threads;
     ud_precision precision;
-    ud_plan plan; /* the latest; its tiling's width is `qubits` with the padding */
+    ud_plan plan;   /* the latest; its tiling's width is `qubits` with the padding */
     ud_tiling room; /* the tiling that it was laid out with, and has memory for */
     uint64_t filled;
     ud_state_progress progress;

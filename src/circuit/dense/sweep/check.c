@@ -98,8 +98,10 @@ static undula_status keep_mixed(undula_circuit *circuit, undula_options *options
     double in_double[2 * TURNS] = {0};
     in_double[circuit->operations.count] = ud_run_precision(options, UD_DOUBLE) == UD_DOUBLE;
     for (uint32_t i = 0; i < TURNS; i++)
-        UD_TRY(undula_circuit_add_gates(circuit, "ry", &(uint32_t){i % QUBITS}, 1, &(double){i}, 1));
-    const undula_array policy = {in_double, UNDULA_FLOAT64, 1, {(int64_t)circuit->operations.count}};
+        UD_TRY(
+            undula_circuit_add_gates(circuit, "ry", &(uint32_t){i % QUBITS}, 1, &(double){i}, 1));
+    const undula_array policy = {
+        in_double, UNDULA_FLOAT64, 1, {(int64_t)circuit->operations.count}};
     UD_TRY(undula_options_set(options, "precision", NULL));
     UD_TRY(undula_options_set_array(options, "in_double", &policy));
     undula_status status = keep_state(circuit, options, answer);

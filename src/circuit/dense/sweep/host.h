@@ -32,7 +32,8 @@ typedef struct ud_cut {
     uint64_t fixed, outer, inner;
 } ud_cut;
 
-static inline ud_cut ud_cut_bits(const ud_state *state, uint64_t fixed, uint64_t bits, int inner_bits)
+static inline ud_cut ud_cut_bits(const ud_state *state, uint64_t fixed, uint64_t bits,
+                                 int inner_bits)
 {
     uint64_t inner = ud_lowest_bits(bits, inner_bits);
     return (ud_cut){state, ud_sweep_loops_of(state), fixed, bits ^ inner, inner};

@@ -64,8 +64,8 @@ undula_status ud_cpu_reduce(const ud_state *state, const int *qubits, int count,
                             .rows = rows,
                             .row_count = ud_bit(count)}};
     uint64_t panels = columns ^ r.panel.over;
-    r.by_turn = ud_lowest_bits(
-        panels, UD_MAX(PANELS_IN_TASK_BITS, ud_bit_count(panels) - MOST_TASKS_BITS));
+    r.by_turn =
+        ud_lowest_bits(panels, UD_MAX(PANELS_IN_TASK_BITS, ud_bit_count(panels) - MOST_TASKS_BITS));
     r.by_task = panels ^ r.by_turn;
     size_t tasks = ud_bit(ud_bit_count(r.by_task)), size = ud_bit(count), entries = size * size;
     r.sums = tasks == 1 ? matrix : ud_alloc(tasks * entries, sizeof *matrix);
@@ -141,11 +141,11 @@ undula_status ud_cpu_multiply(ud_state *state, const ud_sweep_site *site, const 
     int bits = site->target_count;
     uint64_t columns = ud_spectators(state, site);
     multiplying m = {state, ud_sweep_loops_of(state), site, .matrix = matrix};
-    m.panel = (ud_panel){
-        .state = state->amplitudes,
-        .base = site->controls,
-        .over = ud_lowest_bits(columns, UD_MAX(PANEL_BITS - bits, LEAST_COLUMN_BITS)),
-        .row_count = ud_bit(bits)};
+    m.panel =
+        (ud_panel){.state = state->amplitudes,
+                   .base = site->controls,
+                   .over = ud_lowest_bits(columns, UD_MAX(PANEL_BITS - bits, LEAST_COLUMN_BITS)),
+                   .row_count = ud_bit(bits)};
     m.panels = columns ^ m.panel.over;
     int column_bits = UD_MAX(ud_bit_count(m.panel.over), m.loops->lane_bits);
     m.panel_bytes = ud_amplitude_bytes(state) << (bits + column_bits);

@@ -11,7 +11,8 @@
 static ud_cut cut_sum(const ud_state *state, uint64_t fixed, uint64_t kept, uint64_t summed)
 {
     int spare = UD_MAX(ENOUGH_TASKS_BITS - ud_bit_count(kept), 0);
-    ud_cut s = ud_cut_bits(state, fixed, summed, UD_MAX(UD_TASK_BITS, ud_bit_count(summed) - spare));
+    ud_cut s =
+        ud_cut_bits(state, fixed, summed, UD_MAX(UD_TASK_BITS, ud_bit_count(summed) - spare));
     s.outer |= kept;
     return s;
 }
@@ -26,8 +27,8 @@ static void sum_part(void *context, size_t number, int worker)
 {
     (void)worker;
     const summing *s = context;
-    s->cut.loops->sum(s->cut.state->amplitudes, ud_cut_base(&s->cut, number), s->cut.inner, s->squares,
-                      &s->sums[number]);
+    s->cut.loops->sum(s->cut.state->amplitudes, ud_cut_base(&s->cut, number), s->cut.inner,
+                      s->squares, &s->sums[number]);
 }
 
 undula_status ud_cpu_marginal(const ud_state *state, const int *qubits, int count, double *chances)

@@ -20,7 +20,7 @@ typedef struct ud_run_values {
 /* Part of a state as a matrix, copied into strips of one vector's columns. */
 typedef struct ud_panel {
     void *state;
-    uint64_t base, over; /* the columns */
+    uint64_t base, over;  /* the columns */
     const uint64_t *rows; /* the index bits of each */
     size_t row_count;
     void *strips;
