@@ -6,7 +6,17 @@ import random
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit
-from qiskit.quantum_info import DensityMatrix, Kraus, SparsePauliOp, random_quantum_channel
+from qiskit.circuit.library import SwapGate
+from qiskit.quantum_info import (
+    DensityMatrix,
+    Kraus,
+    Pauli,
+    SparsePauliOp,
+    SuperOp,
+    random_quantum_channel,
+    random_statevector,
+    random_unitary,
+)
 from qiskit_aer import AerSimulator
 from qiskit_aer import noise as aer
 
@@ -98,6 +108,26 @@ def test_random_circuits_match_qiskit(n, gates, backend):
     check_random_circuit(n, gates, n + len(backend), NAMES, runs)
 
 
+def test_an_initial_state_and_wide_operations_and_errors(backend):
+    start, turn = random_statevector(32, seed=1), random_unitary(8, seed=2)
+    channel = Kraus(random_quantum_channel(8, rank=3, seed=3))
+    circuit = undula.Circuit(5, initial_state=start.data)
+    circuit.swap(0, 3)
+    circuit.error(channel, [4, 0, 2])
+    circuit.unitary(turn.data, [1, 4, 3])
+    circuit.error(noise.pauli({"XIYZ": 0.3}), [3, 1, 0, 2])
+    circuit.diffusion([2, 1])
+    circuit.error(noise.depolarizing(0.2), [0, 1, 4])
+    truth = DensityMatrix(start).evolve(SwapGate(), [0, 3]).evolve(channel, [4, 0, 2])
+    truth = truth.evolve(turn, [1, 4, 3])
+    truth = 0.7 * truth + 0.3 * truth.evolve(Pauli("XIYZ"), [3, 1, 0, 2])
+    truth = truth.evolve(np.full((4, 4), 0.5) - np.eye(4), [2, 1])
+    truth = 0.8 * truth + 0.2 * truth.evolve(
+        SuperOp(np.outer(*[np.eye(8).ravel()] * 2) / 8), [0, 1, 4]
+    )
+    assert np.abs(undula.density_matrix(circuit, backend=backend) - truth.data).max() < 1e-14
+
+
 def test_a_state_that_grows_and_shrinks_over_many_tiles(fast_backend):
     runs = [{"backend": fast_backend, "tile_qubits": 8}]
     check_random_circuit(7, 24, 3, ["u3", "cx", "rzz", "swap"], runs)
@@ -130,7 +160,7 @@ def test_outcomes_of_a_shallow_circuit_take_little_memory():
     diagonal = undula.density_matrix(program, noise=BRICK_NOISE).diagonal().real
     run = undula.simulate(program, noise=BRICK_NOISE, probabilities=True, memory_limit="1MiB")
     assert np.abs(as_vector(run.probabilities, 9) - diagonal).max() < 1e-14
-    with pytest.raises(undula.LimitError, match="a density matrix of 9 qubits .* needs 4 MiB"):
+    with pytest.raises(undula.LimitError, match=r"a density matrix of 9 qubits .* needs 4 MiB"):
         undula.density_matrix(program, noise=BRICK_NOISE, memory_limit="1MiB")
 
 

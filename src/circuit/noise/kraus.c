@@ -122,11 +122,13 @@ static void multiply(const ud_complex *later, const size_t *bits, size_t later_r
     memset(product, 0, rows * rows * sizeof *product);
     for (size_t rest = 0; rest < rows; rest++) {
         if (rest & bits[later_rows - 1]) continue;
-        for (size_t i = 0; i < later_rows * later_rows; i++) {
-            if (later[i] == 0) continue;
-            ud_complex *to = product + (rest | bits[i / later_rows]) * rows;
-            const ud_complex *from = earlier + (rest | bits[i % later_rows]) * rows;
-            for (size_t column = 0; column < rows; column++) to[column] += later[i] * from[column];
+        for (size_t row = 0; row < later_rows; row++) {
+            ud_complex *to = product + (rest | bits[row]) * rows;
+            for (size_t k = 0; k < later_rows; k++) {
+                const ud_complex *from = earlier + (rest | bits[k]) * rows;
+                ud_complex factor = later[row * later_rows + k];
+                for (size_t i = 0; factor != 0 && i < rows; i++) to[i] += factor * from[i];
+            }
         }
     }
 }
