@@ -9,6 +9,11 @@
 
 typedef double complex ud_complex;
 
+/* glibc keeps this from Clang. */
+#ifndef CMPLX
+#define CMPLX(re, im) __builtin_complex((double)(re), (double)(im))
+#endif
+
 /* A wider matrix does not go through a pass, but through ud_state_multiply. */
 #define UD_OPERATOR_MAX_TARGETS 5
 
