@@ -46,7 +46,7 @@ static undula_status parse_inner(ud_reader *r, bool is_factor, ud_datum *value)
 static undula_status parse_cast(ud_reader *r, ud_datum *value)
 {
     const char *at = ud_qasm_here(r);
-    ud_type type;
+    ud_type type = {0};
     UD_TRY(ud_qasm_type(r, &type));
     UD_TRY(ud_qasm_expect(r, '(', "'('"));
     UD_TRY(ud_qasm_value_for(r, type, value));
@@ -229,7 +229,6 @@ undula_status ud_qasm_integer(ud_reader *r, const char *what, ud_datum *value)
 {
     ud_calculator *c = &r->calculator;
     const char *at = ud_qasm_here(r);
-    *value = ud_datum_integer(0);
     UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
     if (value->type.base >= UD_ANGLE) return ud_qasm_fail(r, at, "%s must be a whole number", what);
     if (value->type.base == UD_INT || value->type.width < 64) {
