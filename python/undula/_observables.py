@@ -152,12 +152,7 @@ def _from_cirq(strings: Sequence[Any], circuit: Any) -> _Terms:
 
 
 def _real(labels: bytes, coefficients: Any) -> tuple[bytes, NDArray[np.float64]]:
-    try:
-        values = np.asarray(coefficients)
-        if values.dtype.kind == "O":
-            values = values.astype(np.complex128)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise errors.InputTypeError(f"coefficients must be numbers: {error}") from None
+    values = native_array(coefficients, "coefficients")
     if values.ndim != 1:
         raise errors.InputTypeError("each label takes one number as its coefficient")
     if values.dtype.kind == "c":
