@@ -109,7 +109,7 @@ static inline void add_row(double *restrict to, const double *restrict from, dou
 void ud_transfer_follow(double *transfer, int qubits, const double *later, const int *places,
                         int count)
 {
-    int rows = 1 << 2 * qubits, later_rows = 1 << 2 * count, bits[16];
+    int rows = 1 << 2 * qubits, later_rows = 1 << 2 * count, bits[16] = {0};
     for (int row = 0; row < later_rows; row++)
         bits[row] = (row & 3) << 2 * places[0] | (row >> 2) << 2 * places[count - 1];
     double before[256];
