@@ -207,12 +207,13 @@ typedef struct undula_circuit_result {
 /* On failure, these all leave *out NULL. */
 
 /* Gives counts, or exact probabilities if the option `probabilities` is set. A circuit that
- * measures nothing has all its qubits measured. */
+ * neither measures nor stores to a register has all its qubits measured. */
 UNDULA_API undula_status undula_circuit_simulate(const undula_circuit *circuit,
                                                  const undula_options *options,
                                                  undula_circuit_result **out);
 
-/* The rest ask about the state before the final measurements. */
+/* The rest ask about the state before the final measurements. But with the option `collapse` the
+ * first two follow one shot to its end, and give the state that it leaves, and its outcome. */
 
 /* Gives all amplitudes, in the memory that the run worked in. */
 UNDULA_API undula_status undula_circuit_statevector(const undula_circuit *circuit,

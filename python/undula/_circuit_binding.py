@@ -20,18 +20,21 @@ def input_values(circuit: Any, inputs: Any) -> NDArray[np.float64] | None:
     """For the handle `circuit`, an array whose last axis is its inputs; or None for no values."""
     if inputs is None:
         if lib.undula_circuit_input(circuit, 0):
-            raise _missing(_names(circuit))
+            raise _missing(input_names(circuit))
         return None
     inputs = getattr(inputs, "param_dict", inputs)  # Cirq's ParamResolver
+    if hasattr(inputs, "param_tuples"):  # Cirq's Sweep
+        points = [dict(point) for point in inputs.param_tuples()]
+        inputs = {key: [point[key] for point in points] for key in inputs.keys}
     if isinstance(inputs, Mapping):
-        return _by_name(_names(circuit), inputs)
+        return _by_name(input_names(circuit), inputs)
     values = native_array(inputs, "inputs", np.float64)
     if not values.ndim:
         values = values.reshape(1)
     count = values.shape[-1]
     too_many = count and not lib.undula_circuit_input(circuit, count - 1)
     if too_many or lib.undula_circuit_input(circuit, count):
-        names = _names(circuit)
+        names = input_names(circuit)
         raise errors.InputError(
             f"inputs gives {count} value(s){' in each row' if values.ndim > 1 else ''},"
             f" but {_what_it_has(names)}"
@@ -39,7 +42,7 @@ def input_values(circuit: Any, inputs: Any) -> NDArray[np.float64] | None:
     return values if values.shape != (0,) else None
 
 
-def _names(circuit: Any) -> list[str]:
+def input_names(circuit: Any) -> list[str]:
     names: list[str] = []
     while name := lib.undula_circuit_input(circuit, len(names)):
         names.append(text(name))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 
 from numpy.typing import ArrayLike
 
+from undula._circuit_binding import input_names
 from undula._circuit_formula import Angle, Formula, angle_text, quoted
 from undula._circuit_gates import Qubits, listed, numbers, side_by_side
 from undula._circuit_scopes import Scopes, basis_state
@@ -55,7 +56,7 @@ class Circuit(Scopes):
     Qubits and classical bits go by number. In a list of qubits, the first is the least significant
     bit of a matrix's or a state's index, and None stands for all. `clbits` is the size of one
     register, "c", or a mapping from names to sizes. `initial_state` has the amplitudes of the first
-    qubits. A method that fails leaves the circuit as it was.
+    qubits. A method that fails leaves the circuit as it was, and all fail while it runs.
     """
 
     def __init__(
@@ -67,13 +68,13 @@ class Circuit(Scopes):
     ) -> None:
         out = ffi.new("undula_circuit **")
         check(lib.undula_circuit_create(numbers([qubits])[0], out))
-        self._handle = adopt(out, lib.undula_circuit_destroy)
+        self._hold(adopt(out, lib.undula_circuit_destroy))
         if clbits:
             for name, bits in (clbits if isinstance(clbits, Mapping) else {"c": clbits}).items():
                 self._declare(lib.undula_circuit_add_register, name, bits)
         if initial_state is not None:
             state = native_array(initial_state, "initial_state")
-            check(lib.undula_circuit_set_initial_state(self._handle, array_view(state)))
+            self._change(lib.undula_circuit_set_initial_state, array_view(state))
 
     @staticmethod
     def load(source: CircuitLike, **options: object) -> Circuit:
@@ -86,7 +87,7 @@ class Circuit(Scopes):
     @classmethod
     def _around(cls, handle: Any) -> Circuit:
         circuit = cls.__new__(cls)
-        circuit._handle = handle
+        circuit._hold(handle)
         return circuit
 
     def copy(self) -> Circuit:
@@ -114,31 +115,30 @@ class Circuit(Scopes):
     @property
     def inputs(self) -> list[str]:
         """The names of the inputs, in the order in which a run takes their values."""
-        names: list[str] = []
-        while name := lib.undula_circuit_input(self._handle, len(names)):
-            names.append(text(name))
-        return names
+        with self._lock:
+            return input_names(self._handle)
 
     @property
     def operations(self) -> list[Operation]:
         """What the circuit has become, with its definitions and modifiers worked out."""
         found: list[Operation] = []
-        while info := lib.undula_circuit_operation(self._handle, len(found)):
-            qubits = tuple(ffi.unpack(info.qubits, info.qubit_count)) if info.qubits else ()
-            angles = tuple(ffi.unpack(info.angles, info.angle_count))
-            kind = (info.controls, bool(info.is_gate), bool(info.is_inverse), info.parts)
-            found.append(Operation(text(info.name), qubits, angles, *kind))
+        with self._lock:
+            while info := lib.undula_circuit_operation(self._handle, len(found)):
+                qubits = tuple(ffi.unpack(info.qubits, info.qubit_count)) if info.qubits else ()
+                angles = tuple(ffi.unpack(info.angles, info.angle_count))
+                kind = (info.controls, bool(info.is_gate), bool(info.is_inverse), info.parts)
+                found.append(Operation(text(info.name), qubits, angles, *kind))
         return found
 
     def _declare(self, add: Callable[..., int], name: str, bits: int) -> None:
-        check(add(self._handle, encode(name), numbers([bits])[0]))
+        self._change(add, encode(name), numbers([bits])[0])
 
     def _chosen(self, qubits: Qubits | None) -> list[int]:
         return listed(range(self.num_qubits) if qubits is None else qubits)
 
     def _add(self, add: Callable[..., int], qubits: Qubits | None, *arguments: object) -> None:
         on = self._chosen(qubits)
-        check(add(self._handle, *arguments, numbers(on), len(on)))
+        self._change(add, *arguments, numbers(on), len(on))
 
     def add_register(self, name: str, bits: int) -> range:
         """Add a classical register, and give the numbers of its bits."""
@@ -152,7 +152,7 @@ class Circuit(Scopes):
 
     def add_input(self, name: str) -> Formula:
         """A real number for use in angles, whose value each run is given."""
-        check(lib.undula_circuit_add_input(self._handle, encode(name)))
+        self._change(lib.undula_circuit_add_input, encode(name))
         return Formula(quoted(name), name=name)
 
     def mcx(self, controls: Qubits, target: int, ctrl_state: int | str | None = None) -> None:
@@ -204,7 +204,7 @@ class Circuit(Scopes):
         """Measure each qubit into its classical bit."""
         rows = side_by_side([qubits, clbits])
         columns = [numbers([row[side] for row in rows]) for side in (0, 1)]
-        check(lib.undula_circuit_add_measurements(self._handle, *columns, len(rows)))
+        self._change(lib.undula_circuit_add_measurements, *columns, len(rows))
 
     def measure_all(self, *, add_bits: bool = True) -> None:
         """Measure every qubit into a new register, "meas", or else into the first bits."""
@@ -231,7 +231,7 @@ class Circuit(Scopes):
         OpenQASM 3 expression."""
         place = target if isinstance(target, str) else self._place_text(target)
         formula = str(int(value)) if isinstance(value, int) else str(value)
-        check(lib.undula_circuit_add_assignment(self._handle, encode(place), encode(formula)))
+        self._change(lib.undula_circuit_add_assignment, encode(place), encode(formula))
 
     def append(self, other: CircuitLike, qubits: Qubits | None = None) -> None:
         """Add all that another circuit does, on these qubits or on the same ones. Its registers
@@ -240,10 +240,14 @@ class Circuit(Scopes):
 
         options = Options(lib.undula_circuit_options_create, {})
         part = load(other, options, starts_at_zero=False)
-        if qubits is None:
-            check(lib.undula_circuit_append(self._handle, part._handle, ffi.NULL, 0))
+        on = [] if qubits is None else listed(qubits)
+        places = ffi.NULL if qubits is None else numbers(on)
+        arguments = lib.undula_circuit_append, part._handle, places, len(on)
+        if part is self:
+            self._change(*arguments)
         else:
-            self._add(lib.undula_circuit_append, qubits, part._handle)
+            part._unchanged(self._change, *arguments)
+        self._is_approximate |= part._is_approximate
 
 
 CircuitLike = str | bytes | os.PathLike[str] | Circuit | _QuantumCircuit | _CirqCircuit

@@ -7,7 +7,8 @@ from typing import Any
 
 from undula import errors
 from undula._circuit_formula import Angle, angle_text
-from undula._core import check, encode, ffi, lib
+from undula._circuit_handle import Holder
+from undula._core import encode, ffi, lib
 
 Qubits = int | Iterable[int]
 _One = Callable[[Qubits], None]
@@ -59,10 +60,8 @@ def _method(name: str, angles: int = 0) -> Any:
     return add
 
 
-class Gates:
+class Gates(Holder):
     """Angles come first, then controls, then targets."""
-
-    _handle: Any
 
     def _add_gates(self, names: str, qubits: Sequence[int], angles: Sequence[Any]) -> None:
         values: Any
@@ -71,7 +70,7 @@ class Gates:
         except (TypeError, OverflowError):
             add = lib.undula_circuit_add_formula_gates
             values = [ffi.new("char[]", encode(angle_text(angle))) for angle in angles]
-        check(add(self._handle, names.encode(), numbers(qubits), len(qubits), values, len(angles)))
+        self._change(add, names.encode(), numbers(qubits), len(qubits), values, len(angles))
 
     def gate(self, name: str, qubits: Qubits, angles: Iterable[Angle] = ()) -> None:
         """Any gate of the library by its name, those without a method too."""

@@ -82,7 +82,7 @@ class CircuitResult(_Answer):
         if state:
             self._amplitudes = view_of(state.amplitudes, state)
             self.error_bound = max(self.error_bound, state.error_bound)
-        if outcomes and state:
+        if outcomes and state and state is not outcomes:
             self._report = self._report.followed_by(Report.read(state.report))
 
     def _listed(self, *, as_counts: bool, remedy: str) -> dict[str, Any]:

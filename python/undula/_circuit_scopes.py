@@ -9,7 +9,7 @@ from typing import Any
 from undula import errors
 from undula._circuit_formula import quoted
 from undula._circuit_gates import Gates, Qubits, listed, numbers
-from undula._core import check, encode, lib, text
+from undula._core import encode, lib, text
 
 Block = AbstractContextManager[None]
 Condition = str | tuple[int | str, int]
@@ -18,19 +18,20 @@ Condition = str | tuple[int | str, int]
 class Scopes(Gates):
     """If a block raises an exception, the operations in it are dropped."""
 
-    _depth = 0
     # For each open loop, the depths that a break and a continue go back to.
     _loops: tuple[tuple[int, int], ...] = ()
 
     @contextmanager
     def _scope(self, begin: Callable[..., int], *arguments: object) -> Iterator[None]:
-        check(begin(self._handle, *arguments))
-        self._depth += 1
+        with self._lock:
+            self._change(begin, *arguments)
+            self._depth += 1
         try:
             yield
-            check(lib.undula_circuit_end(self._handle))
+            self._change(lib.undula_circuit_end)
         except BaseException:
-            lib.undula_circuit_cancel(self._handle)
+            with self._lock:
+                lib.undula_circuit_cancel(self._handle)
             raise
         finally:
             self._depth -= 1
@@ -50,7 +51,7 @@ class Scopes(Gates):
             self._loops = outer
 
     def _exit_to(self, depth: int) -> None:
-        check(lib.undula_circuit_add_exit(self._handle, self._depth - depth))
+        self._change(lib.undula_circuit_add_exit, self._depth - depth)
 
     def controlled(self, controls: Qubits, ctrl_state: int | str | None = None) -> Block:
         """Gates that act only where the controls are all 1, or have the value `ctrl_state`: a
@@ -118,8 +119,9 @@ class Scopes(Gates):
     def registers(self) -> dict[str, int]:
         """The size of each classical register, in the order of their bits."""
         sizes: dict[str, int] = {}
-        while register := lib.undula_circuit_register(self._handle, len(sizes)):
-            sizes[text(register.name)] = register.bits
+        with self._lock:
+            while register := lib.undula_circuit_register(self._handle, len(sizes)):
+                sizes[text(register.name)] = register.bits
         return sizes
 
     def _place_text(self, place: int | str) -> str:

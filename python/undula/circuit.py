@@ -41,6 +41,7 @@ def simulate(
     *,
     inputs: Inputs | None = None,
     amplitudes: bool | Iterable[str | int] = False,
+    collapse: bool = False,
     **options: object,
 ) -> CircuitResult:
     """Sample a circuit's measurements, or with `probabilities=True` give their distribution.
@@ -53,10 +54,18 @@ def simulate(
     `amplitudes` is True for the state before the final measurements, or lists basis states, as
     indices or as strings with qubit 0 rightmost. Outcomes then take a second run, which is made
     only if `shots`, `probabilities` or `memory` is given.
+
+    `collapse=True` follows one shot through all its measurements and noise instead. `amplitudes`
+    are then those of the state that it leaves, and `counts` has its outcome.
     """
     if shots is not None:
         options["shots"] = shots
-    if amplitudes is False or amplitudes is None:
+    lists_none = amplitudes is False or amplitudes is None
+    if collapse:
+        call = _Call(circuit, inputs, options | {"collapse": True})
+        state = call.ask_amplitudes(True if lists_none else amplitudes)
+        return CircuitResult(state, state)
+    if lists_none:
         return CircuitResult(_Call(circuit, inputs, options).ask(lib.undula_circuit_simulate), None)
     sampling = {name: options.pop(name, None) for name in ("shots", "probabilities", "memory")}
     call = _Call(circuit, inputs, options)
@@ -73,7 +82,8 @@ def statevector(
 
     Qubit 0 is the least significant bit of the index. The array is complex128, or complex64 with
     `precision="single"` and where `"adaptive"` or a policy ends in single. For its error bound too,
-    use `simulate(circuit, amplitudes=True)`.
+    use `simulate(circuit, amplitudes=True)`. With `collapse=True` it is the state that one shot
+    leaves after all its measurements and noise.
     """
     result = _Call(circuit, inputs, options).ask(lib.undula_circuit_statevector)
     return view_of(result.amplitudes, result)
@@ -129,7 +139,7 @@ class _Call:
         if policy is not None:
             options.set("in_double", in_double(policy, self._circuit))
         self.rows: tuple[int, ...] = ()
-        values = input_values(self._handle, inputs)
+        values = self._circuit._unchanged(input_values, self._handle, inputs)
         if values is None:
             return
         self.rows = values.shape[:-1]
@@ -143,7 +153,11 @@ class _Call:
         options.set("inputs", values)
 
     def ask(self, question: Callable[..., int], *arguments: object) -> Any:
-        return self._options.make("undula_circuit_result", question, self._handle, *arguments)
+        make, kind = self._options.make, "undula_circuit_result"
+        result = self._circuit._unchanged(make, kind, question, self._handle, *arguments)
+        if self._circuit._is_approximate:
+            result.error_bound = math.inf
+        return result
 
     def ask_with(self, keywords: dict[str, object], question: Callable[..., int]) -> Any:
         """With options for this question alone."""

@@ -22,11 +22,6 @@ const char *ud_method_name(ud_circuit_method method)
     return names[method];
 }
 
-static bool asks_amplitudes(const ud_circuit_task *task)
-{
-    return task->question == UD_ASK_STATEVECTOR || task->question == UD_ASK_AMPLITUDES;
-}
-
 /* About the chance that a channel does what it usually does. */
 static double usual_chance(const undula_circuit *circuit, const ud_channel *channel)
 {
@@ -90,7 +85,7 @@ static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job
         *reason = "which is what was asked for";
         return UD_METHOD_DENSITY_MATRIX;
     }
-    if (!task->wiring->has_channels && task->wiring->is_dynamic && !asks_amplitudes(task) &&
+    if (!task->wiring->has_channels && task->wiring->is_dynamic && !ud_task_asks_amplitudes(task) &&
         resets_outweigh_qubits(task->wiring->circuit) &&
         (task->question != UD_ASK_COUNTS || density_is_cheaper(task, job))) {
         *reason = "which takes this many resets without branching";
@@ -99,6 +94,10 @@ static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job
     if (!task->wiring->has_channels) {
         *reason = "which is exact and fits in memory";
         return UD_METHOD_STATEVECTOR;
+    }
+    if (task->settings->collapse) {
+        *reason = "which follows one shot through the noise";
+        return UD_METHOD_TRAJECTORIES;
     }
     if (task->question != UD_ASK_COUNTS) {
         *reason = "which is exact with noise";
@@ -115,9 +114,10 @@ static ud_circuit_method cheapest(const ud_circuit_task *task, const ud_job *job
 undula_status ud_choose_method(ud_circuit_task *task, const ud_job *job, const char **reason)
 {
     bool is_noisy = task->wiring->has_channels;
-    if (is_noisy && asks_amplitudes(task))
+    bool is_one_shot = task->settings->collapse;
+    if (is_noisy && ud_task_asks_amplitudes(task) && !is_one_shot)
         return ud_fail(UNDULA_EINVAL, "a circuit with noise has no amplitudes; ask for its density "
-                                      "matrix, counts, probabilities or expectation values");
+                                      "matrix, or set collapse for the state of one shot");
     *reason = "as asked";
     task->method = task->settings->method;
     if (task->method == UD_METHOD_AUTO) task->method = cheapest(task, job, reason);
@@ -125,7 +125,9 @@ undula_status ud_choose_method(ud_circuit_task *task, const ud_job *job, const c
         return ud_fail_because(UNDULA_EINVAL, "method",
                                "the method statevector cannot take noise; use density_matrix, "
                                "trajectories or auto");
-    if (asks_amplitudes(task) && task->method != UD_METHOD_STATEVECTOR)
+    bool gives_amplitudes = task->method == UD_METHOD_STATEVECTOR ||
+                            (task->method == UD_METHOD_TRAJECTORIES && is_one_shot);
+    if (ud_task_asks_amplitudes(task) && !gives_amplitudes)
         return ud_fail_because(UNDULA_EINVAL, "method",
                                "the method %s gives no amplitudes; use statevector or auto",
                                ud_method_name(task->method));

@@ -52,7 +52,10 @@ typedef struct ud_operation {
             uint32_t index; /* in ud_gates */
             size_t angles;  /* where they start */
         } gate;
-        size_t entries; /* where those of a matrix or a diagonal start */
+        struct {
+            size_t entries; /* where those of a matrix or a diagonal start */
+            double slack;   /* what it adds to the error, as it is not quite unitary */
+        };
         struct {
             size_t first, count; /* in `marks`, rising */
         } oracle;
@@ -172,6 +175,13 @@ static inline const uint32_t *ud_operation_qubits(const undula_circuit *circuit,
 static inline bool ud_operation_is_unitary(const ud_operation *operation)
 {
     return operation->kind <= UD_OPERATION_DIFFUSION;
+}
+
+static inline double ud_operation_slack(const ud_operation *operation)
+{
+    bool has_entries =
+        operation->kind == UD_OPERATION_MATRIX || operation->kind == UD_OPERATION_DIAGONAL;
+    return has_entries ? operation->slack : 0;
 }
 
 /* The angles of a gate. `values` may be NULL if it has no formulas. */

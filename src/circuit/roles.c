@@ -63,6 +63,27 @@ static bool is_unseen(const future *f, const ud_operation *operation, const uint
     return f->outcomes_only;
 }
 
+static bool can_wait(const future *f, const ud_operation *operation)
+{
+    return operation->kind == UD_OPERATION_MEASURE &&
+           !(f->qubits[ud_operation_qubits(f->circuit, operation)[0]] & ACTED_ON) &&
+           !ud_get_bit(f->busy, operation->measure.bit);
+}
+
+/* Whether a final measurement is followed by `bit = !bit`. */
+static bool is_inverted(const future *f, const ud_operation *operation)
+{
+    const ud_operation *next = operation + 1;
+    if (next->kind != UD_OPERATION_ASSIGN || !can_wait(f, operation)) return false;
+    const uint32_t bit = operation->measure.bit;
+    const ud_node *nodes = f->circuit->formulas.nodes, *value = &nodes[next->assign.value];
+    if (next->assign.first != bit || next->assign.count != 1 || value->kind != UD_NODE_NOT)
+        return false;
+    const ud_node *read = &nodes[value->left];
+    return read->kind == UD_NODE_BITS && read->first == bit && read->count == 1 &&
+           !ud_get_bit(f->unshown, bit);
+}
+
 static ud_role step_back(future *f, const ud_operation *operation, ud_role role)
 {
     const uint32_t *qubits = ud_operation_qubits(f->circuit, operation);
@@ -75,8 +96,7 @@ static ud_role step_back(future *f, const ud_operation *operation, ud_role role)
         f->qubits[qubits[1]] = first;
         return UD_ROLE_RENAMING;
     }
-    if (role == UD_ROLE_KEPT && operation->kind == UD_OPERATION_MEASURE &&
-        !(f->qubits[qubits[0]] & ACTED_ON) && !ud_get_bit(f->busy, operation->measure.bit)) {
+    if (role == UD_ROLE_KEPT && can_wait(f, operation)) {
         if (ud_get_bit(f->unshown, operation->measure.bit)) return UD_ROLE_DROPPED;
         ud_set_bit(f->unshown, operation->measure.bit, true);
         f->qubits[qubits[0]] |= MEASURED;
@@ -103,8 +123,13 @@ undula_status ud_roles_find(const undula_circuit *circuit, bool outcomes_only, u
             ud_set_bit(f.unshown, bits->first + k, true);
     }
     mark_guarded(circuit, *roles);
-    for (size_t i = count; i-- > 0;)
-        (*roles)[i] = (uint8_t)step_back(&f, &circuit->operations.items[i], (*roles)[i]);
+    for (size_t i = count; i-- > 0;) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        uint8_t *role = *roles + i;
+        bool inverts = i && *role == UD_ROLE_KEPT && role[-1] == UD_ROLE_KEPT &&
+                       is_inverted(&f, operation - 1);
+        *role = (uint8_t)(inverts ? UD_ROLE_INVERSION : step_back(&f, operation, *role));
+    }
     ud_free(room);
     return UNDULA_OK;
 }

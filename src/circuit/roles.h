@@ -9,7 +9,8 @@ typedef enum ud_role {
     UD_ROLE_GUARDED, /* kept, in a branch or a loop */
     UD_ROLE_DROPPED,
     UD_ROLE_RENAMING, /* a swap */
-    UD_ROLE_FINAL     /* a measurement that can wait for the end, and that keys show */
+    UD_ROLE_FINAL,    /* a measurement that can wait for the end, and that keys show */
+    UD_ROLE_INVERSION /* of the bit of such a measurement, straight after it */
 } ud_role;
 
 /* Gives a ud_role for each operation, for the caller to free. With `outcomes_only`, what befalls a

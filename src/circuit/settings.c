@@ -16,6 +16,9 @@ static const ud_option table[] = {
               .help = "With probabilities, list only this many of the likeliest outcomes."),
     UD_OPTION(ud_circuit_settings, memory, BOOL,
               .help = "Give each shot's outcome as well as the counts."),
+    UD_OPTION(ud_circuit_settings, collapse, BOOL,
+              .help = "With amplitudes, follow one shot through all its measurements and noise, "
+                      "and give the state that it leaves, and its outcome."),
     UD_OPTION(ud_circuit_settings, gradient, BOOL,
               .help = "With an observable, give the derivatives of its value by the inputs."),
     UD_OPTION(ud_circuit_settings, inputs, ARRAY,

@@ -16,7 +16,7 @@ typedef struct ud_circuit_settings {
     int method;
     bool probabilities;
     int64_t max_outcomes;
-    bool memory, gradient;
+    bool memory, collapse, gradient;
     undula_array inputs;
     const char *noise;
     double tolerance;

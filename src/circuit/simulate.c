@@ -81,11 +81,21 @@ static undula_status check_subjects(const ud_circuit_task *task)
     return UNDULA_OK;
 }
 
-static undula_status check_options(const ud_circuit_task *task)
+static undula_status check_options(const ud_circuit_task *task, const ud_job *job)
 {
     if (task->settings->memory && task->question != UD_ASK_COUNTS)
         return ud_fail_because(UNDULA_EINVAL, "memory",
                                "memory lists shots, so it goes with counts alone");
+    if (task->settings->collapse &&
+        (!ud_task_asks_amplitudes(task) || task->settings->probabilities))
+        return ud_fail_because(UNDULA_EINVAL, "collapse",
+                               "collapse gives the state that one shot leaves, so it goes with "
+                               "amplitudes alone");
+    if (task->settings->collapse && ud_options_given(job->options, "shots") &&
+        task->settings->shots != 1)
+        return ud_fail_because(UNDULA_EINVAL, "shots",
+                               "collapse follows one shot, not %lld; leave shots out",
+                               (long long)task->settings->shots);
     if (task->settings->gradient && task->question != UD_ASK_EXPECTATION)
         return ud_fail_because(UNDULA_EINVAL, "gradient",
                                "gradient is of an expectation value, so it needs an observable");
@@ -132,8 +142,9 @@ static ud_wiring_purpose purpose_of(ud_question question)
 
 static void choose_shots(ud_circuit_task *task, const ud_job *job)
 {
-    if (task->question == UD_ASK_COUNTS || task->method == UD_METHOD_TRAJECTORIES) {
-        task->shots = (uint64_t)task->settings->shots;
+    bool is_one = task->settings->collapse;
+    if (is_one || task->question == UD_ASK_COUNTS || task->method == UD_METHOD_TRAJECTORIES) {
+        task->shots = is_one ? 1 : (uint64_t)task->settings->shots;
         task->seed = ud_options_given(job->options, "seed") ? (uint64_t)task->settings->seed
                                                             : ud_random_fresh_seed();
     } else if (ud_options_given(job->options, "shots")) {
@@ -150,7 +161,7 @@ static undula_status answer(ud_job *job, request *r)
     task->settings = ud_options_values(job->options, &ud_circuit_options);
     if (task->question == UD_ASK_COUNTS && task->settings->probabilities)
         task->question = UD_ASK_PROBABILITIES;
-    UD_TRY(check_options(task));
+    UD_TRY(check_options(task, job));
     UD_TRY(check_subjects(task));
     UD_TRY(read_inputs(r));
     UD_TRY(ud_wiring_take(task->circuit, job, task->settings, purpose_of(task->question),

@@ -26,10 +26,15 @@ typedef struct ud_circuit_task {
     size_t bindings;      /* 1, but for expectation values */
     ud_wiring *wiring;
     ud_circuit_method method; /* never auto */
-    uint64_t shots, seed;     /* for counts, and for any question to trajectories; else 0 */
+    uint64_t shots, seed;     /* for counts, `collapse` and trajectories; else 0 */
     ud_precision_rule *precision; /* of the attempt in hand */
 
     undula_circuit_result *result; /* an attempt fills in its answer and `error_bound` */
 } ud_circuit_task;
+
+static inline bool ud_task_asks_amplitudes(const ud_circuit_task *task)
+{
+    return task->question == UD_ASK_STATEVECTOR || task->question == UD_ASK_AMPLITUDES;
+}
 
 #endif

@@ -15,6 +15,17 @@
 
 /* ---- Wires ---- */
 
+/* An inverted bit is one that is misread just when it would have been read right. */
+static undula_status invert_last_final(ud_wiring *wiring)
+{
+    undula_circuit *wired = wiring->circuit;
+    uint32_t *index = &wiring->finals.items[wiring->finals.count - 1].misreading;
+    const ud_misreading was = *index ? wired->misreadings.items[*index - 1] : (ud_misreading){{0}};
+    UD_TRY(UD_LIST_ADD(wired->misreadings, (&(ud_misreading){{1 - was.of[0], 1 - was.of[1]}}), 1));
+    *index = (uint32_t)wired->misreadings.count;
+    return UNDULA_OK;
+}
+
 /* A wire is named after the qubit that it starts on. Until they are placed, the wired circuit and
  * the final measurements name wires, `end` has the wire on each qubit, and `start` marks the used.
  */
@@ -22,7 +33,11 @@ static undula_status trace(ud_wiring *wiring, const ud_operation *operation, con
                            ud_role role)
 {
     int *wire = wiring->end;
+    if (wiring->collapses && (operation->kind == UD_OPERATION_MEASURE || role == UD_ROLE_INVERSION))
+        role = UD_ROLE_KEPT;
     if (role == UD_ROLE_DROPPED) return UNDULA_OK;
+    if (role == UD_ROLE_INVERSION)
+        return wiring->finals.count ? invert_last_final(wiring) : UNDULA_OK;
     if (role == UD_ROLE_RENAMING) {
         int first = wire[qubits[0]];
         wire[qubits[0]] = wire[qubits[1]];
@@ -138,10 +153,27 @@ ud_complex ud_wiring_initial(const ud_wiring *wiring, uint64_t index)
 
 /* ---- What is added first ---- */
 
-static bool measures(const undula_circuit *circuit)
+static bool is_shown(const undula_circuit *circuit, uint32_t bit)
 {
-    for (size_t i = circuit->operations.count; i-- > 0;)
-        if (circuit->operations.items[i].kind == UD_OPERATION_MEASURE) return true;
+    const ud_register *registers = circuit->registers.items;
+    size_t low = 0;
+    for (size_t high = circuit->registers.count; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        *(registers[middle].first <= bit ? &low : &high) = middle;
+    }
+    return !registers[low].is_hidden;
+}
+
+/* Whether it measures, or stores to a bit that keys show. */
+static bool has_outcomes(const undula_circuit *circuit)
+{
+    if (!undula_circuit_register(circuit, 0)) return false;
+    for (size_t i = circuit->operations.count; i-- > 0;) {
+        const ud_operation *operation = &circuit->operations.items[i];
+        if (operation->kind == UD_OPERATION_MEASURE) return true;
+        if (operation->kind == UD_OPERATION_ASSIGN && is_shown(circuit, operation->assign.first))
+            return true;
+    }
     return false;
 }
 
@@ -175,8 +207,7 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
             wiring->marked->operations.items[i].wants_double = wiring->policy[i];
         circuit = wiring->marked;
     }
-    wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES &&
-                           (!measures(circuit) || !undula_circuit_register(circuit, 0));
+    wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES && !has_outcomes(circuit);
     if (wiring->measures_all) {
         UD_TRY(measure_all(circuit, &wiring->measured));
         circuit = wiring->measured;
@@ -232,13 +263,16 @@ undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
     bool *policy = NULL;
     if (!status) status = ud_policy_read(circuit, &settings->in_double, &policy);
     ud_wiring *wiring = status ? NULL : exchange_kept(circuit, NULL);
-    if (serves(wiring, purpose, noise.data, policy)) {
+    if (serves(wiring, purpose, noise.data, policy) && wiring->collapses == settings->collapse) {
         wiring->was_kept = true;
     } else if (!status) {
         ud_wiring_destroy(wiring);
         wiring = ud_alloc(1, sizeof *wiring);
         if (wiring) {
-            *wiring = (ud_wiring){.purpose = purpose, .noise = noise.data, .policy = policy};
+            *wiring = (ud_wiring){.purpose = purpose,
+                                  .collapses = settings->collapse,
+                                  .noise = noise.data,
+                                  .policy = policy};
             policy = NULL;
             noise = (ud_text){0};
         }

@@ -43,6 +43,7 @@ typedef struct ud_wiring {
 
     /* What it was made for, and from. */
     ud_wiring_purpose purpose;
+    bool collapses; /* then no measurement counts as final */
     char *noise;
     bool *policy;
     undula_circuit *marked, *measured, *noisy;

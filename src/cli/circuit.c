@@ -59,6 +59,11 @@ static undula_status refuse_contradictions(const invocation *own)
                        flag_for_outcomes(own));
     if (own->settings->gradient && !given->observable)
         return ud_fail(UNDULA_EINVAL, "--gradient needs an --observable to take the gradient of");
+    if (own->settings->collapse && !own->call->output && !given->amplitudes)
+        return ud_fail(UNDULA_EINVAL, "--collapse gives a state; add --output or --amplitudes");
+    if (own->settings->collapse && (given->observable || flag_for_outcomes(own)))
+        return ud_fail(UNDULA_EINVAL, "--collapse follows one shot; ask for %s in another run",
+                       given->observable ? "--observable" : flag_for_outcomes(own));
     if (own->settings->memory && own->settings->probabilities)
         return ud_fail(UNDULA_EINVAL,
                        "--memory lists shots, and --probabilities takes none; leave one out");
@@ -158,7 +163,7 @@ static undula_status ask_for_state(invocation *own)
 {
     const undula_options *options = own->call->options;
     const cli_words *states = &own->answers.states;
-    bool is_mixed = !states->count &&
+    bool is_mixed = !states->count && !own->settings->collapse &&
                     (own->settings->noise || own->settings->method == UD_METHOD_DENSITY_MATRIX);
     if (states->count) {
         UD_TRY(undula_circuit_amplitudes(own->circuit, states->items, states->count, options,
@@ -214,6 +219,7 @@ static undula_status ask_for_outcomes_or_values(invocation *own)
 static undula_status ask(invocation *own)
 {
     bool wants_state = own->call->output || own->given->amplitudes;
+    if (own->settings->collapse) return ask_for_state(own);
     if (wants_state) UD_TRY(ask_for_state_first(own));
     bool wants_more = !wants_state || own->given->observable || flag_for_outcomes(own) ||
                       ud_options_given(own->call->options, "shots");

@@ -85,7 +85,8 @@ undula_status cli_circuit_print_text(const cli_circuit_answers *answers)
 {
     FILE *stream = cli_results(answers->call);
     if (answers->chosen) print_amplitudes(stream, answers);
-    if (answers->chosen && answers->chosen != answers->last) fputc('\n', stream);
+    if (answers->chosen && (answers->chosen != answers->last || answers->last->counts))
+        fputc('\n', stream);
     print_outcomes(stream, answers->last);
     if (answers->last->values.data) print_values(stream, answers);
     print_summary(stream, answers);

@@ -1,6 +1,7 @@
 """undula.Circuit, against matrices that are written out here."""
 
 import math
+import threading
 
 import numpy as np
 import pytest
@@ -280,3 +281,84 @@ def test_a_mistake_is_named_and_changes_nothing(mistake, words):
     assert circuit.operations == before
     circuit.measure(0, 0)
     assert undula.simulate(circuit, 3).counts == {"1": 3}
+
+
+@pytest.mark.parametrize("angle", [2 * math.pi, -10 * math.pi, 11 * math.pi, 7.0])
+@pytest.mark.parametrize("name", ["rx", "p", "crz", "rzx", "xy", "xx_minus_yy"])
+def test_a_root_is_the_same_whether_its_angle_is_a_number_or_an_input(name, angle):
+    circuits = stirred(3), stirred(3)
+    for circuit, first in zip(circuits, (angle, circuits[1].add_input("a")), strict=True):
+        with circuit.raised_to(0.3), circuit.controlled(2):
+            qubits, more = range(1 + (name not in ("rx", "p"))), [B] * name.startswith("xx")
+            circuit.gate(name, qubits, [first, *more])
+    truth = undula.statevector(circuits[0])
+    assert distance(undula.statevector(circuits[1], inputs=[angle]), truth) < 1e-12
+
+
+def test_a_root_with_an_input_at_a_full_turn_and_its_gradient():
+    circuit = stirred(1)
+    with circuit.raised_to(0.5):
+        circuit.rx(circuit.add_input("a"), 0)
+    assert_acts_as(circuit, 1j * np.eye(2), inputs=[2 * math.pi])
+    state = turn(0.5, "X") @ random_state(1)
+    run = undula.expectation(circuit, "Z", inputs=[1.0], gradient=True)
+    assert run.gradient == pytest.approx([0.5 * np.vdot(state, pauli("Y") @ state).real])
+
+
+@pytest.mark.parametrize(("qubits", "power"), [(1, 1), (2, 1), (2, 50), (6, 1)])
+@pytest.mark.parametrize("is_diagonal", [False, True])
+def test_the_error_bound_covers_what_is_nearly_unitary(qubits, power, is_diagonal):
+    exact = unitary_group.rvs(2**qubits, random_state=1)
+    if is_diagonal:
+        exact = np.diag(np.exp(1j * np.angle(exact[0])))
+    given = exact * (1 + 3e-7)
+    circuit = stirred(qubits)
+    with circuit.raised_to(power):
+        circuit.unitary(given.diagonal() if is_diagonal else given)
+    run = undula.simulate(circuit, amplitudes=True)
+    mean = undula.expectation(circuit, "Z0", method="density_matrix")
+    for matrix in exact, given:
+        truth = np.linalg.matrix_power(matrix, power) @ random_state(qubits)
+        assert distance(run.amplitudes, truth) <= run.error_bound < 1e-3
+        assert (
+            abs(mean.value - (abs(truth) ** 2).reshape(-1, 2).sum(0) @ [1, -1]) < mean.error_bound
+        )
+
+
+def test_a_power_too_long_to_write_out_is_refused():
+    circuit = Circuit(2)
+    with pytest.raises(undula.LimitError, match="in a loop"), circuit.raised_to(2**24):
+        circuit.h(0)
+        circuit.cx(0, 1)
+
+
+def test_stored_bits_are_outcomes():
+    circuit = Circuit(1, 2)
+    circuit.add_variable("v")
+    circuit.assign("v", 2)
+    with pytest.warns(undula.Notice, match="measures nothing"):
+        assert undula.simulate(circuit, 3).counts == {"0": 3}
+    circuit.assign("c", "v")
+    assert undula.simulate(circuit, 3).counts == {"10": 3}
+
+
+def test_a_circuit_cannot_change_while_it_runs(monkeypatch):
+    circuit, refusals = Circuit(1), []
+
+    def change():
+        for method in circuit.x, circuit.reset, lambda _: circuit.append(Circuit(1)):
+            try:
+                method(0)
+            except undula.InputError as error:
+                refusals.append(str(error))
+
+    def change_from_another_thread(_):
+        thread = threading.Thread(target=change)
+        thread.start()
+        thread.join()
+
+    monkeypatch.setattr("undula._options.notify", change_from_another_thread)
+    assert undula.simulate(circuit, 2).counts == {"0": 2}  # which gives a notice as it runs
+    assert ["while it runs" in message for message in refusals] == [True] * 3
+    circuit.x(0)
+    assert undula.statevector(circuit) == pytest.approx([0, 1])

@@ -32,12 +32,16 @@ static undula_status add_given_diagonal(undula_circuit *circuit, const undula_ar
 {
     ud_complex *entries;
     UD_TRY(add_diagonal(circuit, qubits, count, &entries));
+    double worst = 0;
     for (size_t i = 0; i < (size_t)1 << count; i++) {
         entries[i] = ud_array_element(array, i);
-        if (!(fabs(ud_norm(entries[i]) - 1) <= UD_UNITARY_SLACK))
+        const double miss = fabs(ud_norm(entries[i]) - 1);
+        worst = fmax(worst, miss);
+        if (!(miss <= UD_UNITARY_SLACK))
             return ud_fail(UNDULA_EINVAL, "entry %zu of the diagonal has modulus %s; it must be 1",
                            i, ud_real_label(cabs(entries[i])).text);
     }
+    circuit->operations.items[circuit->operations.count - 1].slack = ud_slack_of(worst, 1);
     return UNDULA_OK;
 }
 

@@ -1,4 +1,5 @@
 /* Inverses and powers of operations. */
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +9,8 @@
 #include "circuit/build/unitary.h"
 
 #define MOST_ENTRIES_MULTIPLIED 0x1p26
+/* Writing them out cannot be interrupted, and this many take under a second. */
+#define MOST_REPEATED (1 << 24)
 
 /* A rotation is exp(i a H) in each of its `angles`, a mask. With one such angle, H has no
  * eigenvalues but 0 and +-`rate`. */
@@ -32,17 +35,25 @@ static bool is_whole(double power)
     return power == floor(power);
 }
 
-/* The angle, less whole periods, at which rate * angle is in (-pi, pi]. */
+/* The angle, less whole periods, at which rate * angle is in (-pi, pi], as ud_principal_phase has
+ * it. */
 static undula_status wrap_formula(ud_formulas *list, double rate, ud_formula *angle)
 {
     ud_formula half, period, turns;
-    UD_TRY(ud_formula_real(list, 0.5, &half));
+    UD_TRY(ud_formula_real(list, 0.5 + UD_PHASE_FUZZ / (2 * UD_PI), &half));
     UD_TRY(ud_formula_real(list, 2 * UD_PI / rate, &period));
     UD_TRY(ud_formula_combine(list, UD_NODE_DIVIDE, *angle, period, &turns));
     UD_TRY(ud_formula_combine(list, UD_NODE_SUBTRACT, half, turns, &turns));
     UD_TRY(ud_formula_combine(list, UD_NODE_FLOOR, turns, UD_NO_FORMULA, &turns));
     UD_TRY(ud_formula_combine(list, UD_NODE_MULTIPLY, turns, period, &turns));
     return ud_formula_combine(list, UD_NODE_ADD, *angle, turns, angle);
+}
+
+static undula_status scale_formula(ud_formulas *list, double factor, ud_formula *formula)
+{
+    ud_formula number;
+    UD_TRY(ud_formula_real(list, factor, &number));
+    return ud_formula_combine(list, UD_NODE_MULTIPLY, number, *formula, formula);
 }
 
 static undula_status scale_angle(undula_circuit *circuit, bool is_formula, double rate,
@@ -55,11 +66,52 @@ static undula_status scale_angle(undula_circuit *circuit, bool is_formula, doubl
         return isfinite(angle->value) ? UNDULA_OK
                                       : ud_fail(UNDULA_EINVAL, "the power makes an angle infinite");
     }
-    ud_formula factor;
     if (!is_whole(power)) UD_TRY(wrap_formula(&circuit->formulas, rate, &angle->formula));
-    UD_TRY(ud_formula_real(&circuit->formulas, power, &factor));
-    return ud_formula_combine(&circuit->formulas, UD_NODE_MULTIPLY, factor, angle->formula,
-                              &angle->formula);
+    return scale_formula(&circuit->formulas, power, &angle->formula);
+}
+
+/* Adds a phase under all the controls of a rotation, on the states that it turns. */
+static undula_status add_phase_on_turned(undula_circuit *circuit, ud_operation operation,
+                                         ud_formula phase)
+{
+    const ud_gate *gate = &ud_gates[operation.gate.index];
+    const ud_gate *parts[2] = {NULL, NULL};
+    if (gate->action == UD_ACTION_XX_PLUS_YY || gate->action == UD_ACTION_XY) {
+        parts[0] = ud_gate_of(UD_ACTION_PHASE_01, 0);
+        parts[1] = ud_gate_of(UD_ACTION_PHASE_10, 0);
+    } else if (gate->action == UD_ACTION_XX_MINUS_YY) {
+        parts[0] = ud_gate_of(UD_ACTION_PHASE_00, 0);
+        parts[1] = ud_gate_of(UD_ACTION_PHASE, 1);
+    } else {
+        const uint32_t controls = operation.qubit_count -= (uint32_t)gate->targets;
+        operation.controls = controls ? controls - 1 : 0;
+        parts[0] = ud_gate_of(controls ? UD_ACTION_PHASE : UD_ACTION_GLOBAL_PHASE, 0);
+    }
+    operation.is_noiseless = true;
+    operation.gate.angles = circuit->angles.count;
+    UD_TRY(UD_LIST_ADD(circuit->angles, &(ud_angle){.formula = phase}, 1));
+    for (int i = 0; i < 2 && parts[i]; i++) {
+        operation.gate.index = (uint32_t)(parts[i] - ud_gates);
+        UD_TRY(ud_rewrite_add(circuit, operation));
+    }
+    return UNDULA_OK;
+}
+
+/* At a full turn both eigenvalues of a rotation are -1, and its root is a phase instead. So there
+ * `scaled`, the root's angle, loses that turn. */
+static undula_status mend_full_turn(undula_circuit *circuit, ud_operation operation, double power,
+                                    ud_formula angle, ud_formula *scaled)
+{
+    ud_formulas *list = &circuit->formulas;
+    ud_formula edge, is_full;
+    UD_TRY(wrap_formula(list, 0.5, &angle));
+    UD_TRY(ud_formula_real(list, 2 * (UD_PI - UD_PHASE_FUZZ), &edge));
+    UD_TRY(ud_formula_combine(list, UD_NODE_LESS, edge, angle, &is_full));
+    ud_formula turn = is_full, phase = is_full;
+    UD_TRY(scale_formula(list, 2 * UD_PI * power, &turn));
+    UD_TRY(scale_formula(list, UD_PI * power, &phase));
+    UD_TRY(ud_formula_combine(list, UD_NODE_SUBTRACT, *scaled, turn, scaled));
+    return add_phase_on_turned(circuit, operation, phase);
 }
 
 static bool can_scale(const undula_circuit *circuit, const ud_operation *operation, double power)
@@ -80,8 +132,11 @@ static undula_status add_scaled(undula_circuit *circuit, ud_operation operation,
     ud_angle angles[UD_GATE_MAX_ANGLES];
     for (int i = 0; i < gate->parameters; i++) {
         angles[i] = circuit->angles.items[operation.gate.angles + (size_t)i];
-        if (r.angles >> i & 1)
-            UD_TRY(scale_angle(circuit, operation.has_formulas, r.rate, power, &angles[i]));
+        if (!(r.angles >> i & 1)) continue;
+        const ud_angle given = angles[i];
+        UD_TRY(scale_angle(circuit, operation.has_formulas, r.rate, power, &angles[i]));
+        if (operation.has_formulas && !is_whole(power) && r.rate != 1)
+            UD_TRY(mend_full_turn(circuit, operation, power, given.formula, &angles[i].formula));
     }
     operation.gate.angles = circuit->angles.count;
     UD_TRY(UD_LIST_ADD(circuit->angles, angles, (size_t)gate->parameters));
@@ -102,6 +157,7 @@ static undula_status add_with_entries(undula_circuit *circuit, ud_operation oper
             power == -1 ? conj(entry) : cexp(I * (power * ud_principal_phase(entry)));
     }
     operation.entries = at;
+    if (fabs(power) > 1) operation.slack = fabs(power) * (operation.slack + 4 * DBL_EPSILON);
     return ud_rewrite_add(circuit, operation);
 }
 
@@ -165,6 +221,11 @@ static undula_status write_repeats(undula_circuit *circuit, ud_stretch old, doub
     if (order > 0) power = fmod(power, order);
     if (power == 0) return UNDULA_OK;
     UD_TRY(ud_rewrite_allow(circuit, fabs(power) * (double)length, 0));
+    if (fabs(power) > 1 && fabs(power) * (double)length > MOST_REPEATED)
+        return ud_fail(UNDULA_ELIMIT,
+                       "a power would make %.4g operations, and the limit is %d; repeat them in a "
+                       "loop, or raise them as one matrix",
+                       fabs(power) * (double)length, MOST_REPEATED);
     const size_t first = circuit->operations.count;
     UD_TRY(power < 0 ? write_inverse(circuit, old) : ud_rewrite_copy(circuit, old));
     const size_t more = ((size_t)fabs(power) - 1) * length;
@@ -232,10 +293,13 @@ static undula_status write_as_matrix(undula_circuit *circuit, ud_stretch old, do
 
     ud_operation *items = circuit->operations.items, *added = &items[circuit->operations.count - 1];
     added->is_noiseless = true;
+    double slack = 0;
     for (size_t i = old.first; i < old.end; i++) {
+        slack += ud_operation_slack(&items[i]) + DBL_EPSILON * (double)rows;
         added->is_noiseless &= items[i].is_noiseless;
         added->wants_double |= items[i].wants_double;
     }
+    if (count) added->slack += fmax(fabs(power), 1) * slack;
     if (controls) {
         added->controls = controls;
         added->qubit_count += controls;

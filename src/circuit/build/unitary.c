@@ -1,5 +1,6 @@
 #include "circuit/build/unitary.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -9,8 +10,9 @@
 #define PROBES 3
 #define STEPS_FOR_AN_EIGENVALUE 100
 
-/* The largest entry of (U^dagger U - 1) v. `work` has two vectors, of which v is the first. */
-static double miss_on(const ud_complex *matrix, size_t rows, ud_complex *work)
+/* Gives the largest entry of (U^dagger U - 1) v, and adds its squared norm to `squares`. `work` has
+ * two vectors, of which v is the first. */
+static double miss_on(const ud_complex *matrix, size_t rows, ud_complex *work, double *squares)
 {
     ud_complex *back = work + rows;
     for (size_t i = 0; i < rows; i++) back[i] = -work[i];
@@ -23,25 +25,33 @@ static double miss_on(const ud_complex *matrix, size_t rows, ud_complex *work)
     double worst = 0;
     for (size_t i = 0; i < rows; i++) {
         const double miss = ud_norm(back[i]);
+        *squares += miss;
         worst = isnan(miss) ? INFINITY : fmax(worst, miss);
     }
     return sqrt(worst);
 }
 
-/* A small matrix is tried on every basis state, and a large one on a few scrambled states. */
-static undula_status check_unitary(const ud_complex *matrix, size_t qubits)
+double ud_slack_of(double miss, size_t rows)
+{
+    return miss > 4 * DBL_EPSILON * (double)rows ? 2 * miss : 0;
+}
+
+/* A small matrix is tried on every basis state, and a large one on a few scrambled states, each of
+ * which gives about the Frobenius norm. */
+static undula_status check_unitary(const ud_complex *matrix, size_t qubits, double *slack)
 {
     const size_t rows = (size_t)1 << qubits;
     const bool whole = qubits <= WIDEST_CHECKED_WHOLE;
     ud_complex *work = ud_alloc(2 * rows, sizeof *work);
     if (!work) return UNDULA_ENOMEM;
-    double worst = 0;
+    double worst = 0, squares = 0;
     for (size_t probe = 0; probe < (whole ? rows : PROBES); probe++) {
         for (size_t i = 0; i < rows; i++)
             work[i] = whole ? i == probe : cexp(I * (double)(i * i * (probe + 1)));
-        worst = fmax(worst, miss_on(matrix, rows, work));
+        worst = fmax(worst, miss_on(matrix, rows, work, &squares));
     }
     ud_free(work);
+    *slack = ud_slack_of(sqrt(squares), rows);
     if (worst <= UD_UNITARY_SLACK) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL,
                    "the matrix is not unitary: times its adjoint it is %.2g from the identity, and "
@@ -55,14 +65,16 @@ undula_status ud_circuit_add_matrix(undula_circuit *circuit, const ud_complex *m
     if (count > UD_MATRIX_MAX_QUBITS)
         return ud_fail(UNDULA_ELIMIT, "a matrix acts on %zu qubits; the limit is %d", count,
                        UD_MATRIX_MAX_QUBITS);
-    UD_TRY(check_unitary(matrix, count));
+    double slack;
+    UD_TRY(check_unitary(matrix, count, &slack));
     if (!count) {
         const double phase = carg(matrix[0]);
         return ud_circuit_add_gate(circuit, ud_gate_of(UD_ACTION_GLOBAL_PHASE, 0), qubits, &phase);
     }
     const ud_operation operation = {.kind = UD_OPERATION_MATRIX,
                                     .qubit_count = (uint32_t)count,
-                                    .entries = circuit->entries.count};
+                                    .entries = circuit->entries.count,
+                                    .slack = slack};
     UD_TRY(UD_LIST_ADD(circuit->entries, matrix, (size_t)1 << 2 * count));
     return ud_circuit_add(circuit, operation, qubits);
 }
@@ -70,7 +82,7 @@ undula_status ud_circuit_add_matrix(undula_circuit *circuit, const ud_complex *m
 double ud_principal_phase(ud_complex value)
 {
     const double phase = carg(value);
-    return phase < -UD_PI + 1e-13 ? phase + 2 * UD_PI : phase;
+    return phase < -UD_PI + UD_PHASE_FUZZ ? phase + 2 * UD_PI : phase;
 }
 
 /* The matrix is Q T Q^dagger all along. The QR algorithm makes T triangular, and so, as it is

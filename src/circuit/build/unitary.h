@@ -10,8 +10,12 @@
  */
 #define UD_UNITARY_SLACK 1e-6
 #define UD_PI 3.14159265358979323846
+#define UD_PHASE_FUZZ 1e-13
 
-/* The phase in (-pi, pi]. Within rounding of -pi it is pi. */
+/* An operation's slack, from the norm of U^dagger U - 1. Mere rounding is counted elsewhere. */
+double ud_slack_of(double miss, size_t rows);
+
+/* The phase in (-pi, pi]. Within UD_PHASE_FUZZ of -pi it is pi. */
 double ud_principal_phase(ud_complex value);
 undula_status ud_unitary_power(ud_complex *matrix, size_t rows, double power);
 

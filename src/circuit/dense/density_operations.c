@@ -237,7 +237,7 @@ static undula_status add_unitary(ud_density *d, const ud_operation *operation,
 undula_status ud_density_add(ud_density *d, const ud_operation *operation, const ud_values *values)
 {
     if (!operation->qubit_count) return UNDULA_OK;
-    d->composer.error += BUILDING_ERROR;
+    d->composer.error += BUILDING_ERROR + 2 * ud_operation_slack(operation);
     if (ud_operation_is_unitary(operation))
         UD_TRY(add_unitary(d, operation, values));
     else if (operation->qubit_count <= 2)

@@ -221,6 +221,7 @@ undula_status ud_queue_operation(ud_queue *queue, const ud_operation *operation,
     const undula_circuit *circuit = queue->setup->task->wiring->circuit;
     if (operation->kind == UD_OPERATION_GATE)
         return add_gate(queue, circuit, operation, values, placing);
+    queue->state.progress.rounding.bias += ud_operation_slack(operation);
 
     const uint32_t *qubits = ud_operation_qubits(circuit, operation);
     ud_sweep_site site = {.controls = controls_of(operation, qubits, placing),

@@ -66,7 +66,9 @@ static void gather_qubits(const ud_walker *w, ud_event *event)
     bool is_mixed = course->kind->is_mixed;
     int disturbed[LOOK_AHEAD], disturbed_count = 0;
     size_t end = UD_MIN(w->branch->at + LOOK_AHEAD, circuit->operations.count);
-    for (size_t at = w->branch->at; at < end && event->count < UD_MAX_OBSERVED; at++) {
+    /* A lone shot never looks ahead, so that it has the same luck in any circuit that starts alike. */
+    int most = course->task->settings->collapse ? 1 : UD_MAX_OBSERVED;
+    for (size_t at = w->branch->at; at < end && event->count < most; at++) {
         const ud_operation *operation = &circuit->operations.items[at];
         const uint32_t *qubits = ud_operation_qubits(circuit, operation);
         if (ud_operation_is_unitary(operation) || operation->kind == UD_OPERATION_JUMP) return;

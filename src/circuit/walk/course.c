@@ -72,8 +72,7 @@ undula_status ud_course_open(ud_course *course, const ud_walk *walk)
     const ud_circuit_task *task = walk->setup.task;
     const undula_circuit *circuit = task->wiring->circuit;
     bool draws_channels = task->wiring->has_channels && !walk->kind->is_mixed;
-    bool is_exact =
-        !task->shots || task->question == UD_ASK_STATEVECTOR || task->question == UD_ASK_AMPLITUDES;
+    bool is_exact = !task->shots;
     size_t bit_words = UD_MAX(ud_bit_words(circuit->clbits), 1);
     size_t qubit_words = ud_bit_words(circuit->qubits);
     *course = (ud_course){

@@ -154,11 +154,28 @@ static undula_status read_density(ud_harvest *harvest, const ud_course *course, 
     return UNDULA_OK;
 }
 
+/* A channel that was drawn without a look at the state may have left its norm off 1. */
+static undula_status read_lone_shot(ud_harvest *harvest, const ud_course *course, ud_branch *branch,
+                                    ud_carrier *carrier)
+{
+    if (course->task->wiring->has_channels) {
+        double square;
+        UD_TRY(carrier->kind->marginal(carrier, NULL, 0, &square));
+        UD_TRY(ud_check_total(square));
+        UD_TRY(carrier->kind->act(
+            carrier, &(ud_operator){.is_general = true, .matrix = {1 / sqrt(square)}}));
+    }
+    UD_TRY(carrier->kind->hand_over(carrier));
+    return enter(&harvest->outcomes, course, branch,
+                 &(ud_tally){&(ud_outcome){.amount = 1}, .count = 1});
+}
+
 static undula_status read_state(ud_harvest *harvest, const ud_course *course, ud_branch *branch,
                                 ud_carrier *carrier)
 {
     ud_question question = course->task->question;
     if (ud_course_gives_outcomes(course)) return read_outcomes(harvest, course, branch, carrier);
+    if (course->task->settings->collapse) return read_lone_shot(harvest, course, branch, carrier);
     if (question == UD_ASK_EXPECTATION)
         return read_values(harvest, course, branch->weight, carrier);
     if (question == UD_ASK_DENSITY_MATRIX && (course->branches || !carrier->kind->is_mixed))

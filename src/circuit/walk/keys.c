@@ -75,7 +75,7 @@ static undula_status write_outcomes(const ud_course *course, const ud_ledger *le
     size_t stride = key_bytes(course->circuit), count = ledger->count;
     UD_TRY(ud_job_reserve(course->job, (double)count * (double)(stride + sizeof(double)), 0,
                           "the list of outcomes", "ask for fewer shots or outcomes"));
-    bool is_sampled = course->task->question == UD_ASK_COUNTS;
+    bool is_sampled = course->task->question != UD_ASK_PROBABILITIES;
     char *keys = ud_alloc(count, stride);
     int64_t *counts = is_sampled ? ud_alloc(count, sizeof *counts) : NULL;
     double *probabilities = is_sampled ? NULL : ud_alloc(count, sizeof *probabilities);
@@ -121,7 +121,7 @@ undula_status ud_keys_write(const ud_course *course, ud_harvest *harvest)
 {
     const ud_circuit_task *task = course->task;
     ud_ledger *ledger = &harvest->outcomes;
-    bool is_sampled = task->question == UD_ASK_COUNTS;
+    bool is_sampled = task->question != UD_ASK_PROBABILITIES;
     UD_TRY(ud_ledger_settle(ledger, course->job));
     if (course->circuit->misreadings.count) UD_TRY(ud_misread(course, ledger));
     size_t found = ledger->count + harvest->unlisted;

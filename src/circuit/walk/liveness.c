@@ -173,10 +173,11 @@ undula_status ud_liveness_find(ud_course *course)
     course->shown = ud_alloc_zeroed(2 * course->bit_words, sizeof *course->shown);
     if (!course->shown) return UNDULA_ENOMEM;
     course->reported = course->shown + course->bit_words;
-    if (ud_course_gives_outcomes(course)) find_reported(course);
+    bool is_lone = course->task->settings->collapse;
+    if (ud_course_gives_outcomes(course) || is_lone) find_reported(course);
     if (!course->task->wiring->is_dynamic) return UNDULA_OK;
     UD_TRY(find_needed(course));
-    if (course->circuit->misreadings.count) UD_TRY(find_late(course));
+    if (course->circuit->misreadings.count && !is_lone) UD_TRY(find_late(course));
     if (course->is_exact || course->kind->is_mixed) UD_TRY(find_live(course));
     return course->is_exact && course->kind->merge ? find_whether_they_meet(course) : UNDULA_OK;
 }

@@ -115,6 +115,7 @@ undula_status ud_walk_state(const ud_walk *walk, double *error)
     ud_harvest harvest = {0};
     undula_status status = ud_course_open(&course, walk);
     if (!status) status = reap(&course, &harvest, error);
+    if (!status && course.task->settings->collapse) status = ud_keys_write(&course, &harvest);
     if (!status && harvest.density) status = hand_over_density(&course, &harvest);
     ud_harvest_free(&harvest);
     ud_course_close(&course);

@@ -20,7 +20,7 @@ undula_status ud_walk_outcomes(const ud_walk *walk, double *error);
 undula_status ud_walk_expectation(const ud_walk *walk, const ud_pauli_sums *sums, double *values,
                                   double *standard_errors, double *error);
 /* Fills in the result's density matrix, as the sum over branches, or its amplitudes, for which
- * there must be just one branch. */
+ * there must be just one branch, or one shot, whose key it gives too. */
 undula_status ud_walk_state(const ud_walk *walk, double *error);
 
 #endif

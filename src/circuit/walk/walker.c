@@ -153,7 +153,8 @@ static undula_status count_branches(ud_course *course, size_t more)
     if (question == UD_ASK_STATEVECTOR || question == UD_ASK_AMPLITUDES)
         return ud_fail(UNDULA_EINVAL,
                        "the circuit's measurements, resets or noise leave one of several states by "
-                       "chance, so it has no amplitudes; ask for its density matrix instead");
+                       "chance, so it has no amplitudes; ask for its density matrix, or set "
+                       "collapse for the state of one shot");
     uint64_t branches = atomic_fetch_add(&course->branches, more) + more;
     if (branches <= course->most_branches || !course->is_exact) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT,
@@ -212,7 +213,7 @@ static undula_status measure_or_reset(ud_walker *w, const ud_operation *operatio
                      : UNDULA_OK;
     }
     uint32_t bit = operation->measure.bit, misreading = operation->measure.misreading;
-    bool is_late = misreading && course->late[bit] == misreading;
+    bool is_late = misreading && course->late && course->late[bit] == misreading;
     write_bit(w, bit, value, is_late);
     if (misreading && !is_late && !ud_is_dead(course, w->branch->at))
         return decide(w, UD_EVENT_MISREADING, has_ended);
