@@ -67,6 +67,9 @@ class _Converter:
         self.circuit = Circuit(len(qubits))
         self._numbers = {qubit: number for number, qubit in enumerate(qubits)}
         self._taken = set(cirq.parameter_names(source))
+        for operation in source.all_operations():
+            if isinstance(operation.gate, cirq.PhasedFSimGate):  # which does not name its own
+                self._taken.update(cirq.parameter_names(cirq.decompose_once(operation)))
         for name in sorted(self._taken):
             self.circuit.add_input(name)
         self._clbits = 0
@@ -146,9 +149,9 @@ class _Converter:
         bits = range(self._clbits, self._clbits + len(qubits))
         self._clbits += len(qubits)
         records.append((quoted(name), len(qubits)))
-        self.circuit.measure(qubits, bits)
-        for place, inverts in enumerate(gate.invert_mask):
-            if inverts:
+        for place, inverts in enumerate(gate.full_invert_mask()):
+            self.circuit.measure(qubits[place], bits[place])
+            if inverts:  # straight after it, so that the measurement can still be a final one
                 self.circuit.assign(f"{quoted(name)}[{place}]", f"!{quoted(name)}[{place}]")
 
     def _record(self, key: object, index: int = -1) -> tuple[str, int]:

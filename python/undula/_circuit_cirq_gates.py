@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import cmath
 from collections.abc import Callable
-from math import pi
+from math import isclose, pi
 from typing import Any
 
 import cirq
+import sympy
 
 Part = tuple[str, list[int], list[Any]]
 """The names of library gates, all their qubits, and all their angles."""
@@ -90,6 +92,10 @@ def library_gates(gate: Any, qubits: list[int]) -> list[Part] | None:
         return [*turned, ("p", qubits, [pi * gate.z_exponent])]
     if isinstance(gate, cirq.FSimGate):
         return [("xy cp", qubits * 2, [-2 * gate.theta, -gate.phi])]
+    if isinstance(gate, cirq.GlobalPhaseGate) and isinstance(gate.coefficient, sympy.Pow):
+        base, exponent = gate.coefficient.args
+        if base.is_number and isclose(abs(complex(base)), 1, rel_tol=1e-15):
+            return _phase(cmath.phase(complex(base)) * exponent)
     if isinstance(gate, cirq.CSwapGate):
         return [("cswap", qubits, [])]
     if isinstance(gate, cirq.IdentityGate):

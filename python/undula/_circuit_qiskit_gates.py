@@ -97,6 +97,9 @@ def _add_action(to: Converter, operation: Any, qubits: list[int], clbits: list[i
         _add_annotated(to, operation, qubits)
     elif isinstance(operation, library.PauliEvolutionGate):
         _add_evolution(to, operation, qubits)
+    elif isinstance(operation, library.PauliGate):
+        with circuit.noiseless():  # Aer runs it whole
+            to.add_circuit(operation.definition, qubits)
     elif isinstance(operation, library.PermutationGate):
         _add_permutation(to, operation.pattern, qubits)
     elif operation.name == "state_preparation" and to.fresh >= {*qubits} and _has_state(operation):
@@ -165,8 +168,9 @@ def _add_evolution(to: Converter, gate: Any, qubits: list[int]) -> None:
         to.notify(
             "a PauliEvolutionGate whose terms do not commute is exact only with a bound time and"
             f" on up to {_WIDEST_COMPUTED_MATRIX} qubits; this one runs as Qiskit's product"
-            " formula, whose error is not in error_bound"
+            " formula, so error_bound is infinite"
         )
+        to.circuit._is_approximate = True
         to.add_circuit(gate.definition, qubits)
 
 

@@ -206,22 +206,46 @@ def _in_hexadecimal(result: Any) -> dict[str, Any]:
     return data
 
 
+def _outcomes(
+    run: Run, experiment: Experiment, inputs: Any, seed: int, is_one_saved: bool
+) -> tuple[dict[str, Any], list[Any]]:
+    """As in Aer, the shot whose state was saved is the last."""
+    shots, memory = run.options["shots"] - is_one_saved, bool(run.options["memory"])
+    data: dict[str, Any] = {"counts": {}, "memory": []} if memory else {"counts": {}}
+    runs = []
+    if shots:
+        own_seed = run.next_seed() if is_one_saved else seed
+        runs.append(run.sample(experiment, inputs, own_seed, shots=shots, memory=memory))
+        data = _in_hexadecimal(runs[0])
+    if is_one_saved:
+        lone = undula.simulate(
+            experiment.circuit,
+            amplitudes=[],
+            collapse=True,
+            **run.keywords | {"inputs": inputs, "seed": seed, "method": None},
+        )
+        runs.append(lone)
+        (key,) = _in_hexadecimal(lone)["counts"]
+        data["counts"][key] = data["counts"].get(key, 0) + 1
+        data.get("memory", []).append(key)
+    return data, runs
+
+
 def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
-    experiment, shots = run.load(circuit), run.options["shots"]
+    experiment, shots, seed = run.load(circuit), run.options["shots"], run.next_seed()
     data: dict[str, Any] = {}
     runs: list[Any] = []
-    if experiment.has_outcomes:
-        runs.append(run.sample(experiment, inputs, shots, run.options["memory"]))
-        data |= _in_hexadecimal(runs[0])
+    is_one_saved = False
     if experiment.saves:
         by_name = dict(zip(experiment.inputs, inputs, strict=True))
-        keywords = run.keywords_for_averages()
-        if runs:  # what is noticed of a part of the circuit may not hold of the whole
+        keywords = run.keywords_for_averages(seed)
+        if experiment.has_outcomes:  # what is noticed of a part may not hold of the whole
             keywords["quiet"] = True
-        threshold = run.options["zero_threshold"]
-        saved, more = _qiskit_saves.answer(experiment.saves, by_name, keywords, threshold)
-        data |= saved
-        runs += more
+        saves = experiment.saves
+        data, runs, is_one_saved = _qiskit_saves.answer(saves, by_name, keywords, run.options)
+    if experiment.has_outcomes:
+        outcomes, sampled = _outcomes(run, experiment, inputs, seed, is_one_saved)
+        data, runs = outcomes | data, sampled + runs
     about = metadata(runs)
     return ExperimentResult(
         shots=shots,
@@ -229,7 +253,7 @@ def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
         data=ExperimentResultData(**data),
         status="DONE",
         header=_header(circuit),
-        seed_simulator=runs[0].seed if runs else None,
+        seed_simulator=seed,
         time_taken=about.get("time_taken", 0.0),
         metadata=about,
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import operator
+import secrets
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 from typing import Any
@@ -13,6 +14,7 @@ import numpy as np
 from undula import errors
 from undula._core import lib, text
 from undula._options import Options
+from undula.circuit import expectation
 
 # Undula's name for each, where the value carries over.
 _RENAMED = {
@@ -22,6 +24,7 @@ _RENAMED = {
     "quiet": "quiet",
 }
 _METHODS = {"automatic": "auto", "matrix_product_state": "mps"}
+_BY_ANOTHER_METHOD = {"unitary": "auto"}
 
 # They steer Aer's own algorithms, or its host's, and change no answer.
 _TUNING = """
@@ -86,7 +89,7 @@ def updated(options: Mapping[str, Any], fields: Mapping[str, Any]) -> dict[str, 
 def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
     """Those that every question takes, but for the noise."""
     found = {own: options[name] for name, own in _RENAMED.items()}
-    found["method"] = _METHODS.get(options["method"], options["method"])
+    found["method"] = (_METHODS | _BY_ANOTHER_METHOD).get(options["method"], options["method"])
     found["backend"] = options["device"]
     found["threads"] = options["max_parallel_threads"] or None
     if (options["max_memory_mb"] or 0) > 0:
@@ -95,12 +98,20 @@ def keywords(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def ask(question: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
-    """What Aer calls the method statevector takes noise too, by trajectories."""
+    """What Aer calls the method statevector takes noise too, by trajectories. So does its
+    automatic, where a density matrix is too large."""
     try:
         return question(*arguments, **keywords)
     except errors.UnknownMethodError:
         if keywords.get("method") != "statevector":
             raise
+    except errors.LimitError:
+        is_noisy_mean = question is expectation and "noise" in keywords
+        if not is_noisy_mean or keywords.get("method") != "auto":
+            raise
+        Options(lib.undula_circuit_options_create, {"quiet": keywords.get("quiet")}).notify(
+            "the exact value with noise is out of reach, so this is a mean over trajectories"
+        )
     return question(*arguments, **keywords | {"method": "trajectories"})
 
 
@@ -108,15 +119,15 @@ def check(options: Mapping[str, Any]) -> None:
     Options(lib.undula_circuit_options_create, {**keywords(options), "shots": options["shots"]})
 
 
-def seeds(seed: Any) -> Iterator[int | None]:
+def seeds(seed: Any) -> Iterator[int]:
     """One for each experiment of a job, starting with the job's own."""
     if isinstance(seed, np.random.Generator):
         seed = seed.integers(_SEEDS)
     try:
-        first = None if seed is None else operator.index(seed)
+        first = secrets.randbits(63) if seed is None else operator.index(seed)
     except TypeError:
         raise errors.InputTypeError(f"the seed is {seed!r}; give a whole number") from None
-    return (None if first is None else (first + i * _SEED_STRIDE) % _SEEDS for i in count())
+    return ((first + i * _SEED_STRIDE) % _SEEDS for i in count())
 
 
 def methods() -> tuple[str, ...]:
@@ -124,4 +135,4 @@ def methods() -> tuple[str, ...]:
     infos = (lib.undula_options_describe(options.handle, index) for index in count())
     choices = next(text(info.range) for info in infos if text(info.name) == "method")
     aers_names = {own: name for name, own in _METHODS.items()}
-    return tuple(aers_names.get(name, name) for name in choices.split("|"))
+    return (*(aers_names.get(name, name) for name in choices.split("|")), *_BY_ANOTHER_METHOD)

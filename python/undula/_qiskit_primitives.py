@@ -135,7 +135,7 @@ def _sample(run: Run, pub: Any) -> Any:
     }
     runs: list[Any] = []
     for row, inputs in enumerate(_rows(pub, experiment) if experiment.has_outcomes else ()):
-        result = run.sample(experiment, inputs, pub.shots, memory=True)
+        result = run.sample(experiment, inputs, run.next_seed(), shots=pub.shots, memory=True)
         outcomes, result._outcomes = result._outcomes, None
         runs.append(result)
         letters = outcomes.letters()
@@ -205,7 +205,7 @@ def _estimate(run: Run, pub: Any) -> Any:
     inputs, observables = _rows(pub, experiment), pub.observables.sparse_observables_array().ravel()
     values, deviations, runs = np.empty(pub.size), np.empty(pub.size), []
     for rows, asked, places in _blocks(pub):
-        keywords = run.keywords_for_averages() | {"inputs": inputs[rows]}
+        keywords = run.keywords_for_averages(run.next_seed()) | {"inputs": inputs[rows]}
         runs.append(ask(undula.expectation, experiment.circuit, observables[asked], **keywords))
         values[places], deviations[places] = runs[-1].value, runs[-1].standard_error
     if pub.precision:

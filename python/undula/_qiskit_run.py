@@ -90,18 +90,16 @@ class Run:
             self._experiments[id(circuit)] = _convert(circuit, self.options["quiet"])
         return self._experiments[id(circuit)]
 
-    def next_seed(self) -> int | None:
+    def next_seed(self) -> int:
         return next(self._seeds)
 
-    def sample(self, experiment: Experiment, inputs: Any, shots: int, memory: bool) -> Any:
-        more = {"inputs": inputs, "seed": self.next_seed(), "memory": bool(memory)}
-        return _qiskit_options.ask(
-            undula.simulate, experiment.circuit, shots, **self.keywords, **more
-        )
+    def sample(self, experiment: Experiment, inputs: Any, seed: int, **more: Any) -> Any:
+        more |= self.keywords | {"inputs": inputs, "seed": seed}
+        return _qiskit_options.ask(undula.simulate, experiment.circuit, **more)
 
-    def keywords_for_averages(self) -> dict[str, Any]:
+    def keywords_for_averages(self, seed: int) -> dict[str, Any]:
         """Only trajectories have a use for shots."""
-        keywords = self.keywords | {"seed": self.next_seed()}
+        keywords = self.keywords | {"seed": seed}
         may_sample = "noise" in keywords or keywords["method"] != "auto"
         if may_sample and self.options["shots"] != _qiskit_options.DEFAULTS["shots"]:
             keywords["shots"] = self.options["shots"]

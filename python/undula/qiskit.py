@@ -9,7 +9,10 @@ from importlib.util import find_spec
 if find_spec("qiskit") is None:
     raise ImportError('undula.qiskit needs Qiskit: pip install "undula[qiskit]"')
 
+from undula import _qiskit_saves
 from undula._qiskit_backend import UndulaSimulator
 from undula._qiskit_primitives import EstimatorV2, SamplerV2
 
 __all__ = ["EstimatorV2", "SamplerV2", "UndulaSimulator"]
+
+_qiskit_saves.lend_methods()

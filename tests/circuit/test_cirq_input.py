@@ -116,3 +116,33 @@ def test_keys_and_classical_controls():
 def test_what_is_not_taken_is_named(operation, words):
     with pytest.raises(undula.InputError, match=words):
         undula.Circuit.load(cirq.Circuit(operation))
+
+
+def test_an_inverted_measurement_is_still_a_final_one():
+    circuit = cirq.Circuit(
+        cirq.H(Q[0]), cirq.X(Q[1]), cirq.measure(*Q[:3], key="m", invert_mask=(False, True, True))
+    )
+    run = undula.simulate(circuit, probabilities=True, amplitudes=True)
+    assert run.probabilities == pytest.approx({"100": 0.5, "101": 0.5})
+    assert abs(run.amplitudes[2:4]) ** 2 == pytest.approx([0.5, 0.5])
+    assert "branches" not in run.explain()
+    assert set(undula.simulate(circuit, collapse=True).counts) < {"100", "101"}
+    noise = undula.NoiseModel().add_readout(zero_as_one=0, one_as_zero=0.25)
+    chances = undula.simulate(circuit, probabilities=True, noise=noise).probabilities
+    assert chances == pytest.approx(
+        {"100": 15 / 32, "101": 9 / 32, "110": 5 / 32, "111": 3 / 32}, abs=1e-14
+    )
+
+
+def test_symbols_in_phases_and_a_sweep():
+    a = sympy.Symbol("a")
+    circuit = cirq.Circuit(
+        cirq.H(Q[0]), cirq.I(Q[1]), cirq.PhasedFSimGate(a, 0.1, 0.2, 0.3, 0.4)(*Q[:2])
+    )
+    for more in [], [cirq.DiagonalGate([a, 0.2, 0.3, 2 * a])(*Q[:2])]:
+        circuit.append(more)
+        bound = cirq.resolve_parameters(circuit, {a: 0.7})
+        truth = bound.unitary(qubit_order=Q[1::-1])[:, 0]
+        assert distance(undula.statevector(circuit, inputs=[0.7]), truth) < 1e-12
+    run = undula.expectation(cirq.Circuit(cirq.X(Q[0]) ** a), "Z", inputs=cirq.Linspace(a, 0, 1, 3))
+    assert run.value == pytest.approx([1, 0, -1])

@@ -1,6 +1,9 @@
 """undula.qiskit.UndulaSimulator, in scripts written for Aer."""
 
 import pickle
+import subprocess
+import sys
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, transpile
 from qiskit.circuit import Parameter, library
 from qiskit.primitives import BackendEstimatorV2, BackendSamplerV2
 from qiskit.providers.fake_provider import GenericBackendV2
-from qiskit.quantum_info import SparsePauliOp, Statevector, random_unitary
+from qiskit.quantum_info import Operator, SparsePauliOp, Statevector, random_unitary
 from qiskit_aer import AerSimulator
 from qiskit_aer.noise import NoiseModel, ReadoutError, amplitude_damping_error, depolarizing_error
 
@@ -132,16 +135,78 @@ def test_a_save_sees_the_measurements_before_it():
     circuit.save_density_matrix()
     matrix = UndulaSimulator().run(circuit).result().data()["density_matrix"]
     assert matrix.data == pytest.approx(np.diag([0.5, 0, 0, 0.5]))
+
+
+def test_saved_states_are_those_of_the_last_shot():
+    sent = Statevector([0.6, 0.8j])
+    circuit = QuantumCircuit(3, 2)
+    circuit.set_statevector(Statevector.from_label("00").tensor(sent))
+    circuit.h(1)
+    circuit.cx([1, 0], [2, 1])
+    circuit.h(0)
+    circuit.measure(0, 0)
+    circuit.save_statevector("halfway")
+    circuit.measure(1, 1)
+    for bit, mend in (1, circuit.x), (0, circuit.z):
+        with circuit.if_test((bit, 1)):
+            mend(2)
     circuit.save_statevector()
-    with pytest.raises(undula.InputError, match="'save_statevector' follows a measurement"):
-        UndulaSimulator().run(circuit)
+    keys = set()
+    for seed, shots in enumerate([1, 1, 1, 1, 2, 2, 50, 50]):
+        job = UndulaSimulator().run(circuit, shots=shots, memory=True, seed_simulator=seed)
+        result = job.result()
+        assert Counter(result.get_memory()) == result.get_counts()
+        assert len(result.get_memory()) == shots
+        keys.add(key := result.get_memory()[-1])
+        assert result.get_statevector() == sent.tensor(Statevector.from_label(key))
+        assert result.data()["halfway"].probabilities([0])[int(key[1])] == pytest.approx(1)
+    assert len(keys) > 2
+
+
+def test_a_unitary_is_saved_wherever_the_transpiler_leaves_the_qubits():
+    circuit = tangled()
+    circuit.swap(0, 2)
+    circuit.swap(0, 1)
+    truth = Operator(circuit)
+    circuit.save_state()
+    backend = UndulaSimulator(method="unitary")
+    for form in circuit, transpile(circuit, backend):
+        assert backend.run(form).result().get_unitary() == truth
+
+
+def test_averages_too_wide_for_a_density_matrix():
+    circuit = QuantumCircuit(12, 1)
+    circuit.h(0)
+    circuit.cx(0, range(1, 12))
+    backend = UndulaSimulator(max_memory_mb=8, seed_simulator=1)
+    noisy = circuit.copy()
+    noisy.save_expectation_value(SparsePauliOp("X" * 12), range(12))
+    with pytest.warns(undula.Notice, match="mean over trajectories"):
+        data = backend.run(noisy, noise_model=noise_model()).result().data()
+    assert data["expectation_value"] == pytest.approx(0.8**11, abs=0.05)
+    circuit.measure(0, 0)
+    circuit.x(2)
+    circuit.save_probabilities(range(1, 9))
+    circuit.save_expectation_value(SparsePauliOp(["ZZ", "XX"]), [1, 2])
+    data = backend.run(circuit).result().data()
+    assert data["probabilities"][[0b10, 0b11111101]] == pytest.approx([0.5, 0.5])
+    assert data["expectation_value"] == pytest.approx(-1)
+
+
+def test_a_script_that_no_longer_imports_aer_can_still_save():
+    script = (
+        "import sys, qiskit, undula.qiskit; assert 'qiskit_aer' not in sys.modules;"
+        "c = qiskit.QuantumCircuit(1); c.save_statevector(); assert c.count_ops()['save_statevector']"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @pytest.mark.parametrize(
     ("add", "message"),
     [
-        (lambda circuit: circuit.save_unitary(), "'save_unitary' is not supported"),
-        (lambda circuit: circuit.set_statevector([0, 1]), "'set_statevector' is not supported"),
+        (lambda circuit: circuit.save_superop(), "'save_superop' is not supported"),
+        (lambda circuit: [circuit.h(0), circuit.set_statevector([0, 1])], "only at the start"),
+        (lambda circuit: [circuit.h(0), circuit.reset(0), circuit.save_unitary()], "no unitary"),
         (lambda circuit: circuit.save_statevector(pershot=True), "pershot"),
         (lambda circuit: [circuit.save_state(), circuit.save_state()], "two save instructions"),
     ],
@@ -239,7 +304,7 @@ def test_aers_options():
         backend.run(bell(), max_memory_mb=1e-5)
     for options, message in [
         ({"shot": 5}, "is shots meant"),
-        ({"method": "unitary"}, "unitary"),
+        ({"method": "superop"}, "superop"),
         ({"matrix_product_state_max_bond_dimension": 4}, "would change the answer"),
         ({"meas_level": 1}, "would change the answer"),
     ]:

@@ -166,9 +166,20 @@ def test_a_product_formula_is_announced():
     circuit = stirred(2)
     circuit.append(evolution("XX", "ZI", time=time), [0, 1])
     with pytest.warns(undula.Notice, match="product formula"):
-        state = undula.statevector(circuit, inputs=[0.3])
+        loaded = undula.Circuit.load(circuit)
+    run = undula.simulate(loaded, amplitudes=True, inputs=[0.3])
     truth = Statevector(circuit.assign_parameters([0.3]).decompose("PauliEvolution"))
-    assert distance(state, truth.data) < 1e-12
+    assert distance(run.amplitudes, truth.data) < 1e-12
+    assert run.error_bound == np.inf
+    assert undula.expectation(loaded.copy(), "ZZ", inputs=[0.3]).error_bound == np.inf
+
+
+def test_a_pauli_gate_is_one_gate_to_a_noise_model():
+    circuit = QuantumCircuit(2)
+    circuit.pauli("XX", [0, 1])
+    circuit.x(0)
+    noise = undula.NoiseModel().add(undula.noise.amplitude_damping(1), "x")
+    assert undula.expectation(circuit, "ZI", noise=noise).value == pytest.approx(-1)
 
 
 def test_states_are_prepared_and_initialised():
