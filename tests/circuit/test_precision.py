@@ -314,7 +314,7 @@ def test_a_tolerance_that_is_missed_is_said(precision, tolerance, remedy):
 
 def test_other_solvers_refuse_adaptive_precision():
     times = np.arange(20.0)
-    with pytest.raises(undula.InputError, match="'adaptive'; use one of: single, double, auto$"):
+    with pytest.raises(undula.InputError, match=r"'adaptive'; use one of: single, double, auto$"):
         undula.periodogram((times, np.sin(times)), "GLS", precision="adaptive")
 
 

@@ -38,7 +38,8 @@ static ud_sweep_site draw_site(trial *t, int most_targets)
     uint64_t free = ud_low_bits(t->state.qubits);
     ud_sweep_site site = {.conjugate = below(t, 2), .transpose = below(t, 2)};
     most_targets = UD_MIN(most_targets, t->state.qubits);
-    site.target_count = UD_MAX(below(t, most_targets + 1), below(t, most_targets + 1));
+    int first = below(t, most_targets + 1), second = below(t, most_targets + 1);
+    site.target_count = UD_MAX(first, second);
     bool in_order = below(t, 4) == 0;
     for (int i = 0; free && (i < site.target_count || below(t, 2)); i++) {
         uint64_t bit = ud_deposit_bits(ud_bit(in_order ? 0 : below(t, ud_bit_count(free))), free);

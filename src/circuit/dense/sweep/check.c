@@ -61,6 +61,7 @@ static undula_status keep_branches(undula_circuit *circuit, undula_options *opti
     static const char error[] =
         "{\"type\": \"kraus\", \"matrices\": [[[0.6, 0.8], [0, 0]], [[0, 0], [0.8, -0.6]]]}";
     static const uint32_t bits[] = {0, 1, 2, 3};
+    UD_TRY(keep_state(circuit, options, answer));
     UD_TRY(undula_circuit_add_register(circuit, "c", UD_COUNT(bits)));
     UD_TRY(undula_circuit_add_measurements(circuit, scattered, bits, 2));
     UD_TRY(undula_circuit_add_error(circuit, error, scattered + 3, 1));
@@ -76,18 +77,6 @@ static undula_status keep_branches(undula_circuit *circuit, undula_options *opti
         (void *)result->probabilities, UNDULA_FLOAT64, 1, {(int64_t)result->outcome_count}};
     undula_status status = ud_check_keep(answer, &probabilities, result->report);
     undula_circuit_result_destroy(result);
-    return status;
-}
-
-undula_status ud_check_wide_operations(const ud_check *check, undula_options *options,
-                                       ud_check_answer *answer)
-{
-    (void)check;
-    undula_circuit *circuit;
-    undula_status status = build(&circuit);
-    if (!status) status = keep_state(circuit, options, answer);
-    if (!status) status = keep_branches(circuit, options, answer);
-    undula_circuit_destroy(circuit);
     return status;
 }
 
@@ -109,13 +98,28 @@ static undula_status keep_mixed(undula_circuit *circuit, undula_options *options
     return status;
 }
 
+typedef undula_status keeper(undula_circuit *circuit, undula_options *options,
+                             ud_check_answer *answer);
+
+static undula_status run(keeper *keep, undula_options *options, ud_check_answer *answer)
+{
+    undula_circuit *circuit;
+    undula_status status = build(&circuit);
+    if (!status) status = keep(circuit, options, answer);
+    undula_circuit_destroy(circuit);
+    return status;
+}
+
+undula_status ud_check_wide_operations(const ud_check *check, undula_options *options,
+                                       ud_check_answer *answer)
+{
+    (void)check;
+    return run(keep_branches, options, answer);
+}
+
 undula_status ud_check_mixed_precision(const ud_check *check, undula_options *options,
                                        ud_check_answer *answer)
 {
     (void)check;
-    undula_circuit *circuit;
-    undula_status status = build(&circuit);
-    if (!status) status = keep_mixed(circuit, options, answer);
-    undula_circuit_destroy(circuit);
-    return status;
+    return run(keep_mixed, options, answer);
 }
