@@ -55,7 +55,7 @@ static void copy_part(void *context, size_t number, int worker)
 /* Between precisions `from` is being given up, and its pages go back as they are read. */
 static undula_status copy(ud_state *to, const ud_state *from, uint64_t bits)
 {
-    enum { SLAB_BITS = 22 };
+    enum { SLAB_BITS = 21 };
     uint64_t slab = to->precision == from->precision ? bits : ud_lowest_bits(bits, SLAB_BITS);
     uint64_t first = 0;
     do {
