@@ -27,7 +27,7 @@ class Machine:
 
     def __init__(self, cli, cache):
         self.cli, self.cache = cli, cache
-        limits = "gpu=1,double=0,fft=0,memory=200KiB"
+        limits = "gpu=1,double=0,fft=0,memory=240KiB"
         self.env = {"UNDULA_DEVICE_LIMITS": limits, "UNDULA_CACHE_DIR": str(cache)}
 
     def circuit(self, *flags, fault=None):

@@ -77,7 +77,7 @@ def longest_batch(made):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_a_circuit_is_one_batch(cli, doubles, model):
-    gates = "".join(f"u3(1,2,3) q[{i % 13}]; cx q[{i % 13}],q[{(i + 5) % 13}];" for i in range(150))
+    gates = "".join(f"u3(1,2,3) q[{i % 13}]; cx q[{i % 13}],q[{(i + 5) % 13}];" for i in range(300))
     job = ["circuit", "-", *backend_of(model), "--tile-qubits", "6", "--quiet", "--explain"]
     explained = cli(*job, env=doubles(model), stdin="qreg q[13];" + gates).stdout
     passes = int(re.search(r"(\d+) passes", explained)[1])
