@@ -124,7 +124,7 @@ def seeds(seed: Any) -> Iterator[int]:
     if isinstance(seed, np.random.Generator):
         seed = seed.integers(_SEEDS)
     try:
-        first = secrets.randbits(63) if seed is None else operator.index(seed)
+        first = secrets.randbits(53) if seed is None else operator.index(seed)
     except TypeError:
         raise errors.InputTypeError(f"the seed is {seed!r}; give a whole number") from None
     return ((first + i * _SEED_STRIDE) % _SEEDS for i in count())

@@ -16,7 +16,10 @@ from qiskit.result import ProbDistribution
 
 import undula
 from undula import errors
+from undula._circuit_results import _Answer
+from undula._core import lib, view_of
 from undula._qiskit_options import ask
+from undula.circuit import _Call
 
 # A density matrix of so few qubits comes from its Pauli strings, which needs none of the whole.
 _MOST_QUBITS_BY_PAULIS = 5
@@ -225,7 +228,11 @@ class _Asker:
             labels = list(map("".join, itertools.product("IXYZ", repeat=len(self.qubits))))
             values = self.values([self.placed(label) for label in labels])
             return SparsePauliOp(labels, values / size).to_matrix()
-        whole = undula.density_matrix(self.prefix.averaged, **self.exact)
+        keywords = dict(self.exact)
+        call = _Call(self.prefix.averaged, keywords.pop("inputs"), keywords)
+        result = call.ask(lib.undula_circuit_density_matrix)
+        self.runs.append(_Answer(result))
+        whole = view_of(result.density_matrix, result)
         axes = [side + axis for side in (0, self.prefix.qubits) for axis in self._axes()]
         tensor = whole.reshape((2,) * len(axes)).transpose(axes)
         return tensor.reshape((len(whole) // size, size) * 2).trace(axis1=0, axis2=2)

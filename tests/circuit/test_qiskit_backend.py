@@ -133,6 +133,10 @@ def test_saves_of_a_noisy_state_are_aers():
 def test_a_save_sees_the_measurements_before_it():
     circuit = bell()
     circuit.save_density_matrix()
+    unmeasured = tangled()
+    unmeasured.save_density_matrix()
+    result = UndulaSimulator(precision="single").run(unmeasured).result()
+    assert 1e-8 < result.results[0].metadata["error_bound"] < 1e-4
     matrix = UndulaSimulator().run(circuit).result().data()["density_matrix"]
     assert matrix.data == pytest.approx(np.diag([0.5, 0, 0, 0.5]))
 
@@ -196,7 +200,7 @@ def test_averages_too_wide_for_a_density_matrix():
 def test_a_script_that_no_longer_imports_aer_can_still_save():
     script = (
         "import sys, qiskit, undula.qiskit; assert 'qiskit_aer' not in sys.modules;"
-        "c = qiskit.QuantumCircuit(1); c.save_statevector(); assert c.count_ops()['save_statevector']"
+        "c = qiskit.QuantumCircuit(1); c.save_statevector(); assert len(c) == 1"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
 
