@@ -198,8 +198,30 @@ static undula_status measure_all(const undula_circuit *from, undula_circuit **ou
     return UNDULA_OK;
 }
 
-static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const ud_job *job,
-                          const char *noise_name)
+typedef struct listener {
+    ud_wiring *wiring;
+    undula_status status;
+} listener;
+
+static void keep_notice(void *context, const char *message)
+{
+    listener *l = context;
+    if (!l->status) l->status = UD_LIST_ADD(l->wiring->notices, message, strlen(message) + 1);
+}
+
+static undula_status attach_noise(ud_wiring *wiring, const undula_circuit *circuit,
+                                  const char *name)
+{
+    listener heard = {wiring, UNDULA_OK};
+    ud_monitor monitor;
+    ud_monitor_start(&monitor, &(ud_callbacks){.notice = keep_notice, .notice_context = &heard},
+                     false);
+    UD_TRY(ud_noise_attach(circuit, wiring->noise, strlen(wiring->noise), name, &monitor,
+                           &wiring->noisy));
+    return heard.status;
+}
+
+static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const char *noise_name)
 {
     if (wiring->policy) {
         UD_TRY(copy_circuit(circuit, &wiring->marked));
@@ -213,8 +235,7 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
         circuit = wiring->measured;
     }
     if (wiring->noise) {
-        UD_TRY(ud_noise_attach(circuit, wiring->noise, strlen(wiring->noise), noise_name,
-                               &job->monitor, &wiring->noisy));
+        UD_TRY(attach_noise(wiring, circuit, noise_name));
         circuit = wiring->noisy;
     }
     return wire(wiring, circuit);
@@ -276,15 +297,18 @@ undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
             policy = NULL;
             noise = (ud_text){0};
         }
-        status = wiring ? make(wiring, circuit, job, noise_name) : UNDULA_ENOMEM;
+        status = wiring ? make(wiring, circuit, noise_name) : UNDULA_ENOMEM;
     }
     ud_text_free(&noise);
     ud_free(policy);
-    if (status)
+    if (status) {
         ud_wiring_destroy(wiring);
-    else
-        *out = wiring;
-    return status;
+        return status;
+    }
+    for (size_t at = 0; at < wiring->notices.count; at += strlen(wiring->notices.items + at) + 1)
+        ud_notice(&job->monitor, "%s", wiring->notices.items + at);
+    *out = wiring;
+    return UNDULA_OK;
 }
 
 void ud_wiring_give_back(const undula_circuit *circuit, ud_wiring *wiring)
@@ -303,6 +327,7 @@ void ud_wiring_destroy(ud_wiring *wiring)
     ud_schedule_store_free(wiring->schedules);
     ud_free(wiring->start);
     ud_free(wiring->finals.items);
+    ud_free(wiring->notices.items);
     ud_free(wiring->noise);
     ud_free(wiring);
 }

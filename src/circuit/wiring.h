@@ -39,6 +39,7 @@ typedef struct ud_wiring {
     bool measures_all; /* into a register of its own, as the user's circuit measures nothing */
 
     ud_schedule_store *schedules; /* for the calling thread */
+    UD_LIST(char) notices;        /* from its making, each with its NUL, for every run to give */
     bool was_kept;                /* from an earlier run */
 
     /* What it was made for, and from. */

@@ -258,6 +258,48 @@ def test_too_many_branches_are_refused():
         exact(program, backend="cpu")
 
 
+def many_rounds(n, count):
+    """Each measurement has two outcomes, so there are 2**count branches."""
+    rounds = (f"ry(0.6) q[{k % n}]; measure q[{k % n}] -> c[{k}];" for k in range(count))
+    return f"qreg q[{n}]; creg c[{count}]; t q; {''.join(rounds)} h q;"
+
+
+@pytest.mark.parametrize("options", [{"threads": 1}, {"threads": 3}, {"memory_limit": "150KiB"}])
+def test_too_many_branches_are_foreseen(options):
+    start = time.monotonic()
+    with pytest.raises(undula.LimitError, match="more than 1000000000 branches"):
+        exact(many_rounds(13, 33), backend="cpu", max_outcomes=10**9, **options)
+    assert time.monotonic() - start < 2
+
+
+def test_rare_branches_are_not_too_many():
+    program = many_rounds(3, 12)
+    run = undula.simulate(program, probabilities=True)
+    assert min(run.probabilities.values()) < 2**-30
+    assert branches_of(run) == len(run.probabilities) == 4096
+    assert sum(run.probabilities.values()) == pytest.approx(1, abs=1e-13)
+
+
+@pytest.mark.parametrize("precision", ["single", "double"])
+def test_rounding_makes_no_branches_of_a_density_matrix(precision):
+    there = "rx({0}.3) q[0]; cx q[1],q[0]; ry({0}.7) q[0];"
+    back = "ry(-{0}.7) q[0]; cx q[1],q[0]; rx(-{0}.3) q[0]; measure q[0] -> c[{0}];"
+    rounds = "".join((there + back).format(k) for k in range(24))
+    program = f"qreg q[2]; creg c[24]; h q[1]; {rounds} h q[0];"
+    options = {"method": "density_matrix", "precision": precision}
+    assert exact(program, **options) == {"0" * 24: 1}
+    assert undula.simulate(program, 10**12, **options).counts == {"0" * 24: 10**12}
+
+
+def test_every_run_of_a_circuit_gives_the_notices_of_its_noise():
+    circuit = undula.Circuit.load(measured("qreg q[1]; h q;", 1))
+    model = undula.NoiseModel().add(noise.depolarizing(0.1), "cz")
+    undula.simulate(circuit, noise=model, quiet=True)
+    for _ in range(2):
+        with pytest.warns(undula.Notice, match="changes nothing"):
+            undula.simulate(circuit, noise=model)
+
+
 def test_many_resets_of_few_qubits_go_to_the_density_matrix():
     body = []
     for k in range(40):

@@ -1,5 +1,6 @@
 /* Walks through branches by the C interface, so that the sanitizers see every way of them. */
 #include <math.h>
+#include <pthread.h>
 
 #include "circuit/lottery.h"
 #include "support/testing.h"
@@ -76,6 +77,53 @@ static void exact_walks_lose_no_probability(void **unused)
     }
 }
 
+typedef struct caller {
+    pthread_t thread;
+    const undula_circuit *circuit;
+    undula_options *options;
+    undula_status status;
+    int64_t first_counts[6];
+} caller;
+
+static void *call_again_and_again(void *context)
+{
+    caller *c = context;
+    for (size_t i = 0; !c->status && i < UD_COUNT(c->first_counts); i++) {
+        undula_circuit_result *result;
+        c->status = undula_circuit_simulate(c->circuit, c->options, &result);
+        if (!c->status) c->first_counts[i] = result->counts[0];
+        undula_circuit_result_destroy(result);
+    }
+    return NULL;
+}
+
+/* They take its kept wiring from each other, and only some of them can use it. */
+static void threads_may_share_a_circuit(void **unused)
+{
+    (void)unused;
+    undula_circuit *circuit;
+    assert_ok(undula_circuit_parse(rounds, strlen(rounds), NULL, NULL, &circuit));
+    caller callers[4] = {0};
+    for (size_t i = 0; i < UD_COUNT(callers); i++) {
+        caller *c = &callers[i];
+        c->circuit = circuit;
+        assert_ok(undula_circuit_options_create(&c->options));
+        assert_ok(undula_options_set(c->options, "backend", "cpu"));
+        assert_ok(undula_options_set(c->options, "seed", "5"));
+        assert_ok(undula_options_set(c->options, "shots", "40"));
+        if (i % 2) assert_ok(undula_options_set(c->options, "noise", noise));
+        assert_int_equal(pthread_create(&c->thread, NULL, call_again_and_again, c), 0);
+    }
+    for (size_t i = 0; i < UD_COUNT(callers); i++) pthread_join(callers[i].thread, NULL);
+    for (size_t i = 0; i < UD_COUNT(callers); i++) {
+        assert_ok(callers[i].status);
+        for (size_t k = 0; k < UD_COUNT(callers[i].first_counts); k++)
+            assert_int_equal(callers[i].first_counts[k], callers[i % 2].first_counts[0]);
+        undula_options_destroy(callers[i].options);
+    }
+    undula_circuit_destroy(circuit);
+}
+
 static int stop(void *context, double done)
 {
     (void)context;
@@ -117,6 +165,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(records_do_not_depend_on_threads_or_memory),
         cmocka_unit_test(exact_walks_lose_no_probability),
+        cmocka_unit_test(threads_may_share_a_circuit),
         cmocka_unit_test(a_walk_may_stop_anywhere),
         cmocka_unit_test(a_deal_barely_moves_with_its_weights),
     };

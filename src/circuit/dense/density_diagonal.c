@@ -106,7 +106,12 @@ undula_status ud_density_marginal(ud_carrier *carrier, const int *qubits, int co
         for (int k = 0; k < count; k++) value |= (i >> qubits[k] & 1) << k;
         chances[value] += creal(all.entries[i]);
     }
-    for (size_t i = 0; i < ud_bit(count); i++) chances[i] = fmax(chances[i], 0);
+    /* A branch made of rounding alone would have no state to go on with. */
+    double least = 0;
+    for (size_t i = 0; i < ud_bit(count); i++) least = fmax(least, chances[i]);
+    least *= rounding_noise[((ud_density *)carrier)->queue.state.precision];
+    for (size_t i = 0; i < ud_bit(count); i++)
+        if (chances[i] <= least) chances[i] = 0;
     ud_free(all.entries);
     return status;
 }

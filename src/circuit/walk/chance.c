@@ -66,7 +66,8 @@ static void gather_qubits(const ud_walker *w, ud_event *event)
     bool is_mixed = course->kind->is_mixed;
     int disturbed[LOOK_AHEAD], disturbed_count = 0;
     size_t end = UD_MIN(w->branch->at + LOOK_AHEAD, circuit->operations.count);
-    /* A lone shot never looks ahead, so that it has the same luck in any circuit that starts alike. */
+    /* A lone shot never looks ahead, so that it has the same luck in any circuit that starts alike.
+     */
     int most = course->task->settings->collapse ? 1 : UD_MAX_OBSERVED;
     for (size_t at = w->branch->at; at < end && event->count < most; at++) {
         const ud_operation *operation = &circuit->operations.items[at];
@@ -113,7 +114,7 @@ static undula_status split_observation(ud_walker *w, ud_event *event)
 }
 
 /* Sets `chances` to the squared norm that each operator would leave. */
-static undula_status weigh_operators(ud_walker *w, const ud_odds *odds, double *norm, double *error)
+static undula_status weigh_operators(ud_walker *w, const ud_odds *odds, double *norm)
 {
     const ud_operation *operation = next_operation(w);
     int qubits[UD_OPERATOR_MAX_TARGETS], count = (int)operation->qubit_count;
@@ -126,7 +127,7 @@ static undula_status weigh_operators(ud_walker *w, const ud_odds *odds, double *
     for (size_t k = 0; k < odds->count; k++)
         w->chances.items[k] = ud_odds_weight(odds, k, density, ud_bit(count));
     *norm = sum_of(w->chances.items, odds->count);
-    *error = w->branch->error = carrier->kind->error(carrier);
+    w->branch->error = carrier->kind->error(carrier);
     return ud_check_total(*norm);
 }
 
@@ -137,23 +138,11 @@ static double scale_of(const ud_operator_odds *odds, double weight)
     return 1 / sqrt(odds->is_unitary || weight <= 0 ? odds->mean : weight);
 }
 
-static undula_status split_channel_exactly(ud_walker *w, const ud_odds *odds)
-{
-    UD_TRY(make_room(w, odds->count));
-    double norm = 1, error = 0;
-    if (odds->effects) UD_TRY(weigh_operators(w, odds, &norm, &error));
-    for (size_t k = 0; k < odds->count; k++) {
-        double weight = odds->effects ? w->chances.items[k] : odds->of[k].floor;
-        UD_TRY(offer(w, k, exact_weight(w, weight / norm, error), scale_of(&odds->of[k], weight)));
-    }
-    return UNDULA_OK;
-}
-
 /* Deals the shots that the floors left open, by how far each chance is above its floor. */
 static undula_status deal_open_shots(ud_walker *w, const ud_odds *odds, uint64_t shots)
 {
-    double norm, error, sum = 0, *sums = w->chances.items + odds->count;
-    UD_TRY(weigh_operators(w, odds, &norm, &error));
+    double norm, sum = 0, *sums = w->chances.items + odds->count;
+    UD_TRY(weigh_operators(w, odds, &norm));
     for (size_t k = 0; k < odds->count; k++)
         sums[k] = sum += fmax(w->chances.items[k] / norm - odds->of[k].floor, 0);
     if (sum > 0)
@@ -164,6 +153,7 @@ static undula_status deal_open_shots(ud_walker *w, const ud_odds *odds, uint64_t
     return UNDULA_OK;
 }
 
+/* A pure state meets channels only as trajectories, which always have shots. */
 static undula_status split_channel(ud_walker *w, const ud_odds *odds)
 {
     uint64_t seed = w->branch->seed, shots = (uint64_t)w->branch->weight;
@@ -205,9 +195,7 @@ undula_status ud_chance_split(ud_walker *walker, ud_event *event)
 {
     if (event->kind == UD_EVENT_OBSERVATION) return split_observation(walker, event);
     if (event->kind == UD_EVENT_MISREADING) return split_misreading(walker);
-    const ud_odds *odds = &walker->course->odds[next_operation(walker)->channel];
-    return walker->course->is_exact ? split_channel_exactly(walker, odds)
-                                    : split_channel(walker, odds);
+    return split_channel(walker, &walker->course->odds[next_operation(walker)->channel]);
 }
 
 static undula_status follow_observation(ud_walker *w, const ud_event *event,

@@ -49,7 +49,7 @@ typedef struct ud_course {
     /* These change during the walk. */
     double trunk_progress; /* made before the first fork */
     _Atomic uint64_t finished, branches;
-    atomic_bool has_failed;
+    atomic_bool has_failed, has_scouted;
 } ud_course;
 
 /* Reserves the memory too. Always pair it with ud_course_close. */

@@ -150,7 +150,6 @@ static bool may_forget(const ud_course *course, size_t at, uint64_t *written, ui
         forgets |= !ud_get_bit(course->reported, bits.first) || operation->measure.misreading;
     }
     if (operation->kind == UD_OPERATION_JUMP) forgets = operation->jump.to <= at;
-    if (operation->kind == UD_OPERATION_CHANNEL) forgets = !course->kind->is_mixed;
     if (operation->kind == UD_OPERATION_RESET)
         forgets = !course->kind->is_mixed && !ud_get_bit(seen, qubits[0]);
     for (uint32_t k = 0; k < operation->qubit_count; k++) ud_set_bit(seen, qubits[k], measures);

@@ -67,6 +67,19 @@ static ud_carrier *evict(ud_track *track)
     return NULL;
 }
 
+bool ud_track_make_way(ud_track *track)
+{
+    if (track->opened < track->most) return true;
+    ud_carrier *carrier =
+        track->spares.count ? track->spares.items[--track->spares.count] : evict(track);
+    if (!carrier && track->held.count && !latest(track)->is_pinned)
+        carrier = track->held.items[--track->held.count].carrier;
+    if (!carrier) return false;
+    track->opened--;
+    carrier->kind->close(carrier);
+    return true;
+}
+
 /* Adds a holding with the state of the latest one, or the first state. It adds none where there is
  * no carrier to be had. */
 static undula_status hold_another(ud_track *track)

@@ -49,6 +49,8 @@ void ud_track_give_back(ud_track *track, ud_carrier *carrier);
 void ud_track_discard(ud_track *track, ud_carrier *carrier);
 /* Starts anew from a carrier that was taken. There must be no marks. */
 undula_status ud_track_resume(ud_track *track, ud_carrier *carrier);
+/* Makes room for a carrier of the caller's own, until the next look; or returns false. */
+bool ud_track_make_way(ud_track *track);
 /* Whether one more can be taken and kept for long. */
 bool ud_track_can_lend(const ud_track *track);
 

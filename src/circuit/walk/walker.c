@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "circuit/walk/census.h"
 #include "circuit/walk/chance.h"
 #include "circuit/walk/crew.h"
 #include "circuit/walk/liveness.h"
@@ -147,37 +148,19 @@ static undula_status jump(ud_walker *w, const ud_operation *operation, bool *has
     return UNDULA_OK;
 }
 
-static undula_status count_branches(ud_course *course, size_t more)
-{
-    ud_question question = course->task->question;
-    if (question == UD_ASK_STATEVECTOR || question == UD_ASK_AMPLITUDES)
-        return ud_fail(UNDULA_EINVAL,
-                       "the circuit's measurements, resets or noise leave one of several states by "
-                       "chance, so it has no amplitudes; ask for its density matrix, or set "
-                       "collapse for the state of one shot");
-    uint64_t branches = atomic_fetch_add(&course->branches, more) + more;
-    if (branches <= course->most_branches || !course->is_exact) return UNDULA_OK;
-    return ud_fail(UNDULA_ELIMIT,
-                   "an exact answer would follow more than %llu branches of the circuit's "
-                   "measurements and resets; %s, try the method density_matrix, or raise "
-                   "max_outcomes above that",
-                   (unsigned long long)course->most_branches,
-                   question == UD_ASK_PROBABILITIES ? "ask for shots instead"
-                                                    : "take shots by the method trajectories");
-}
-
 /* A branch with one choice goes on. Otherwise it ends, and leaves a fork. */
 static undula_status decide(ud_walker *w, ud_event_kind kind, bool *has_ended)
 {
     ud_fork fork = {{.kind = kind}, w->choices.count, w->choices.count};
     UD_TRY(ud_chance_split(w, &fork.event));
+    if (w->choices.count == fork.first + 1) w->choices.items[fork.first].weight = w->branch->weight;
+    if (w->histories > 0) ud_census_choose(w);
     size_t count = w->choices.count - fork.first;
     *has_ended = count != 1;
     if (!count) return UNDULA_OK;
     ud_choice *choices = w->choices.items + fork.first, *last = choices + count - 1;
     if (count == 1) {
         w->choices.count--;
-        last->weight = w->branch->weight;
         return ud_chance_follow(w, &fork.event, last);
     }
 
@@ -187,7 +170,7 @@ static undula_status decide(ud_walker *w, ud_event_kind kind, bool *has_ended)
     ud_choice moved = *heaviest;
     *heaviest = *last;
     *last = moved;
-    UD_TRY(count_branches(w->course, count - 1));
+    UD_TRY(ud_census_add(w, count - 1));
     UD_TRY(UD_LIST_ADD(w->forked, w->branch, w->course->branch_bytes));
     UD_TRY(UD_LIST_ADD(w->track.marks, &w->track.moves.count, 1));
     return UD_LIST_ADD(w->forks, &fork, 1);
@@ -259,6 +242,7 @@ undula_status ud_walker_run(ud_walker *walker)
     ud_course *course = walker->course;
     for (bool has_ended = false; !has_ended || walker->forks.count;) {
         bool is_last_step = !has_ended && walker->branch->at == course->circuit->operations.count;
+        if (walker->histories > 0 && (is_last_step || ud_census_has_seen_enough(walker))) break;
         UD_TRY(has_ended ? take_next_choice(walker, &has_ended) : step(walker, &has_ended));
         if (is_last_step) ud_course_finish(course, walker->branch->weight);
         if (++walker->work < WORK_BETWEEN_REPORTS) continue;

@@ -40,7 +40,8 @@ typedef struct ud_walker {
     struct ud_meeting *meeting; /* where branches wait for their like; or NULL */
 
     ud_branch *branch;
-    bool has_waited; /* at its next operation */
+    bool has_waited;  /* at its next operation */
+    double histories; /* of a scout, which harvests nothing: its estimate; or else 0 */
     UD_LIST(ud_fork) forks;
     UD_LIST(char) forked; /* the branch as it was at each fork */
     UD_LIST(ud_choice) choices;
