@@ -53,6 +53,9 @@ def add(to: Converter, operation: Any, qubits: list[int], clbits: list[int]) -> 
     is_plain = isinstance(operation, (*_SELF_NAMING, Delay)) or _is_standard(operation)
     if not (label if is_plain else _is_unitary(operation)):
         return _add_action(to, operation, qubits, clbits)
+    if isinstance(operation, Delay):  # a device's qubits relax in it, whatever its label
+        with circuit.named(str(label), qubits):
+            return _add_delay(to, operation, qubits)
     with (
         circuit.named(label, qubits) if label else nullcontext(),
         circuit.noiseless() if is_plain else circuit.named(operation.name, qubits),

@@ -7,6 +7,8 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from undula import errors
+
 _AER_KEYS = {"gates": "operations", "qubits": "gate_qubits"}
 _DEFAULT_BASIS = {"id", "rz", "sx", "cx"}
 _READ_AS_THEY_ARE = {"id", "x", "y", "z", "pauli", "reset", "unitary", "kraus"}
@@ -99,7 +101,9 @@ def _attachments(model: Any, idling: Iterable[int]) -> Iterator[tuple[Any, str, 
 def entries(model: Any, idling: Iterable[int], encode: Callable[[object], str]) -> Iterator[str]:
     """The JSON of each of the model's errors."""
     for error, name, qubits in _attachments(model, idling):
-        where = {"operations": [name]} | ({"gate_qubits": [qubits]} if qubits else {})
+        # Where a name has gates of several widths, Aer puts an error on their first qubits.
+        place = {"gate_qubits": [qubits]} if qubits else {"on": range(error.num_qubits)}
+        where = {"operations": [name], **place}
         yield encode(where).removesuffix("}") + ", " + _text(error, encode).removeprefix("{")
     if model._default_readout_error is not None:
         yield encode(model._default_readout_error.to_dict())
@@ -115,9 +119,7 @@ def device_basis(model: Any) -> list[str] | None:
     return sorted(basis) or None
 
 
-def idling_qubits(
-    model: Any, notice: Callable[[str], None]
-) -> tuple[dict[int, tuple[float, float, float]], float | None]:
+def idling_qubits(model: Any) -> tuple[dict[int, tuple[float, float, float]], float | None]:
     """T1, T2 and the excited population of each qubit that relaxes during delays; and dt."""
     idling, dt = None, None
     for step in model._custom_noise_passes:
@@ -127,8 +129,8 @@ def idling_qubits(
             idling = {qubit: times for qubit, times in qubits if min(times[:2]) < math.inf}
             dt = step._dt or None
         else:
-            notice(
-                f"the noise model's {type(step).__name__} is left out; run that pass on the"
-                " circuit first"
+            raise errors.InputError(
+                f"the noise model holds a {type(step).__name__}, which cannot be taken as errors"
+                " on gates; run that pass on the circuit, and give the model without it"
             )
     return idling or {}, dt

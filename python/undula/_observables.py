@@ -31,6 +31,13 @@ def handles(observables: object, circuit: object = None) -> tuple[list[Any], boo
 
     Cirq's observables name qubits, not numbers, so they need the Cirq `circuit`.
     """
+    if _is(observables, "qiskit.quantum_info", "Operator") or (
+        isinstance(observables, np.ndarray) and observables.dtype.kind in "iufc"
+    ):
+        raise errors.InputTypeError(
+            "an observable is a sum of Pauli strings, not a matrix; convert it with Qiskit's"
+            " SparsePauliOp.from_operator"
+        )
     if isinstance(observables, np.ndarray):
         observables = observables.tolist()
     elif _is(observables, "qiskit.quantum_info", "PauliList"):
@@ -89,6 +96,8 @@ def _terms(observable: Any, circuit: object) -> _Terms:
         except (TypeError, ValueError):
             raise errors.InputTypeError("each term must be a label and a coefficient") from None
         return _joined(labels), [coefficient for _, coefficient in observable]
+    if isinstance(observable, (list, tuple)):
+        raise errors.InputTypeError("a list of observables cannot be nested; give one flat list")
     raise errors.InputTypeError(
         "an observable is a Pauli label, a sum as text, a dict or list of labels and coefficients,"
         " Qiskit's Pauli, SparsePauliOp or SparseObservable, or Cirq's PauliString or PauliSum,"

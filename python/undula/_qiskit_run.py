@@ -77,7 +77,7 @@ class Run:
         for name in fields.keys() - known.keys():  # as Aer passes over them, old scripts have them
             self.notify(f"{_qiskit_options.unknown_option(name)}, so it was ignored")
         if self.options["noise_model"] is not None:
-            self.keywords["noise"] = noise.as_option(self.options["noise_model"], self.notify)
+            self.keywords["noise"] = noise.as_option(self.options["noise_model"])
         self._seeds = _qiskit_options.seeds(self.options["seed_simulator"])
         self._experiments: dict[int, Experiment] = {}
 

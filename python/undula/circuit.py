@@ -133,7 +133,7 @@ class _Call:
         noise, policy = keywords.pop("noise", None), take_policy(keywords)
         self._options = options = Options(lib.undula_circuit_options_create, keywords)
         if noise is not None:
-            options.set("noise", as_option(noise, options.notify))
+            options.set("noise", as_option(noise))
         self._circuit = load(circuit, options)
         self._handle = self._circuit._handle
         if policy is not None:

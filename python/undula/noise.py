@@ -6,14 +6,13 @@ import json
 import math
 import os
 import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from undula import _noise_aer, errors
-from undula._options import notify
 
 __all__ = ["NoiseModel"]
 
@@ -158,7 +157,7 @@ class NoiseModel:
         return f"<NoiseModel: {len(self._entries)} errors>"
 
 
-def as_option(noise: object, notice: Callable[[str], None] = notify) -> str:
+def as_option(noise: object) -> str:
     """The text for the library's option `noise`."""
     if isinstance(noise, NoiseModel):
         return noise.to_json()
@@ -170,7 +169,11 @@ def as_option(noise: object, notice: Callable[[str], None] = notify) -> str:
     if isinstance(noise, Mapping):
         return _encode(dict(noise))
     if _noise_aer.is_a(noise, "qiskit_aer", "NoiseModel"):
-        return _from_aer(noise, notice).to_json()
+        return _from_aer(noise).to_json()
+    if type(noise).__module__.startswith("cirq"):
+        raise errors.InputTypeError(
+            "Cirq's noise goes into its circuit; pass circuit.with_noise(noise), and no noise="
+        )
     raise errors.InputTypeError(
         "noise is an undula.NoiseModel, Aer's NoiseModel, a path, a dict or JSON text,"
         f" not {type(noise).__name__}"
@@ -182,8 +185,8 @@ def error_json(error: object) -> str:
     return _encode(_errors_of(error))
 
 
-def _from_aer(aer: Any, notice: Callable[[str], None]) -> NoiseModel:
-    idling, dt = _noise_aer.idling_qubits(aer, notice)
+def _from_aer(aer: Any) -> NoiseModel:
+    idling, dt = _noise_aer.idling_qubits(aer)
     model = NoiseModel(_noise_aer.device_basis(aer), dt)
     model._entries += _noise_aer.entries(aer, idling, _encode)
     for qubit, (t1, t2, excited) in idling.items():

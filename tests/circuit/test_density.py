@@ -249,3 +249,14 @@ def test_resets_and_conditions_match_aer(backend):
     one = one.evolve(aer.amplitude_damping_error(0.1, 0.3).to_quantumchannel(), [0])
     ours = undula.density_matrix(circuit, noise=model, backend=backend)
     assert np.abs(ours - zero.data - one.data).max() < 1e-13
+
+
+def test_wide_errors_that_repeat_and_alternate():
+    channels = [Kraus(random_quantum_channel(8, rank=2, seed=seed)) for seed in (1, 2)]
+    model = undula.NoiseModel().add(channels[0], "ccx").add(channels[1], "cswap")
+    circuit, truth = QuantumCircuit(4), DensityMatrix.from_int(0, (2,) * 4)
+    for turn, which in enumerate([0, 0, 1, 0, 1, 1]):
+        qubits = [(turn + 3 * i) % 4 for i in range(3)]
+        (circuit.ccx, circuit.cswap)[which](*qubits)
+        truth = truth.evolve(circuit[-1].operation, qubits).evolve(channels[which], qubits)
+    assert np.abs(undula.density_matrix(circuit, noise=model) - truth.data).max() < 1e-14

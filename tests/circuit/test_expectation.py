@@ -158,3 +158,11 @@ def test_cirqs_sums():
 def test_bad_observables_are_refused(observable, message):
     with pytest.raises(undula.InputError, match=message):
         undula.expectation(THREE, observable)
+
+
+@pytest.mark.parametrize(
+    ("observable", "remedy"), [(np.eye(2), "from_operator"), ([["Z", "X"], ["Z", "Y"]], "flat")]
+)
+def test_matrices_and_nested_lists_get_a_remedy(observable, remedy):
+    with pytest.raises(TypeError, match=remedy):
+        undula.expectation("qreg q[1];", observable)

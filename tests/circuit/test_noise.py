@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pytest
 from qiskit import QuantumCircuit, transpile
+from qiskit.circuit import Delay
 from qiskit.circuit.library import CPhaseGate, CXGate, HGate, RXGate, XGate
 from qiskit.providers.fake_provider import GenericBackendV2
 from qiskit.quantum_info import Kraus, Pauli, random_quantum_channel, random_unitary
@@ -262,3 +263,42 @@ def test_a_devices_model_acts_as_in_aer():
         recorded = np.moveaxis(rows, -1, 3 - qubit)
     run = undula.simulate(circuit, noise=model, probabilities=True)
     assert list(run.probabilities.values()) == pytest.approx(recorded.ravel(), abs=1e-13)
+
+
+def test_an_aer_error_narrower_than_its_gate_is_on_the_first_qubits():
+    circuit = QuantumCircuit(3)
+    circuit.unitary(random_unitary(8, seed=1), [2, 0, 1])
+    circuit.append(CXGate(label="echoed"), [1, 0])
+    model = aer.NoiseModel()
+    model.add_all_qubit_quantum_error(aer.pauli_error([("XZ", 0.3), ("II", 0.7)]), "unitary")
+    model.add_all_qubit_quantum_error(aer.amplitude_damping_error(0.3), "echoed")
+    matrix = undula.density_matrix(circuit, noise=model)
+    assert np.abs(matrix - aer_matrix(circuit, model)).max() < 1e-14
+
+
+def test_a_device_relaxes_in_a_labelled_delay():
+    model = aer.NoiseModel.from_backend(GenericBackendV2(2, seed=1))
+    pause = Delay(30, "us")
+    pause.label = "pause"
+    circuit = QuantumCircuit(2)
+    circuit.sx(1)
+    circuit.append(pause, [1])
+    matrix = undula.density_matrix(circuit, noise=model)
+    assert np.abs(matrix - aer_matrix(circuit, model)).max() < 1e-14
+
+
+def test_noise_that_cannot_be_taken_is_refused():
+    model = aer.NoiseModel()
+    model._custom_noise_passes.append(aer.LocalNoisePass(lambda *_: aer.reset_error(0.1)))
+    with pytest.raises(undula.InputError, match="LocalNoisePass"):
+        undula.density_matrix("qreg q[1]; x q;", noise=model)
+    with pytest.raises(TypeError, match="with_noise"):
+        undula.density_matrix("qreg q[1]; x q;", noise=pytest.importorskip("cirq").depolarize(0.1))
+
+
+def test_errors_take_the_precision_of_their_gate():
+    model = undula.NoiseModel().add([noise.amplitude_damping(0.01)] * 100, "x")
+    run = undula.expectation(
+        "qreg q[1]; x q;", "Z", noise=model, precision=["double"], fusion=False, backend="cpu"
+    )
+    assert abs(run.value - (1 - 2 * 0.99**100)) < 1e-13

@@ -124,6 +124,7 @@ static void close_density(ud_carrier *carrier)
     ud_packer_discard(&d->packer);
     ud_queue_close(&d->queue);
     ud_free(d->route.order);
+    ud_density_drop_table(d);
     for (size_t i = 0; i < UD_KEPT_TRANSFERS; i++) ud_free(d->kept[i].transfer);
     ud_free(d);
 }

@@ -107,6 +107,7 @@ undula_status ud_density_evolve(ud_carrier *carrier, size_t begin, size_t end,
         if (at % OPERATIONS_BETWEEN_POLLS == OPERATIONS_BETWEEN_POLLS - 1)
             UD_TRY(ud_progress_again(&d->queue.state.job->monitor));
     }
+    ud_density_drop_table(d);
     if (d->packer.bits && !d->route.finishes) {
         UD_TRY(ud_composer_close_pairs(&d->composer));
         UD_TRY(ud_packer_unpack(&d->packer));

@@ -154,11 +154,12 @@ static undula_status depolarize(ud_density *d, const ud_sweep_site *site, uint32
     ud_operator undo = {.target_count = 1,
                         .targets = {site->targets[0]},
                         .is_general = true,
+                        .wants_double = site->wants_double,
                         .matrix = {1, 0, 0, 1 / left}};
     for (int i = 1; i < site->target_count; i++) undo.controls |= ud_bit(site->targets[i]);
     UD_TRY(ud_queue_add(&d->queue, &undo));
     const double scale[16] = {[0] = left, [5] = left, [10] = left, [15] = left};
-    return ud_composer_transfer(&d->composer, &qubit, 1, scale, false);
+    return ud_composer_transfer(&d->composer, &qubit, 1, scale, site->wants_double);
 }
 
 static size_t table_entries(const ud_channel *channel)
@@ -166,25 +167,37 @@ static size_t table_entries(const ud_channel *channel)
     return ud_kraus_size(channel->is_pauli ? channel->qubits : 2 * channel->qubits);
 }
 
+void ud_density_drop_table(ud_density *d)
+{
+    ud_free(d->table);
+    d->table = NULL;
+    d->tabled = NULL;
+}
+
+static undula_status make_table(ud_density *d, const ud_channel *channel)
+{
+    const undula_circuit *circuit = circuit_of(d);
+    ud_density_drop_table(d);
+    d->table = ud_alloc(table_entries(channel), sizeof *d->table);
+    if (!d->table) return UNDULA_ENOMEM;
+    if (channel->is_pauli)
+        ud_pauli_factors(circuit, channel, d->table);
+    else
+        UD_TRY(ud_superoperator_of(circuit->entries.items + channel->first, channel->count,
+                                   (int)channel->qubits, &d->queue.state.job->monitor, d->table));
+    d->tabled = channel;
+    return UNDULA_OK;
+}
+
 static undula_status sweep_channel(ud_density *d, const ud_channel *channel,
                                    const ud_sweep_site *site)
 {
-    const undula_circuit *circuit = circuit_of(d);
     UD_TRY(ud_queue_flush(&d->queue, UD_FLUSH_WHOLE));
     UD_TRY(ud_progress_again(&d->queue.state.job->monitor));
-    ud_complex *table = ud_alloc(table_entries(channel), sizeof *table);
-    if (!table) return UNDULA_ENOMEM;
-    if (channel->is_pauli) {
-        ud_pauli_factors(circuit, channel, table);
-    } else {
-        ud_superoperator_of(circuit->entries.items + channel->first, channel->count,
-                            (int)channel->qubits, table);
-        d->stretch = fmin(ldexp(d->stretch, (int)channel->qubits), 0x1p64);
-    }
-    undula_status status =
-        (channel->is_pauli ? ud_state_diagonal : ud_state_multiply)(&d->queue.state, site, table);
-    ud_free(table);
-    return status;
+    if (d->tabled != channel) UD_TRY(make_table(d, channel));
+    if (channel->is_pauli) return ud_state_diagonal(&d->queue.state, site, d->table);
+    d->stretch = fmin(ldexp(d->stretch, (int)channel->qubits), 0x1p64);
+    return ud_state_multiply(&d->queue.state, site, d->table);
 }
 
 static undula_status add_wide_channel(ud_density *d, const ud_operation *operation)
@@ -194,7 +207,7 @@ static undula_status add_wide_channel(ud_density *d, const ud_operation *operati
     const uint32_t *qubits = ud_operation_qubits(circuit, operation);
     UD_TRY(ud_composer_release(&d->composer, ud_density_qubits(d, operation),
                                channel->is_pauli ? UD_BASIS_PAULI : UD_BASIS_PLAIN));
-    ud_sweep_site site = {0};
+    ud_sweep_site site = {.wants_double = operation->wants_double};
     for (uint32_t i = 0; i < channel->qubits; i++) {
         site.targets[site.target_count++] = d->composer.rows[qubits[i]];
         site.targets[site.target_count++] = d->composer.columns[qubits[i]];

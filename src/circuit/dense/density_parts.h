@@ -26,6 +26,9 @@ typedef struct ud_density {
     bool is_fresh;  /* the state is |0...0>, and nothing waits */
     double stretch; /* on the square of what channels have made of the Frobenius norm of an error */
     ud_kept_transfer kept[UD_KEPT_TRANSFERS];
+    /* The last wide channel, and its matrix or factors, kept until `evolve` ends. */
+    const ud_channel *tabled;
+    ud_complex *table;
 } ud_density;
 
 static inline const ud_circuit_task *ud_density_task(const ud_density *density)
@@ -59,6 +62,7 @@ undula_status ud_density_list(ud_carrier *carrier, size_t most, ud_tally *probab
 
 /* Its qubits have their bits, if it needs them. */
 undula_status ud_density_add(ud_density *d, const ud_operation *operation, const ud_values *values);
+void ud_density_drop_table(ud_density *d);
 /* Applies all that waits. */
 undula_status ud_density_settle(ud_density *density, ud_basis basis, ud_flush how);
 

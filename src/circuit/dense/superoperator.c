@@ -6,20 +6,44 @@
 #include "circuit/dense/density.h"
 #include "circuit/noise/kraus.h"
 
-void ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits, ud_complex *matrix)
+#define MOST_ROWS (1 << UD_OPERATOR_MAX_TARGETS)
+
+/* Writes the row that makes entry (row, column) of a density matrix, and that for its mirror image,
+ * which has the same numbers. */
+static void fill_rows(const ud_complex *kraus, size_t count, size_t rows, const size_t *spread,
+                      size_t row, size_t column, ud_complex *matrix)
 {
-    size_t rows = ud_bit(qubits), size = rows * rows, spread[1 << UD_OPERATOR_MAX_TARGETS];
-    for (size_t row = 0; row < rows; row++) spread[row] = ud_density_index(row, 0);
-    memset(matrix, 0, size * size * sizeof *matrix);
+    size_t size = rows * rows;
+    ud_complex sums[MOST_ROWS * MOST_ROWS];
+    memset(sums, 0, size * sizeof *sums);
     for (const ud_complex *k = kraus; k < kraus + count * size; k += size) {
-        for (size_t i = 0; i < size; i++) {
-            if (k[i] == 0) continue;
-            ud_complex *part = matrix + spread[i >> qubits] * size + spread[i & (rows - 1)];
-            for (size_t j = 0; j < size; j++)
-                part[2 * (spread[j >> qubits] * size + spread[j & (rows - 1)])] +=
-                    k[i] * conj(k[j]);
+        for (size_t i = 0; i < rows; i++) {
+            const ud_complex left = k[row * rows + i], *right = k + column * rows;
+            if (left == 0) continue;
+            for (size_t j = 0; j < rows; j++) sums[i * rows + j] += ud_times(left, conj(right[j]));
         }
     }
+    ud_complex *own = matrix + (spread[row] + 2 * spread[column]) * size;
+    ud_complex *mirror = matrix + (spread[column] + 2 * spread[row]) * size;
+    for (size_t i = 0; i < rows; i++) {
+        for (size_t j = 0; j < rows; j++) {
+            own[spread[i] + 2 * spread[j]] = sums[i * rows + j];
+            mirror[spread[j] + 2 * spread[i]] = conj(sums[i * rows + j]);
+        }
+    }
+}
+
+undula_status ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits,
+                                  ud_monitor *monitor, ud_complex *matrix)
+{
+    size_t rows = ud_bit(qubits), spread[MOST_ROWS];
+    for (size_t row = 0; row < rows; row++) spread[row] = ud_density_index(row, 0);
+    for (size_t row = 0; row < rows; row++) {
+        if (monitor) UD_TRY(ud_progress_again(monitor));
+        for (size_t column = 0; column <= row; column++)
+            fill_rows(kraus, count, rows, spread, row, column, matrix);
+    }
+    return UNDULA_OK;
 }
 
 static ud_complex turned(ud_complex value, double sign)
@@ -58,7 +82,7 @@ void ud_transfer_of(const ud_complex *kraus, size_t count, int qubits, double *t
 {
     ud_complex matrix[256];
     size_t rows = ud_bit(2 * qubits);
-    ud_superoperator_of(kraus, count, qubits, matrix);
+    ud_superoperator_of(kraus, count, qubits, NULL, matrix);
     for (size_t stride = 1; stride < rows; stride *= 4) {
         to_paulis(matrix, rows * rows, stride, -1);
         to_paulis(matrix, rows * rows, stride * rows, 1);

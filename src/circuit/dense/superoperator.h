@@ -7,12 +7,14 @@
 #ifndef UD_CIRCUIT_DENSE_SUPEROPERATOR_H
 #define UD_CIRCUIT_DENSE_SUPEROPERATOR_H
 
+#include "base/monitor.h"
 #include "circuit/model.h"
 
 #define UD_PAULI_I 3
 
-/* In the plain basis: 4^qubits rows. */
-void ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits, ud_complex *matrix);
+/* In the plain basis: 4^qubits rows. Many wide matrices take a while, so it may be interrupted. */
+undula_status ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits,
+                                  ud_monitor *monitor, ud_complex *matrix);
 /* In the Pauli basis, for one or two qubits. */
 void ud_transfer_of(const ud_complex *kraus, size_t count, int qubits, double *transfer);
 /* What a Pauli mixture multiplies each of the 4^qubits shares by. */

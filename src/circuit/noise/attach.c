@@ -122,9 +122,14 @@ static undula_status add_error(attacher *a, const ud_noise_rule *rule,
     double seconds = NAN;
     if (a->model.errors.errors.items[rule->error].kind == UD_ERROR_IDLING)
         UD_TRY(duration_of(a, operation, &seconds));
-    return ud_noise_error_add(&a->model.errors, rule->error,
+    size_t first = a->to->operations.count;
+    UD_TRY(ud_noise_error_add(&a->model.errors, rule->error,
                               ud_operation_qubits(a->from, operation), operation->qubit_count,
-                              seconds);
+                              seconds));
+    /* An error has the precision of what it follows. */
+    for (size_t i = first; first && i < a->to->operations.count; i++)
+        a->to->operations.items[i].wants_double = a->to->operations.items[first - 1].wants_double;
+    return UNDULA_OK;
 }
 
 static undula_status add_errors(attacher *a, ud_rule_range named, const ud_operation *operation)

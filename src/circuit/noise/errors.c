@@ -257,8 +257,10 @@ undula_status ud_noise_error_add(ud_noise_errors *list, size_t error, const uint
     for (size_t i = 0; i < added->on.count; i++) {
         uint32_t place = list->indices.items[added->on.first + i];
         if (place >= count)
-            return ud_fail(UNDULA_EINVAL, "\"on\" has %u, but the places here are 0 to %zu", place,
-                           count - 1);
+            return ud_fail(UNDULA_EINVAL,
+                           "the error is on place %u of the gate's qubits, but the places here are "
+                           "0 to %zu; attach it to wider gates only",
+                           place, count - 1);
         UD_TRY(UD_LIST_ADD(list->scratch, &qubits[place], 1));
     }
     if (added->on.count) {
