@@ -144,6 +144,15 @@ static undula_status add_single(simplifier *s, const ud_operator *gate, ud_piece
     return ud_pieces_add(s->pieces, piece, m);
 }
 
+/* The targets that a gate on two always inverts, as ecr does its first. */
+static uint64_t inverted_by(const ud_operator *gate)
+{
+    if (gate->target_count != 2) return 0;
+    unsigned pattern = ud_matrix_pattern(gate->matrix, 4);
+    return (pattern & UD_MIXES_HIGH_4 ? 0 : ud_bit(gate->targets[0])) |
+           (pattern & UD_MIXES_LOW_4 ? 0 : ud_bit(gate->targets[1]));
+}
+
 static undula_status add_gate(simplifier *s, const ud_operator *gate)
 {
     uint64_t ones = gate->controls & ~s->flipped;
@@ -155,7 +164,9 @@ static undula_status add_gate(simplifier *s, const ud_operator *gate)
     if (gate->target_count == 1) return add_single(s, gate, piece);
 
     ud_complex matrix[UD_MAX_ROWS * UD_MAX_ROWS];
-    arrange(gate, s->flipped, s->flipped, matrix);
+    uint64_t before = s->flipped;
+    if (!piece.controls.mask) s->flipped ^= inverted_by(gate);
+    arrange(gate, before, s->flipped, matrix);
     if (ud_matrix_is_diagonal(matrix, ud_operator_rows(gate)))
         return add_diagonal(s, piece, matrix);
     s->zeros &= ~piece.qubits;
