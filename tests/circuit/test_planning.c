@@ -112,6 +112,28 @@ static void a_pair_takes_its_cheapest_form(void **unused)
     assert_int_equal(census(&gates, 20), STEPS(1, GIVENS));
 }
 
+static void gates_of_hardware_cost_no_more(void **unused)
+{
+    (void)unused;
+    ud_operator_list gates = {0};
+    for (int target = 1; target < 5; target++) { /* a cx each */
+        add(&gates, "s", 0, 0, 0);
+        add(&gates, "sx", 0, target, 0);
+        add(&gates, "ecr", 0, 0, target);
+        add(&gates, "x", 0, 0, 0);
+    }
+    assert_int_equal(census(&gates, 8), STEPS(8, ROTATE));
+
+    add(&gates, "h", 0, 0, 0);
+    for (int other = 1; other < 7; other++) { /* an rzz each, of either sign */
+        add(&gates, "cz", 0, other, 0);
+        add(&gates, "rx", other % 2 ? 0.3 : -0.3, 0, 0);
+        add(&gates, "cz", 0, other, 0);
+    }
+    add(&gates, "h", 0, 0, 0);
+    assert_in_range(census(&gates, 8), 0, STEPS(1, ROTATE));
+}
+
 static void a_ladder_around_a_phase_is_one_parity(void **unused)
 {
     (void)unused;
@@ -243,6 +265,7 @@ int main(void)
         cmocka_unit_test(indices_reach_past_32_bits),
         cmocka_unit_test(a_fourier_transform_is_one_rotation_per_qubit),
         cmocka_unit_test(a_pair_takes_its_cheapest_form),
+        cmocka_unit_test(gates_of_hardware_cost_no_more),
         cmocka_unit_test(a_ladder_around_a_phase_is_one_parity),
         cmocka_unit_test(negative_controls_take_no_steps),
         cmocka_unit_test(damping_joins_a_rotation),

@@ -157,10 +157,30 @@ static int core_cost(const ud_pair *run, unsigned pattern)
     return HALF_COST * (1 + (pattern & 0x1008 && pattern & 0x240));
 }
 
+/* An X in a lead goes through a diagonal core for nothing, to join or cancel what comes after. */
+static void put_off_flips(ud_pair *run, ud_single *pending)
+{
+    static const ud_complex x[4] = {0, 1, 1, 0};
+    for (int side = 0; side < 2; side++) {
+        ud_single *lead = &run->lead[side], *after = &pending[run->qubit[side]];
+        if (!lead->is_set || ud_matrix_pattern(lead->m, 2) & UD_DIAGONAL_2) continue;
+        ud_single_follow(lead, x, false);
+        mix_entries(run->core, 1 << side, x);
+        mix_entries(run->core, 4 << side, x);
+        ud_single joined = {{0, 1, 1, 0}, .is_set = true};
+        ud_single_follow(&joined, after->m, after->is_general);
+        *after = joined;
+        run->only = NULL;
+    }
+}
+
 void ud_pair_choose_form(ud_pair *run, ud_single *pending)
 {
     unsigned pattern = ud_matrix_pattern(run->core, 4);
-    if (!(pattern & ~UD_DIAGONAL_4) && !run->lead[0].is_general && !run->lead[1].is_general) return;
+    if (!(pattern & ~UD_DIAGONAL_4) && !run->lead[0].is_general && !run->lead[1].is_general) {
+        put_off_flips(run, pending);
+        return;
+    }
     int sides[2];
     for (int i = 0; i < 2; i++) sides[i] = side_cost(&run->lead[i], &pending[run->qubit[i]]);
     int plain = sides[0] + sides[1] + core_cost(run, pattern);
@@ -178,6 +198,7 @@ void ud_pair_choose_form(ud_pair *run, ud_single *pending)
             for (int row = 0; row < 4; row++)
                 run->core[5 * row] = row >> !side & 1 ? form.eigenvalues[row >> side & 1] : 1;
             run->only = NULL;
+            put_off_flips(run, pending);
             return;
         }
     }
