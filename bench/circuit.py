@@ -68,15 +68,20 @@ def check(kind: type[Peer], shape: str, precision: str) -> None:
 
 
 def promising(kinds: Sequence[type[Peer]], shape: str, n: int) -> list[tuple[type[Peer], int]]:
-    """Each peer's best setting, and any other that is near the best of all."""
+    """Each peer's best setting and the next wider, which gains once the state outgrows the caches,
+    and any other that is near the best of all."""
     small = n - FEWER_QUBITS
     peers = {kind: kind(workload(shape, small), small) for kind in kinds}
     times = {
         (kind, fusion): peers[kind].seconds(fusion) for kind in kinds for fusion in kind.settings
     }
-    own_best = {min(times[kind, fusion] for fusion in kind.settings) for kind in kinds}
-    bound = HOPELESS * min(own_best)
-    return [key for key, seconds in times.items() if seconds <= bound or seconds in own_best]
+    best = {kind: min((times[kind, size], size) for size in kind.settings)[1] for kind in kinds}
+    bound = HOPELESS * min(times.values())
+    return [
+        (kind, size)
+        for (kind, size), seconds in times.items()
+        if seconds <= bound or size - best[kind] in (0, 1)
+    ]
 
 
 def state_vector(title: str, shape: str, precision: str, n: int) -> Row:
