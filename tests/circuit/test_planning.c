@@ -124,14 +124,15 @@ static void gates_of_hardware_cost_no_more(void **unused)
     }
     assert_int_equal(census(&gates, 8), STEPS(8, ROTATE));
 
-    add(&gates, "h", 0, 0, 0);
-    for (int other = 1; other < 7; other++) { /* an rzz each, of either sign */
+    for (int other = 1; other < 7; other++) { /* an rzz each, in either of two frames */
+        double turn = other % 2 ? M_PI_2 : -M_PI_2;
+        add(&gates, "ry", turn, 0, 0);
         add(&gates, "cz", 0, other, 0);
-        add(&gates, "rx", other % 2 ? 0.3 : -0.3, 0, 0);
+        add(&gates, "rx", 0.3, 0, 0);
         add(&gates, "cz", 0, other, 0);
+        add(&gates, "ry", -turn, 0, 0);
     }
-    add(&gates, "h", 0, 0, 0);
-    assert_in_range(census(&gates, 8), 0, STEPS(1, ROTATE));
+    assert_int_equal(census(&gates, 8), 0);
 }
 
 static void a_ladder_around_a_phase_is_one_parity(void **unused)
