@@ -158,6 +158,34 @@ void ud_circuit_move_jumps(undula_circuit *circuit, const uint32_t *moved)
     }
 }
 
+static size_t formula_count(const ud_operation *operation)
+{
+    bool has_some = operation->kind == UD_OPERATION_GATE && operation->has_formulas;
+    return has_some ? (size_t)ud_gates[operation->gate.index].parameters : 0;
+}
+
+bool ud_angles_read_bits(const undula_circuit *circuit, const ud_operation *operation)
+{
+    for (size_t i = 0; i < formula_count(operation); i++) {
+        ud_formula angle = circuit->angles.items[operation->gate.angles + i].formula;
+        if (circuit->formulas.nodes[angle].reads_bits) return true;
+    }
+    return false;
+}
+
+void ud_operation_mark_reads(const undula_circuit *circuit, const ud_operation *operation,
+                             uint64_t *read)
+{
+    const ud_formulas *formulas = &circuit->formulas;
+    if (operation->kind == UD_OPERATION_ASSIGN)
+        ud_formula_mark_bits(formulas, operation->assign.value, read);
+    if (operation->kind == UD_OPERATION_JUMP && operation->jump.unless != UD_NO_FORMULA)
+        ud_formula_mark_bits(formulas, operation->jump.unless, read);
+    for (size_t i = 0; i < formula_count(operation); i++)
+        ud_formula_mark_bits(formulas, circuit->angles.items[operation->gate.angles + i].formula,
+                             read);
+}
+
 undula_status ud_operation_angles(const undula_circuit *circuit, const ud_operation *operation,
                                   const ud_values *values, double angles[UD_GATE_MAX_ANGLES])
 {

@@ -133,8 +133,8 @@ struct undula_circuit {
     UD_LIST(ud_misreading) misreadings;
     ud_formulas formulas;
 
-    const undula_circuit *origin;  /* of a derived circuit: the owner of its names and `initial` */
-    struct ud_builder *builder;    /* or NULL */
+    const undula_circuit *origin;   /* of a derived circuit: the owner of its names and `initial` */
+    struct ud_builder *builder;     /* or NULL */
     struct ud_wiring *_Atomic kept; /* the last run's, which a run takes and gives back */
 };
 
@@ -183,6 +183,11 @@ static inline double ud_operation_slack(const ud_operation *operation)
         operation->kind == UD_OPERATION_MATRIX || operation->kind == UD_OPERATION_DIAGONAL;
     return has_entries ? operation->slack : 0;
 }
+
+bool ud_angles_read_bits(const undula_circuit *circuit, const ud_operation *operation);
+/* Adds the classical bits that it reads to a set. */
+void ud_operation_mark_reads(const undula_circuit *circuit, const ud_operation *operation,
+                             uint64_t *read);
 
 /* The angles of a gate. `values` may be NULL if it has no formulas. */
 undula_status ud_operation_angles(const undula_circuit *circuit, const ud_operation *operation,

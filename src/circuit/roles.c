@@ -14,7 +14,7 @@ typedef struct future {
 } future;
 
 /* Each jump guards the operations that it passes over, in either direction. */
-static void mark_guarded(const undula_circuit *circuit, uint8_t *roles)
+void ud_roles_mark_guarded(const undula_circuit *circuit, uint8_t *roles)
 {
     const ud_operation *operations = circuit->operations.items;
     size_t count = circuit->operations.count, until = 0, from = count;
@@ -30,23 +30,10 @@ static void mark_guarded(const undula_circuit *circuit, uint8_t *roles)
 
 static void note_bits(future *f, const ud_operation *operation)
 {
-    const ud_formulas *formulas = &f->circuit->formulas;
-    switch (operation->kind) {
-    case UD_OPERATION_MEASURE: ud_set_bit(f->busy, operation->measure.bit, true); break;
-    case UD_OPERATION_JUMP: ud_formula_mark_bits(formulas, operation->jump.unless, f->busy); break;
-    case UD_OPERATION_ASSIGN:
-        ud_formula_mark_bits(formulas, operation->assign.value, f->busy);
-        for (uint32_t i = 0; i < operation->assign.count; i++)
-            ud_set_bit(f->busy, operation->assign.first + i, true);
-        break;
-    case UD_OPERATION_GATE:
-        if (!operation->has_formulas) break;
-        const ud_angle *angles = f->circuit->angles.items + operation->gate.angles;
-        for (int i = 0; i < ud_gates[operation->gate.index].parameters; i++)
-            ud_formula_mark_bits(formulas, angles[i].formula, f->busy);
-        break;
-    default: break;
-    }
+    ud_operation_mark_reads(f->circuit, operation, f->busy);
+    if (operation->kind == UD_OPERATION_MEASURE) ud_set_bit(f->busy, operation->measure.bit, true);
+    for (uint32_t i = 0; operation->kind == UD_OPERATION_ASSIGN && i < operation->assign.count; i++)
+        ud_set_bit(f->busy, operation->assign.first + i, true);
 }
 
 static bool does(const ud_operation *operation, ud_action action)
@@ -122,7 +109,7 @@ undula_status ud_roles_find(const undula_circuit *circuit, bool outcomes_only, u
         for (uint32_t k = 0; bits->is_hidden && k < bits->info.bits; k++)
             ud_set_bit(f.unshown, bits->first + k, true);
     }
-    mark_guarded(circuit, *roles);
+    ud_roles_mark_guarded(circuit, *roles);
     for (size_t i = count; i-- > 0;) {
         const ud_operation *operation = &circuit->operations.items[i];
         uint8_t *role = *roles + i;

@@ -7,6 +7,7 @@
 typedef enum ud_role {
     UD_ROLE_KEPT,
     UD_ROLE_GUARDED, /* kept, in a branch or a loop */
+    UD_ROLE_HOISTED, /* kept, but ahead of all that is not */
     UD_ROLE_DROPPED,
     UD_ROLE_RENAMING, /* a swap */
     UD_ROLE_FINAL,    /* a measurement that can wait for the end, and that keys show */
@@ -16,5 +17,7 @@ typedef enum ud_role {
 /* Gives a ud_role for each operation, for the caller to free. With `outcomes_only`, what befalls a
  * qubit after its last use does not matter. */
 undula_status ud_roles_find(const undula_circuit *circuit, bool outcomes_only, uint8_t **roles);
+/* Gives each operation the role of being kept, or guarded. */
+void ud_roles_mark_guarded(const undula_circuit *circuit, uint8_t *roles);
 
 #endif

@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
+#include "circuit/hoisting.h"
 #include "circuit/noise/attach.h"
 #include "circuit/precision.h"
 #include "circuit/roles.h"
@@ -129,6 +130,7 @@ static undula_status wire(ud_wiring *wiring, const undula_circuit *circuit)
     UD_TRY(trace_all(wiring, circuit));
 
     undula_circuit *wired = wiring->circuit;
+    if (wiring->is_dynamic) UD_TRY(ud_hoist_gates(wired));
     if (wiring->purpose == UD_WIRE_EVERY_QUBIT)
         for (uint32_t qubit = 0; qubit < qubits; qubit++)
             wiring->start[wiring->end[qubit]] = (int)qubit;

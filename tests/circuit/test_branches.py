@@ -156,6 +156,27 @@ def test_cost_follows_branches_and_not_shots():
     assert "branches: 2, sharing the shots, with 2 states" in run.explain()
 
 
+def test_gates_that_wait_for_no_measurement_run_once():
+    aside = "".join(
+        f"ry({k}) q[{1 + k % 11}]; cx q[{1 + k % 11}],q[{1 + (k + 4) % 11}];" for k in range(60)
+    )
+    fork = "measure q[0] -> c[0]; if (c == 1) x q[0]; h q[0];"
+    start, end = "qreg q[12]; creg c[2]; h q; cz q[0],q[1];", "cx q[0],q[1]; measure q[1] -> c[1];"
+    runs = [
+        undula.simulate(start + middle + end, probabilities=True, backend="cpu", threads=1)
+        for middle in (aside + fork, fork + aside)
+    ]
+    assert runs[0].probabilities == runs[1].probabilities
+    assert runs[0].explain() == runs[1].explain()
+
+
+def test_the_limit_on_memory_counts_keys_and_records_together():
+    program = measured("qreg q[14]; h q;", 14)
+    undula.simulate(program, 10**5, memory_limit="1200KiB", backend="cpu")
+    with pytest.raises(undula.LimitError, match="list of outcomes"):
+        undula.simulate(program, 10**5, memory_limit="1200KiB", backend="cpu", memory=True)
+
+
 def test_a_sure_measurement_takes_no_copy():
     program = "qreg q[3]; creg c[1];" + "h q[0]; h q[0]; measure q[0] -> c[0]; h q[1];" * 30
     for options in ({}, {"probabilities": True}):

@@ -10,11 +10,15 @@
 /* No branch makes a choice with a number this high. */
 #define SEED_OF_RECORDS ((uint64_t)1 << 61)
 
+static double bytes_of_records(const ud_course *course)
+{
+    return course->task->settings->memory ? (double)course->task->shots * sizeof(int64_t) : 0;
+}
+
 undula_status ud_keys_reserve(const ud_course *course)
 {
-    if (!course->task->settings->memory) return UNDULA_OK;
-    return ud_job_reserve(course->job, (double)course->task->shots * sizeof(int64_t), 0,
-                          "the record of every shot", "ask for fewer shots, or leave memory out");
+    return ud_job_reserve(course->job, bytes_of_records(course), 0, "the record of every shot",
+                          "ask for fewer shots, or leave memory out");
 }
 
 static undula_status keep_likeliest(ud_ledger *ledger, size_t most)
@@ -73,8 +77,10 @@ static undula_status report(const ud_course *course, size_t item)
 static undula_status write_outcomes(const ud_course *course, const ud_ledger *ledger)
 {
     size_t stride = key_bytes(course->circuit), count = ledger->count;
-    UD_TRY(ud_job_reserve(course->job, (double)count * (double)(stride + sizeof(double)), 0,
-                          "the list of outcomes", "ask for fewer shots or outcomes"));
+    double held = (double)count * (double)((ledger->words + 1) * sizeof(ud_cell));
+    double more = (double)count * (double)(stride + sizeof(double)) + bytes_of_records(course);
+    UD_TRY(ud_job_reserve_more(course->job, held, held + more, "the list of outcomes",
+                               "ask for fewer shots or outcomes"));
     bool is_sampled = course->task->question != UD_ASK_PROBABILITIES;
     char *keys = ud_alloc(count, stride);
     int64_t *counts = is_sampled ? ud_alloc(count, sizeof *counts) : NULL;

@@ -5,33 +5,6 @@
 /* Past this many words the sets are not worth their memory, and every bit counts as live. */
 #define MOST_LIVE_WORDS (1 << 22)
 
-static size_t formula_count(const ud_operation *operation)
-{
-    bool has_some = operation->kind == UD_OPERATION_GATE && operation->has_formulas;
-    return has_some ? (size_t)ud_gates[operation->gate.index].parameters : 0;
-}
-
-bool ud_angles_read_bits(const undula_circuit *circuit, const ud_operation *operation)
-{
-    for (size_t i = 0; i < formula_count(operation); i++) {
-        ud_formula angle = circuit->angles.items[operation->gate.angles + i].formula;
-        if (circuit->formulas.nodes[angle].reads_bits) return true;
-    }
-    return false;
-}
-
-static void mark_reads(const undula_circuit *circuit, const ud_operation *operation, uint64_t *read)
-{
-    const ud_formulas *formulas = &circuit->formulas;
-    if (operation->kind == UD_OPERATION_ASSIGN)
-        ud_formula_mark_bits(formulas, operation->assign.value, read);
-    if (operation->kind == UD_OPERATION_JUMP && operation->jump.unless != UD_NO_FORMULA)
-        ud_formula_mark_bits(formulas, operation->jump.unless, read);
-    for (size_t i = 0; i < formula_count(operation); i++)
-        ud_formula_mark_bits(formulas, circuit->angles.items[operation->gate.angles + i].formula,
-                             read);
-}
-
 /* The bits that an operation writes. */
 typedef struct stretch {
     size_t first, end;
@@ -80,7 +53,7 @@ static void write_live_before(const ud_course *course, size_t at, uint64_t *live
     if (operation->kind == UD_OPERATION_ASSIGN && ud_is_dead(course, at)) return;
     stretch written = written_by(operation);
     for (size_t bit = written.first; bit < written.end; bit++) ud_set_bit(live, bit, false);
-    mark_reads(course->circuit, operation, live);
+    ud_operation_mark_reads(course->circuit, operation, live);
 }
 
 static undula_status find_live(ud_course *course)
@@ -111,7 +84,7 @@ static undula_status find_late(ud_course *course)
     uint64_t *read = ud_alloc_zeroed(course->bit_words, sizeof *read);
     course->late = read ? ud_alloc_zeroed(circuit->clbits, sizeof *course->late) : NULL;
     for (const ud_operation *at = begin; course->late && at < end; at++)
-        mark_reads(circuit, at, read);
+        ud_operation_mark_reads(circuit, at, read);
     for (const ud_operation *at = begin; course->late && at < end; at++)
         if (at->kind == UD_OPERATION_MEASURE && at->measure.misreading &&
             !ud_get_bit(read, at->measure.bit))

@@ -20,6 +20,4 @@ static inline bool ud_is_evolution(const ud_course *course, size_t at)
            (operation->kind == UD_OPERATION_MEASURE && ud_is_dead(course, at));
 }
 
-bool ud_angles_read_bits(const undula_circuit *circuit, const ud_operation *operation);
-
 #endif
