@@ -9,9 +9,9 @@ import pytest
 from qiskit import ClassicalRegister, QuantumCircuit, QuantumRegister, qasm2, qasm3, transpile
 from qiskit.circuit import Clbit, Parameter, ParameterVector, Qubit
 from qiskit.circuit.classical import expr
-from qiskit.circuit.library import GlobalPhaseGate
+from qiskit.circuit.library import DiagonalGate, GlobalPhaseGate, StatePreparation
 from qiskit.circuit.random import random_circuit
-from qiskit.quantum_info import Statevector, random_unitary
+from qiskit.quantum_info import Statevector, random_statevector, random_unitary
 
 import undula
 from circuit.helpers import distance
@@ -30,8 +30,27 @@ def test_qiskits_gates(dumps, seed):
     circuit.unitary(random_unitary(4, seed=seed), [3, 1])
     circuit.mcx([0, 2, 3, 5], 1, ctrl_state=5)
     circuit.delay(10, 2)
+    circuit.delay(20, 0)
+    circuit.pauli("XYZ", [4, 0, 2])
+    circuit.append(StatePreparation(random_statevector(4, seed=seed)), [5, 2])
     state = undula.statevector(dumps(circuit))
     assert distance_but_for_phase(state, Statevector(circuit).data) < 1e-11
+
+
+def test_qiskits_initialize_and_diagonal():
+    circuit = QuantumCircuit(1)
+    circuit.h(0)
+    circuit.initialize([0.6, 0.8j])
+    circuit.append(DiagonalGate([1, 1j]), [0])
+    state = undula.density_matrix(qasm2.dumps(circuit))
+    assert distance(state, np.outer([0.6, -0.8], [0.6, -0.8])) < 1e-11
+
+
+def test_qiskits_loop_parameter_divides_as_a_real():
+    circuit = QuantumCircuit(1)
+    with circuit.for_loop(range(4)) as i:
+        circuit.ry(i / 2, 0)
+    assert undula.statevector(qasm3.dumps(circuit)) == pytest.approx([np.cos(1.5), np.sin(1.5)])
 
 
 def test_qiskits_parameters():
@@ -39,7 +58,7 @@ def test_qiskits_parameters():
     circuit = QuantumCircuit(2)
     circuit.u(theta[0] / 2 - alpha**2, alpha.sin() * theta[1], 1 / alpha, 0)
     circuit.ryy(abs(theta[1]) + alpha.exp().log(), 0, 1)
-    circuit.crx((alpha / 3).arccos(), 1, 0)
+    circuit.crx((alpha / 3).arccos() + alpha.sign() / 2, 1, 0)
     loaded = undula.Circuit.load(qasm3.dumps(circuit))
     assert loaded.inputs == ["α", "_θ_0_", "_θ_1_"]
     values = [0.7, 1.9, -0.4]
@@ -78,7 +97,7 @@ def test_qiskits_control_flow():
     circuit.ry(1.2, [0, 1])
     circuit.measure([0, 1], c)
     seen = circuit.add_var("seen", expr.bit_xor(c, 1))
-    with circuit.if_test(expr.logic_and(c[0], expr.logic_not(c[1]))) as otherwise:
+    with circuit.if_test(expr.logic_and(c[0], expr.index(expr.bit_not(c), 1))) as otherwise:
         circuit.h(2)
     with otherwise, circuit.for_loop(range(1, 6, 2)):
         circuit.rx(0.4, 2)

@@ -72,9 +72,20 @@ def test_modifiers_match_qiskit():
             "stretch w; duration d = durationof({ x q[1]; }) + 2µs; delay[w + d] q[0], q[1];",
             "000000",
         ),
-        ("x q[0]; end; x q[1];", "000001"),
+        ("x q[0]; end; x q[1]; gate g a { } g q;", "000001"),
+        (
+            """array[int, 2] a = {0, 5}; array[int, 2, 3] b; b[1] = a[1:1] ++ a; a = b[1, 0:1];
+            a[1:-1:0] = a; x q[a[0]]; x q[b[1, 2] - 1];""",
+            "010001",
+        ),
+        (
+            """if (false) { const int[8] n = 2; ctrl @ pow(n) @ x q[0], q[1]; delay[n * 1 us] q;
+            bit b = measure q[0]; measure q[1] -> b; let r = q[0] ++ q[1]; b ^= bit(n); } x q[2];""",
+            "000100",
+        ),
+        ("float sin = 1; int opaque = int(3 * sin(sin)); x q[opaque];", "000100"),
     ],
-    ids=range(16),
+    ids=range(19),
 )
 def test_qubits_are_picked(statements, ones):
     state = undula.statevector(f"{HEADER}qubit[6] q; uint[6] q_is; {statements}")
@@ -106,6 +117,11 @@ VALUES = [
     ("bit[8](angle[8](n * π / 4) + angle[8](tau * 0.75))", 96),
     ("bit[8](angle[4](π / 2) * n / 2 << 1)", 4),
     ("angle[4](n * pi) == pi", 1),
+    ("bit[8](angle[4](angle[8](bit[8](n * 8))))", 2),
+    ("bit[8](angle[4](angle[8](bit[8](n * 8 + 16))))", 4),
+    ("(n ^ 3)[1] + 2 * (~n)[-1] + 4 * uint[8](m)[n] + 8 * (~bit[100](n))[99]", 15),
+    ("~(bit[4](n) / 2 + 1) + 16 * int(bit[4](n) * 2 << 1)", 76),
+    ("(bit[4](n) + 20 << 1) + (bit[4](n) + int(n) << 1)", 70),
     ("uint[64](m) > 2 ** 62", 1),
     ("uint[64](m) % 251", (2**64 - 3) % 251),
     ("uint[64](m) / n >> 56", (2**64 - 3) // 5 >> 56),
@@ -131,6 +147,30 @@ def test_flow_matches_python(seed):
         seed += 1000
         program, truth = random_classical_program(seed)
     assert outcomes(program) == pytest.approx(truth, abs=1e-12)
+
+
+@pytest.mark.parametrize("one", ["1", "measure q"])
+def test_operands_are_read_from_the_left(one):
+    program = f"""qubit q; x q; array[int, 1] a; a[0] = {one};
+        def bump(mutable array[int, 1] b) -> int {{ b[0] += 4; return 2; }}
+        bit[3] sum = a[0] + bump(a); bit last = measure q;"""
+    assert outcomes(program) == pytest.approx({"1 011": 1})
+
+
+def test_a_vast_loop_may_break_late():
+    program = "qubit q; for int i in [0:10 ** 12] { if (i == 500000) { x q; break; } }"
+    assert names_of(program) == ["x"]
+
+
+def test_a_loop_may_be_costly_in_one_round_only():
+    program = "qubit q; for int i in [0:99999] if (i == 0) for int j in [0:299999] { } x q;"
+    assert names_of(program) == ["x"]
+
+
+def test_a_vast_loop_that_a_measurement_breaks_is_left_to_the_run():
+    program = """qubit q; bit[2] tries;
+        for int i in [1:10 ** 12] { tries = i; h q; if (measure q || i == 3) break; }"""
+    assert outcomes(program) == pytest.approx({"01": 0.5, "10": 0.25, "11": 0.25})
 
 
 def test_what_is_known_leaves_only_gates():
@@ -306,6 +346,15 @@ def test_notices(line, words):
         ("def f() -> int { } int n = f();", "without a 'return'"),
         ("def f() { } int n = f();", "returns nothing"),
         ("array[int, 2] a = {1, 2, 3};", "must have 2 elements"),
+        ("array[int, 2] a; array[int, 3] b = a ++ a;", "no array of the shape"),
+        ("array[int, 2, 3] a; array[int, 3, 2] b = a;", "no array of the shape"),
+        ("c[0] = (~c)[2];", "outside a value of 2 bits"),
+        ("if (c == 1) x q[0] h q[1];", "expected ';', not 'h'"),
+        ("if (c == 1) c = measure q reset q;", "expected ';', not 'reset'"),
+        ("if (c == 1) inv @ hadamard q;", "gate 'hadamard' is not defined"),
+        ("def unused(qubit r) { hadamard r; }", "gate 'hadamard' is not defined"),
+        ("gate g a { reset a; } inv @ g q;", "reset"),
+        ("gate g(t) a { rx(t) a; } g(1+2j) q;", "not 'j'"),
         ("if (true) { x q;", "the text ends"),
         ("# a comment", "starts with '//'"),
         ("#pragma braket noise bit_flip(2) q[0]", "from 0 to 1, not 2"),
@@ -321,17 +370,28 @@ def test_errors(statement, words):
 
 
 DOUBLING = "".join(f"def f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(60))
+PADDING = f"/*{' ' * 400}*/"  # counts as work, and so brings the limit nearer
 
 
 @pytest.mark.parametrize(
     ("statements", "words"),
     [
         ("for int i in [0:1000000000000] x q;", "at its rate so far"),
-        ("for int i in [1:999] for int j in [1:9999] for int k in [1:9999] { }", "at its rate"),
+        (
+            "for int i in [1:999] for int j in [1:9999] for int k in [1:9999] {" + PADDING + "}",
+            "at its rate",
+        ),
+        (f"for int i in [0:10 ** 12] {{ {PADDING} if (i < 0) break; }}", "at its rate"),
+        (f"def f(int n) {{ {PADDING} if (n > 0) {{ f(n - 1); f(n - 1); }} }} f(99);", "not ended"),
+        (
+            "def f0() { }" + DOUBLING.replace("{", "{ if (false) { }" + PADDING) + "f60();",
+            "not ended",
+        ),
+        ("qubit[99] r; for int i in [0:10 ** 6] if (i > 1000) h r;", "memory_limit"),
         ("for int i in [1:1100000000] { }", "at its rate so far"),
         ("for int i in [1:400000000] x q;", "memory_limit"),
         ("while (true) x q;", "never ends"),
-        ("int i; while (i >= 0) { i += 1; array[int, 100] a; }", "has not ended"),
+        (f"int i; while (i >= 0) {{ i += 1; {PADDING} }}", "has not ended"),
         ("def f() { f(); } f();", "limit of 256"),
         (f"def f0() {{ x q; }} {DOUBLING} f60();", "the limit is 1000000000"),
         ("gate g a { x a; } pow(1e12) @ g q;", "the limit is 1000000000"),
@@ -340,7 +400,7 @@ DOUBLING = "".join(f"def f{i + 1}() {{ f{i}(); f{i}(); }}" for i in range(60))
         ("input float a; for int i in [0:99] a = a * a;", "over the limit"),
         ("array[int, 1000000, 1000000, 1000000, 1000000] a;", "over the limit"),
     ],
-    ids=range(13),
+    ids=range(17),
 )
 def test_limits(statements, words):
     with pytest.raises(undula.LimitError, match=words):

@@ -187,13 +187,33 @@ static undula_status parse_modifiers(ud_reader *r, ud_call *call)
     return UNDULA_OK;
 }
 
-static undula_status parse_angles(ud_reader *r)
+/* Qiskit gives some gates complex numbers or a Pauli label, which their bodies do not use. This
+ * passes over one, if it comes next. */
+static bool skip_label(ud_reader *r)
+{
+    ud_lexer ahead = r->lexer;
+    const ud_token *token = &ahead.token;
+    bool is_label = token->kind == UD_TOKEN_NAME && ud_symbol_find(r, token) == UD_NONE;
+    for (size_t i = 0; is_label && i < token->length; i++)
+        is_label = strchr("IXYZ", token->text[i]);
+    if (is_label && ud_lexer_advance(&ahead)) return false;
+    while (token->kind == UD_TOKEN_REAL || token->kind == UD_TOKEN_INTEGER || token->kind == '+' ||
+           token->kind == '-' || ud_token_is(token, "j")) {
+        is_label |= token->kind == UD_TOKEN_NAME && token->text == ahead.previous_end;
+        if (ud_lexer_advance(&ahead)) return false;
+    }
+    if (!is_label || (token->kind != ',' && token->kind != ')')) return false;
+    r->lexer = ahead;
+    return true;
+}
+
+static undula_status parse_angles(ud_reader *r, bool are_used)
 {
     if (ud_qasm_next(r) != '(') return UNDULA_OK;
     UD_TRY(ud_qasm_advance(r));
     while (ud_qasm_next(r) != ')') {
-        ud_datum angle;
-        UD_TRY(ud_qasm_angle(r, UD_DIVIDE_WARILY, &angle));
+        ud_datum angle = ud_datum_real(0);
+        if (are_used || !skip_label(r)) UD_TRY(ud_qasm_angle(r, UD_DIVIDE_WARILY, &angle));
         UD_QASM_PUSH(r->angles, angle);
         if (ud_qasm_next(r) != ')') UD_TRY(ud_qasm_expect(r, ',', "',' or ')'"));
     }
@@ -216,9 +236,10 @@ undula_status ud_call_parse(ud_reader *r)
     const ud_token name = r->lexer.token;
     if (name.kind != UD_TOKEN_NAME) return ud_qasm_unexpected(r, "a gate");
     UD_TRY(ud_definition_find(r, &name, &call.definition));
-    bool is_delay = ud_qasm_name(r, &name)->word == UD_WORD_DELAY;
+    const ud_gate *gate = r->definitions.items[call.definition].gate;
+    bool is_delay = gate && *gate->name == 'd' && strcmp(gate->name, "delay") == 0;
     UD_TRY(ud_qasm_advance(r));
-    UD_TRY(parse_angles(r));
+    UD_TRY(parse_angles(r, r->definitions.items[call.definition].uses_parameters));
     UD_TRY(check_count(r, &name, "parameter", r->definitions.items[call.definition].parameters,
                        r->angles.count - call.angles));
     if (is_delay) { /* which is in time steps, and those count down from 0 */
@@ -230,8 +251,7 @@ undula_status ud_call_parse(ud_reader *r)
 
     uint32_t own = r->definitions.items[call.definition].qubits;
     /* A global phase may name the qubits that it is meant for. */
-    if (!own && r->definitions.items[call.definition].gate)
-        r->operands.count = UD_MIN(r->operands.count, first + call.controls);
+    if (!own && gate) r->operands.count = UD_MIN(r->operands.count, first + call.controls);
     UD_TRY(check_count(r, &name, "qubit", (size_t)own + call.controls, r->operands.count - first));
     return ud_call_broadcast(r, name.text, call, first);
 }

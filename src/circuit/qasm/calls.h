@@ -11,6 +11,7 @@ struct ud_definition {
     size_t first_call, call_count;
     double gates, operations; /* after expansion; may be astronomical */
     int depth;
+    bool is_reset, uses_parameters;
     uint32_t stored_name; /* in the circuit, or UD_NONE */
     ud_token opaque;      /* a gate without a body that it is or uses; no text if there is none */
 };
@@ -31,6 +32,9 @@ struct ud_call {
 undula_status ud_definition_parse(ud_reader *r);
 /* Fails if there is no such gate. */
 undula_status ud_definition_find(ud_reader *r, const ud_token *name, uint32_t *number);
+
+/* A reset as a gate, for the body that Qiskit gives its `initialize`. */
+undula_status ud_definition_of_reset(ud_reader *r, const ud_token *word, uint32_t *number);
 
 undula_status ud_call_parse(ud_reader *r);
 /* Reads "a, b[1]" onto the reader's `operands`, up to a ';' or the end. */

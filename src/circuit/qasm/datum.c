@@ -16,7 +16,7 @@ ud_datum ud_datum_fail(ud_calculator *c, undula_status status)
 static ud_datum of_node(const ud_formulas *list, ud_formula formula)
 {
     const ud_node *node = &list->nodes[formula];
-    ud_datum value = {{node->is_real ? UD_FLOAT : UD_INT, 0}, formula, {0}};
+    ud_datum value = {{.base = node->is_real ? UD_FLOAT : UD_INT}, formula, {0}};
     if (node->kind != UD_NODE_NUMBER) return value;
     value.formula = UD_NO_FORMULA;
     value.number = node->number;
@@ -144,7 +144,7 @@ ud_datum ud_datum_word(ud_calculator *c, ud_datum value, size_t index)
 
 void ud_datum_add_word(ud_calculator *c, ud_datum word)
 {
-    word.type = (ud_type){UD_UINT, 64};
+    word.type = (ud_type){.base = UD_UINT, .width = 64};
     if (!c->trouble) c->trouble = UD_LIST_ADD(c->words, &word, 1);
 }
 
@@ -161,7 +161,7 @@ ud_datum ud_datum_of_words(ud_calculator *c, ud_type type)
 static ud_datum resize_wide(ud_calculator *c, ud_datum value, ud_type type)
 {
     for (uint32_t done = 0; done < type.width; done += 64) {
-        const ud_type part = {UD_UINT, UD_MIN(type.width - done, 64)};
+        const ud_type part = {.base = UD_UINT, .width = UD_MIN(type.width - done, 64)};
         ud_datum_add_word(c, ud_datum_wrap(c, ud_datum_word(c, value, done / 64), part));
     }
     return ud_datum_of_words(c, type);
@@ -204,6 +204,17 @@ static ud_datum to_real(ud_calculator *c, ud_datum value)
     return scale(c, real, ldexp(2 * UD_QASM_PI, -(int)value.type.width));
 }
 
+/* Of a real that is not negative. A tie goes to the even side. */
+static ud_datum nearest_integer(ud_calculator *c, ud_datum value)
+{
+    ud_datum pairs = ud_datum_apply_one(c, UD_NODE_TO_INTEGER, scale(c, value, 0.5));
+    ud_datum rest = ud_datum_apply(c, UD_NODE_MODULO, value, ud_datum_real(2));
+    ud_datum odd = ud_datum_apply(c, UD_NODE_LESS, ud_datum_real(0.5), rest);
+    ud_datum next = ud_datum_apply(c, UD_NODE_LESS, ud_datum_real(nextafter(1.5, 0)), rest);
+    return ud_datum_apply(c, UD_NODE_ADD, ud_datum_apply_integer(c, UD_NODE_SHIFT_LEFT, pairs, 1),
+                          ud_datum_apply(c, UD_NODE_ADD, odd, next));
+}
+
 /* Takes the nearest step. */
 static ud_datum to_angle(ud_calculator *c, ud_datum value, ud_type type)
 {
@@ -215,8 +226,7 @@ static ud_datum to_angle(ud_calculator *c, ud_datum value, ud_type type)
     if (!type.width) return ud_datum_as(value, UD_ANGLE, 0);
     int bits = UD_MIN((int)type.width, FINEST_ANGLE_BITS);
     value = scale(c, ud_datum_apply(c, UD_NODE_DIVIDE, value, turn), ldexp(1, bits));
-    value = ud_datum_apply(c, UD_NODE_ADD, value, ud_datum_real(0.5));
-    value = ud_datum_apply_one(c, UD_NODE_TO_INTEGER, value);
+    value = nearest_integer(c, value);
     value = ud_datum_apply_integer(c, UD_NODE_SHIFT_LEFT, value, (int)type.width - bits);
     return ud_datum_wrap(c, value, type);
 }

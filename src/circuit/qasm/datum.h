@@ -9,8 +9,11 @@
 typedef enum ud_base { UD_BOOL, UD_BITS, UD_UINT, UD_INT, UD_ANGLE, UD_FLOAT } ud_base;
 
 typedef struct ud_type {
-    unsigned base : 8;
-    unsigned width : 24; /* 0 where none was stated */
+    unsigned base : 3;
+    unsigned width : 21; /* 0 where none was stated */
+    /* Of an integer made of a register and literals. Qiskit gives such literals the register's
+     * width but does not write it, and '~' and '<<' need it. */
+    unsigned register_width : 7, is_literal : 1;
 } ud_type;
 
 /* An angle with a width is a whole number of its steps; one without is a real. A value wider than
@@ -41,17 +44,17 @@ typedef struct ud_calculator {
 
 static inline ud_datum ud_datum_integer(int64_t value)
 {
-    return (ud_datum){{UD_INT, 0}, UD_NO_FORMULA, {.integer = value}};
+    return (ud_datum){{.base = UD_INT}, UD_NO_FORMULA, {.integer = value}};
 }
 
 static inline ud_datum ud_datum_real(double value)
 {
-    return (ud_datum){{UD_FLOAT, 0}, UD_NO_FORMULA, {.real = value}};
+    return (ud_datum){{.base = UD_FLOAT}, UD_NO_FORMULA, {.real = value}};
 }
 
 static inline ud_datum ud_datum_as(ud_datum value, ud_base base, uint32_t width)
 {
-    value.type = (ud_type){base, width};
+    value.type = (ud_type){.base = base, .width = width};
     return value;
 }
 

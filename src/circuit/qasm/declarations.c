@@ -123,7 +123,7 @@ undula_status ud_qasm_declare_input(ud_reader *r)
                             "one input for each element");
     UD_TRY(ud_qasm_type(r, &type));
     UD_TRY(ud_qasm_new_name(r, "the input's name", &name));
-    if (type.base == UD_ANGLE) type = (ud_type){UD_FLOAT, 0}; /* so that it has a gradient */
+    if (type.base == UD_ANGLE) type = (ud_type){.base = UD_FLOAT}; /* so that it has a gradient */
     UD_TRY(ud_symbol_add_local(r, name.text, type, false, &number));
     UD_TRY(ud_symbol_bind(r, number, &name));
     UD_TRY(ud_formula_input(r->calculator.formulas, (uint32_t)r->circuit->inputs.count, &input));
@@ -183,17 +183,67 @@ undula_status ud_qasm_array_type(ud_reader *r, ud_symbol *array)
     return ud_qasm_expect(r, ']', "']'");
 }
 
-/* Reads nested lists, as many deep as `place` has axes. */
+static ud_place element_of(const ud_reader *r, ud_place array, uint32_t index)
+{
+    array.items = (ud_selection){ud_selection_at(r, array.items, index), 1, 1, false, true};
+    array.rank = 0;
+    return array;
+}
+
+static bool have_like_rows(const ud_reader *r, const ud_place *a, const ud_place *b)
+{
+    const ud_symbol *x = &r->symbols.items[a->symbol], *y = &r->symbols.items[b->symbol];
+    if (a->rank != b->rank) return false;
+    for (uint32_t back = 1; back < a->rank; back++)
+        if (x->shape[x->rank - back] != y->shape[y->rank - back]) return false;
+    return true;
+}
+
+/* Reads "a ++ b[1:2]". All is read before any is written, as the two sides may overlap. */
+static undula_status copy_arrays(ud_reader *r, const ud_place *place)
+{
+    const char *at = ud_qasm_here(r);
+    const size_t first = r->angles.count, end = first + place->items.count;
+    bool fits = true;
+    for (;;) {
+        ud_place part;
+        UD_TRY(ud_place_parse(r, &part, NULL));
+        fits = have_like_rows(r, place, &part) && r->angles.count + part.items.count <= end;
+        for (uint32_t i = 0; fits && i < part.items.count; i++) {
+            const ud_place element = element_of(r, part, i);
+            ud_datum value;
+            UD_TRY(ud_place_read(r, &element, &value));
+            UD_TRY(ud_qasm_snapshot(r, at, &value));
+            UD_QASM_PUSH(r->angles, value);
+        }
+        if (!fits || ud_qasm_next(r) != '+') break;
+        UD_TRY(ud_qasm_advance(r));
+        UD_TRY(ud_qasm_expect(r, '+', "'++'"));
+    }
+    if (!fits || r->angles.count != end)
+        return ud_qasm_fail(r, at, "this is no array of the shape that '%s' has here",
+                            ud_token_label(&place->name).text);
+    for (uint32_t i = 0; i < place->items.count; i++) {
+        const ud_place element = element_of(r, *place, i);
+        UD_TRY(ud_place_write(r, &element, r->angles.items[first + i]));
+    }
+    r->angles.count = first;
+    r->work += place->items.count;
+    return UNDULA_OK;
+}
+
+/* Reads other arrays, or nested lists as many deep as `place` has axes. */
 static undula_status parse_elements(ud_reader *r, const ud_place *place)
 {
     if (!place->rank) return parse_value_into(r, place);
+    if (ud_qasm_next(r) == UD_TOKEN_NAME) return copy_arrays(r, place);
     const ud_symbol *array = &r->symbols.items[place->symbol];
     uint32_t rows = place->rank > 1 ? array->shape[array->rank - place->rank] : place->items.count;
     const char *at = ud_qasm_here(r);
     ud_place row = *place;
     row.rank--;
     uint32_t given = 0, length = place->items.count / rows;
-    UD_TRY(ud_qasm_expect(r, '{', "a list in braces"));
+    UD_TRY(ud_qasm_expect(r, '{', "an array, or a list in braces"));
     for (; ud_qasm_next(r) != '}' && given < rows; given++) {
         row.items = ud_selection_run(ud_selection_at(r, place->items, given * length), length);
         UD_TRY(parse_elements(r, &row));

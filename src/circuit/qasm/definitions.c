@@ -12,8 +12,18 @@ static const char *const spellings[][2] = {
     {"Rxxyyzz", "rxxyyzz"},
 };
 
+/* Qiskit numbers each further length of a delay, as in delay_140512. */
+static bool is_numbered_delay(const ud_token *name)
+{
+    if (name->length <= 6 || memcmp(name->text, "delay_", 6) != 0) return false;
+    for (size_t i = 6; i < name->length; i++)
+        if (!ud_is_digit(name->text[i])) return false;
+    return true;
+}
+
 static const ud_gate *library_gate(const ud_token *name)
 {
+    if (is_numbered_delay(name)) return ud_gate_find("delay", 5);
     for (size_t i = 0; i < UD_COUNT(spellings); i++)
         if (ud_token_is(name, spellings[i][0]))
             return ud_gate_find(spellings[i][1], strlen(spellings[i][1]));
@@ -67,6 +77,7 @@ undula_status ud_definition_find(ud_reader *r, const ud_token *name, uint32_t *n
         found.parameters = (uint32_t)found.gate->parameters;
         found.qubits = (uint32_t)(found.gate->controls + found.gate->targets);
         found.gates = 1;
+        found.uses_parameters = true;
     } else if (r->has_hqslib) {
         found.parameters = ud_token_is(name, "sleep");
         found.qubits = found.parameters ? 1 : hint_qubits(name);
@@ -74,6 +85,14 @@ undula_status ud_definition_find(ud_reader *r, const ud_token *name, uint32_t *n
     if (!found.gate && !found.qubits) return fail_undefined(r, name);
     *number = (uint32_t)r->definitions.count;
     return add_definition(r, &found);
+}
+
+undula_status ud_definition_of_reset(ud_reader *r, const ud_token *word, uint32_t *number)
+{
+    const ud_definition reset = {
+        .name = *word, .qubits = 1, .gates = 1, .operations = 1, .is_reset = true};
+    *number = (uint32_t)r->definitions.count;
+    return UD_LIST_ADD(r->definitions, &reset, 1);
 }
 
 /* ---- A program's own ---- */
@@ -87,7 +106,7 @@ static undula_status declare_formal(ud_reader *r, bool is_qubit, uint32_t index)
         const ud_symbol qubit = {.kind = UD_SYMBOL_QUBITS, .items = {index, 1, 1, false, true}};
         UD_TRY(ud_symbol_add(r, qubit, &number));
     } else {
-        UD_TRY(ud_symbol_add_cells(r, name.text, (ud_type){UD_FLOAT, 0}, 1, &number));
+        UD_TRY(ud_symbol_add_cells(r, name.text, (ud_type){.base = UD_FLOAT}, 1, &number));
         UD_TRY(ud_formula_input(&r->body_formulas, index,
                                 &r->cells.items[r->cells.count - 1].value.formula));
     }
@@ -118,12 +137,17 @@ static undula_status parse_signature(ud_reader *r, ud_definition *definition)
 static undula_status parse_body(ud_reader *r, ud_definition *definition)
 {
     if (ud_qasm_next(r) != '{') return ud_qasm_unexpected(r, "'{'");
+    size_t angles = r->angles.count, modifiers = r->modifiers.count;
     r->defining = definition;
     r->calculator.formulas = &r->body_formulas;
     undula_status status = ud_qasm_body(r);
     r->calculator.formulas = &r->circuit->formulas;
     r->defining = NULL;
     definition->call_count = r->calls.count - definition->first_call;
+    for (size_t i = modifiers; i < r->modifiers.count; i++)
+        definition->uses_parameters |= r->modifiers.items[i].amount.formula != UD_NO_FORMULA;
+    for (size_t i = angles; i < r->angles.count; i++)
+        definition->uses_parameters |= r->angles.items[i].formula != UD_NO_FORMULA;
     return status;
 }
 

@@ -124,6 +124,9 @@ undula_status ud_call_expand(ud_reader *r, const ud_call *call)
     ud_definition *callee = &r->definitions.items[call->definition];
     size_t first = r->circuit->operations.count;
     UD_TRY(ud_qasm_tick(r));
+    if (callee->is_reset)
+        return ud_circuit_add(r->circuit, (ud_operation){UD_OPERATION_RESET, .qubit_count = 1},
+                              qubits_from(r, call->qubits));
     UD_TRY(callee->gate ? add_gate(r, callee->gate, call) : expand_body(r, callee, call));
     return call->modifier_count ? modify(r, call, first) : UNDULA_OK;
 }

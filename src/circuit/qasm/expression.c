@@ -73,13 +73,16 @@ static undula_status parse_name(ud_reader *r, ud_datum *value)
         return ud_qasm_advance(r);
     }
     if (!r->job) UD_TRY(ud_qasm_adopt_name(r));
-    if (ud_symbol_find(r, name) != UD_NONE) return parse_variable(r, value);
+    /* A variable may have the name of a function, as in sin(sin). */
+    bool is_called = name->text + name->length < r->lexer.end && name->text[name->length] == '(';
+    if (!is_called && ud_symbol_find(r, name) != UD_NONE) return parse_variable(r, value);
     if (ud_qasm_name(r, name)->subroutine != UD_NONE) return ud_subroutine_call(r, value);
     if (ud_word_is_type(word)) return parse_cast(r, value);
     if (word == UD_WORD_MEASURE) return ud_qasm_measure_value(r, value);
     bool is_found = false;
     UD_TRY(ud_qasm_built_in(r, value, &is_found));
     if (is_found) return UNDULA_OK;
+    if (ud_symbol_find(r, name) != UD_NONE) return parse_variable(r, value);
     return ud_qasm_fail(r, name->text,
                         "'%s' is not defined; it is not declared above, and is no function or "
                         "constant of the language",
@@ -101,6 +104,18 @@ static inline undula_status parse_operand(ud_reader *r, ud_datum *value)
     }
 }
 
+/* As in (a ^ b)[2]. */
+static undula_status parse_bit_index(ud_reader *r, ud_datum *value)
+{
+    ud_datum index;
+    UD_TRY(ud_qasm_advance(r));
+    const char *at = ud_qasm_here(r);
+    UD_TRY(ud_qasm_integer(r, "an index", &index));
+    *value = ud_qasm_bit_of(&r->calculator, *value, index);
+    UD_TRY(ud_qasm_settle(r, at));
+    return ud_qasm_expect(r, ']', "']'");
+}
+
 static undula_status parse_factor(ud_reader *r, ud_datum *value)
 {
     const char *at = ud_qasm_here(r);
@@ -115,6 +130,7 @@ static undula_status parse_factor(ud_reader *r, ud_datum *value)
         return ud_qasm_settle(r, at);
     }
     UD_TRY(parse_operand(r, value));
+    if (ud_qasm_next(r) == '[') UD_TRY(parse_bit_index(r, value));
     kind = ud_qasm_next(r);
     if (kind != UD_TOKEN_POWER && (kind != '^' || !r->caret_is_power)) return UNDULA_OK;
     ud_datum exponent;
@@ -125,8 +141,8 @@ static undula_status parse_factor(ud_reader *r, ud_datum *value)
     return ud_qasm_settle(r, at);
 }
 
-/* Passes over the right side of a && or || that its left has settled. */
-static undula_status skip_operand(ud_reader *r, int strength)
+/* Passes over the right side of an operator, and says if it calls a subroutine. */
+static undula_status skip_operand(ud_reader *r, int strength, bool *has_call)
 {
     for (size_t depth = 0;;) {
         int kind = ud_qasm_next(r);
@@ -136,16 +152,18 @@ static undula_status skip_operand(ud_reader *r, int strength)
         if (kind == ';' || kind == UD_TOKEN_END || (ends && !depth)) return UNDULA_OK;
         depth += kind == '(' || kind == '[' || kind == '{';
         depth -= closes;
+        *has_call |=
+            kind == UD_TOKEN_NAME && ud_qasm_name(r, &r->lexer.token)->subroutine != UD_NONE;
         UD_TRY(ud_qasm_advance(r));
     }
 }
 
 static undula_status parse_logical(ud_reader *r, const char *at, int kind, ud_datum *value)
 {
-    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_BOOL, 0});
-    bool is_known = ud_datum_is_number(*value);
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){.base = UD_BOOL});
+    bool is_known = ud_datum_is_number(*value), has_call = false;
     if (is_known && value->number.integer == (kind == UD_TOKEN_OR))
-        return skip_operand(r, binding(kind));
+        return skip_operand(r, binding(kind), &has_call);
     double operations = r->operations;
     uint64_t assignments = r->assignments;
     ud_datum right;
@@ -156,6 +174,16 @@ static undula_status parse_logical(ud_reader *r, const char *at, int kind, ud_da
                             "'&&' or '||' when the left waits for a run; use an 'if'");
     *value = ud_datum_binary(&r->calculator, kind, *value, right);
     return UNDULA_OK;
+}
+
+/* A subroutine on the right of an operator may change what the left has read. */
+static undula_status keep_left(ud_reader *r, const char *at, int strength, ud_datum *left)
+{
+    const ud_lexer right = r->lexer;
+    bool has_call = false;
+    UD_TRY(skip_operand(r, strength, &has_call));
+    r->lexer = right;
+    return has_call ? ud_qasm_snapshot(r, at, left) : UNDULA_OK;
 }
 
 static undula_status parse_binary(ud_reader *r, int loosest, ud_datum *value)
@@ -170,6 +198,8 @@ static undula_status parse_binary(ud_reader *r, int loosest, ud_datum *value)
             UD_TRY(parse_logical(r, at, kind, value));
         } else {
             ud_datum right;
+            if (r->subroutines.count && !ud_datum_is_number(*value))
+                UD_TRY(keep_left(r, at, binding(kind), value));
             UD_TRY(parse_binary(r, binding(kind) + 1, &right));
             *value = ud_datum_binary(c, kind, *value, right);
         }
@@ -211,7 +241,7 @@ undula_status ud_qasm_angle(ud_reader *r, ud_division division, ud_datum *value)
     const char *at = ud_qasm_here(r);
     UD_TRY(parse_whole(r, r->version < 3 ? UD_DIVIDE_REAL : division, r->version < 3, value));
     if (value->type.base == UD_FLOAT) return UNDULA_OK;
-    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_FLOAT, 0});
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){.base = UD_FLOAT});
     return ud_qasm_settle(r, at);
 }
 
@@ -220,7 +250,7 @@ undula_status ud_qasm_condition(ud_reader *r, ud_datum *value)
     UD_TRY(ud_qasm_expect(r, '(', "'('"));
     const char *at = ud_qasm_here(r);
     UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
-    *value = ud_datum_convert(&r->calculator, *value, (ud_type){UD_BOOL, 0});
+    *value = ud_datum_convert(&r->calculator, *value, (ud_type){.base = UD_BOOL});
     UD_TRY(ud_qasm_settle(r, at));
     return ud_qasm_expect(r, ')', "')'");
 }
@@ -232,7 +262,7 @@ undula_status ud_qasm_integer(ud_reader *r, const char *what, ud_datum *value)
     UD_TRY(ud_qasm_expression(r, UD_DIVIDE_WHOLE, value));
     if (value->type.base >= UD_ANGLE) return ud_qasm_fail(r, at, "%s must be a whole number", what);
     if (value->type.base == UD_INT || value->type.width < 64) {
-        value->type = (ud_type){UD_INT, 0};
+        value->type = (ud_type){.base = UD_INT};
         return UNDULA_OK;
     }
     const ud_datum largest = ud_datum_integer(INT64_MAX);
@@ -285,7 +315,7 @@ undula_status ud_qasm_type(ud_reader *r, ud_type *type)
     ud_word word = ud_qasm_word(r);
     if (word == UD_WORD_COMPLEX) return ud_qasm_refuse_word(r);
     if (!ud_word_is_type(word)) return ud_qasm_unexpected(r, "a type, such as int or float");
-    *type = (ud_type){UD_MIN(word, UD_WORD_FLOAT) - UD_WORD_BOOL, 0};
+    *type = (ud_type){.base = UD_MIN(word, UD_WORD_FLOAT) - UD_WORD_BOOL};
     UD_TRY(ud_qasm_advance(r));
     if (ud_qasm_next(r) != '[' || word == UD_WORD_BOOL) return UNDULA_OK;
     uint32_t width = 0;

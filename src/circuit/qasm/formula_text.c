@@ -7,7 +7,7 @@ static undula_status adopt_input(ud_reader *r, uint32_t input)
 {
     uint32_t number = 0;
     ud_formula formula = 0;
-    UD_TRY(ud_symbol_add_cells(r, ud_qasm_here(r), (ud_type){UD_FLOAT, 0}, 1, &number));
+    UD_TRY(ud_symbol_add_cells(r, ud_qasm_here(r), (ud_type){.base = UD_FLOAT}, 1, &number));
     UD_TRY(ud_formula_input(r->calculator.formulas, input, &formula));
     r->cells.items[r->cells.count - 1].value.formula = formula;
     return ud_symbol_bind(r, number, &r->lexer.token);
@@ -65,7 +65,7 @@ static undula_status parse_formula(ud_reader *r, const char *text, bool is_angle
     UD_TRY(is_angle ? ud_qasm_angle(r, UD_DIVIDE_REAL, &value)
                     : ud_qasm_expression(r, UD_DIVIDE_WHOLE, &value));
     if (ud_qasm_next(r) != UD_TOKEN_END) return ud_qasm_unexpected(r, "the formula's end");
-    if (ud_type_is_wide(value.type)) value = ud_datum_convert(c, value, (ud_type){UD_BOOL, 0});
+    if (ud_type_is_wide(value.type)) value = ud_datum_convert(c, value, (ud_type){.base = UD_BOOL});
     *out = ud_datum_formula(c, value);
     return ud_qasm_settle(r, at);
 }

@@ -73,7 +73,8 @@ static ud_datum apply(ud_calculator *c, const function *called, ud_datum x, ud_d
     case ABS: return ud_datum_apply_one(c, UD_NODE_ABS, x);
     case SIGN:
         y = ud_datum_apply(c, UD_NODE_LESS, x, zero);
-        return ud_datum_apply(c, UD_NODE_SUBTRACT, ud_datum_apply(c, UD_NODE_LESS, zero, x), y);
+        y = ud_datum_apply(c, UD_NODE_SUBTRACT, ud_datum_apply(c, UD_NODE_LESS, zero, x), y);
+        return ud_type_is_real(x.type) ? ud_datum_apply_one(c, UD_NODE_TO_REAL, y) : y;
     case POPCOUNT: return ud_datum_popcount(c, x);
     case MOD: return ud_datum_binary(c, '%', x, y);
     case POW: return ud_datum_binary(c, UD_TOKEN_POWER, x, y);

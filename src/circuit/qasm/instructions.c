@@ -30,8 +30,8 @@ static undula_status measure_to_value(ud_reader *r, const ud_place *qubits, ud_d
     UD_TRY(ud_qasm_borrow_bits(r, qubits->name.text, qubits->items.count, &bits));
     UD_TRY(add_measurements(r, qubits, bits));
     if (value)
-        *value = ud_qasm_read_bits(r, bits,
-                                   (ud_type){UD_BITS, qubits->items.is_single ? 0 : bits.count});
+        *value = ud_qasm_read_bits(
+            r, bits, (ud_type){.base = UD_BITS, .width = qubits->items.is_single ? 0 : bits.count});
     return ud_qasm_settle(r, qubits->name.text);
 }
 
@@ -80,8 +80,21 @@ undula_status ud_qasm_measure(ud_reader *r)
     return ud_qasm_expect(r, ';', "';'");
 }
 
+static undula_status reset_in_body(ud_reader *r)
+{
+    const ud_token word = r->lexer.token;
+    ud_call call = {.modifiers = r->modifiers.count, .angles = r->angles.count};
+    ud_place qubits;
+    UD_TRY(parse_measured(r, &qubits));
+    UD_TRY(ud_definition_of_reset(r, &word, &call.definition));
+    UD_QASM_PUSH(r->operands, qubits);
+    UD_TRY(ud_call_broadcast(r, word.text, call, r->operands.count - 1));
+    return ud_qasm_expect(r, ';', "';'");
+}
+
 undula_status ud_qasm_reset(ud_reader *r)
 {
+    if (r->defining) return reset_in_body(r);
     const ud_operation reset = {.kind = UD_OPERATION_RESET, .qubit_count = 1};
     ud_place qubits;
     UD_TRY(parse_measured(r, &qubits));

@@ -10,6 +10,7 @@ typedef struct ud_region {
     ud_lexer start;
     size_t symbols; /* how many there were before it */
     bool is_scanned;
+    bool has_exit;              /* a break, return or end */
     UD_LIST(uint32_t) assigned; /* those of them that it may change */
 } ud_region;
 
@@ -30,8 +31,5 @@ undula_status ud_jump_unless(ud_reader *r, ud_datum condition, ud_target *target
 undula_status ud_jump_back(ud_reader *r, ud_region *region, size_t operation);
 /* The target is here. */
 undula_status ud_jump_land(ud_reader *r, ud_target *target);
-
-/* Passes over a subroutine's body, and gives the fewest statements that a call of it can run. */
-undula_status ud_qasm_skip_body(ud_reader *r, double *least_statements);
 
 #endif

@@ -85,9 +85,10 @@ static undula_status read_long_integer(ud_reader *r, ud_datum *value)
     size_t first = c->words.count, digits = 0;
     UD_TRY(read_digits(r, token->text + (radix == 10 ? 0 : 2), token->text + token->length, radix,
                        &digits));
-    *value = ud_datum_of_words(c, (ud_type){UD_UINT, 64 * (uint32_t)(c->words.count - first)});
+    *value = ud_datum_of_words(
+        c, (ud_type){.base = UD_UINT, .width = 64 * (uint32_t)(c->words.count - first)});
     if (!ud_type_is_wide(value->type) && value->number.integer >= 0)
-        value->type = (ud_type){UD_INT, 0};
+        value->type = (ud_type){.base = UD_INT};
     else if (radix == 10 && c->division != UD_DIVIDE_WHOLE)
         return read_real(r, token, value);
     return UNDULA_OK;
@@ -103,6 +104,7 @@ static undula_status read_integer(ud_reader *r, ud_datum *value)
         sum = 10 * sum + (token->text[i] - '0');
     }
     *value = r->caret_is_power ? ud_datum_real((double)sum) : ud_datum_integer(sum);
+    value->type.is_literal = !r->caret_is_power;
     return UNDULA_OK;
 }
 
@@ -148,7 +150,7 @@ undula_status ud_qasm_bit_string(ud_reader *r, ud_datum *value)
     UD_TRY(read_digits(r, token->text + 1, token->text + token->length - 1, 2, &digits));
     while (!c->trouble && c->words.count - first < ud_bit_words(digits))
         ud_datum_add_word(c, ud_datum_integer(0));
-    *value = ud_datum_of_words(c, (ud_type){UD_BITS, (uint32_t)digits});
+    *value = ud_datum_of_words(c, (ud_type){.base = UD_BITS, .width = (uint32_t)digits});
     UD_TRY(c->trouble);
     return ud_qasm_advance(r);
 }

@@ -1,14 +1,14 @@
 /* Loops are unrolled for as long as it is known that they go on. The rest is left to the run. */
 #include "circuit/qasm/expression.h"
+#include "circuit/qasm/forecast.h"
 #include "circuit/qasm/jumps.h"
 #include "circuit/qasm/statements.h"
 #include "circuit/qasm/variables.h"
 
-#define MAX_WHILE_STATEMENTS 2000000
 /* A while loop that a run may leave is unrolled this often, in case its counter picks qubits. */
 #define ROUNDS_BEFORE_GIVING_UP 1024
-/* A for loop's whole cost is foretold from this much of it. */
-#define SAMPLE_COST 500000
+/* A for loop that a run may leave is unrolled only if it has no more rounds than this. */
+#define MOST_DOUBTFUL_ROUNDS 1000000
 
 typedef struct loop {
     const char *at;
@@ -44,6 +44,7 @@ static undula_status run_round(ud_reader *r, loop *l, ud_datum value)
     undula_status status = ud_qasm_body(r);
     r->exits = outer_exits;
     UD_TRY(status);
+    ud_qasm_count_rereading(r, l->body.token.text);
     UD_TRY(ud_qasm_leave(r, outer));
     UD_TRY(ud_jump_land(r, &next));
     return ud_qasm_release(r, &mark);
@@ -65,6 +66,7 @@ static undula_status test(ud_reader *r, loop *l, ud_datum *condition)
     UD_TRY(ud_qasm_advance(r));
     UD_TRY(ud_qasm_condition(r, condition));
     l->body = r->lexer;
+    ud_qasm_count_rereading(r, l->at);
     UD_TRY(ud_jump_unless(r, *condition, &l->exit));
     return ud_qasm_release(r, &mark);
 }
@@ -101,7 +103,7 @@ static bool is_always_true(const loop *l)
 
 static undula_status unroll_while(ud_reader *r, loop *l)
 {
-    uint64_t first_statement = r->statements, first_jumps = jumps_out(r, l);
+    uint64_t first_work = ud_qasm_work(r), first_jumps = jumps_out(r, l);
     uint64_t patience = is_always_true(l) ? 1 : ROUNDS_BEFORE_GIVING_UP;
     for (uint64_t rounds = 0; !r->leaving; rounds++) {
         uint64_t assignments = r->assignments;
@@ -111,14 +113,14 @@ static undula_status unroll_while(ud_reader *r, loop *l)
         if (!ud_datum_is_number(condition) || (jumps_out(r, l) > first_jumps && rounds >= patience))
             return leave_while_to_run(r, l);
         UD_TRY(run_round(r, l, condition));
-        if (r->leaving || jumps_out(r, l) > first_jumps) continue;
-        if (r->assignments == assignments)
+        if (r->leaving) break;
+        if (r->assignments == assignments && jumps_out(r, l) == first_jumps)
             return ud_qasm_over_limit(r, l->at, "this loop never ends");
-        if (r->statements - first_statement > MAX_WHILE_STATEMENTS)
+        if (ud_qasm_is_out_of_patience(r, first_work))
             return ud_qasm_over_limit(r, l->at,
-                                      "this loop has not ended within the limit of %d statements "
+                                      "this loop has not ended within the limit of %d steps "
                                       "for a 'while'; if it does end, write it with 'for'",
-                                      MAX_WHILE_STATEMENTS);
+                                      UD_QASM_PATIENCE);
     }
     return UNDULA_OK;
 }
@@ -234,7 +236,7 @@ static undula_status leave_for_to_run(ud_reader *r, loop *l, sequence *s)
     uint32_t number = 0;
     ud_datum value;
     UD_TRY(ud_qasm_snapshot(r, l->at, &s->stop));
-    UD_TRY(ud_symbol_add_cells(r, l->at, (ud_type){UD_INT, 0}, 1, &number));
+    UD_TRY(ud_symbol_add_cells(r, l->at, (ud_type){.base = UD_INT}, 1, &number));
     const ud_place counter = ud_place_of(r, number, &l->variable);
     UD_TRY(ud_place_write(r, &counter, s->start));
     UD_TRY(ud_symbol_store(r, l->at, number, true));
@@ -255,53 +257,35 @@ static undula_status leave_for_to_run(ud_reader *r, loop *l, sequence *s)
     return ud_symbols_drop(r, number);
 }
 
-/* Refuses a loop that is too long at its rate so far. One whose rounds may differ gets the benefit
- * of the doubt; the exact checks come later. */
-static undula_status foretell(ud_reader *r, const loop *l, double operations, double statements,
-                              bool is_steady)
+static undula_status unroll_for(ud_reader *r, loop *l, sequence *s)
 {
-    const double doubt = is_steady ? 1 : 3;
-    if (UD_MAX(operations, statements) <= doubt * UD_CIRCUIT_MAX_OPERATIONS)
-        return ud_qasm_blame(r, l->at, ud_qasm_reserve(r, operations / doubt));
-    return ud_qasm_over_limit(r, l->at,
-                              "at its rate so far this loop comes to %.2g operations; the "
-                              "limit is %d",
-                              UD_MAX(operations, statements), UD_CIRCUIT_MAX_OPERATIONS);
-}
-
-static undula_status unroll_for(ud_reader *r, loop *l, const sequence *s)
-{
-    const double repeats = r->repeats, first_operation = r->operations;
-    const uint64_t first_statement = r->statements;
-    double first_cost = 0;
-    bool is_foretold = false;
-    for (uint64_t i = 0; i < s->count && !r->leaving; i++) {
-        uint64_t counter = (uint64_t)s->start.number.integer + i * (uint64_t)s->step;
-        r->repeats = repeats * (double)(s->count - i);
-        UD_TRY(run_round(r, l,
-                         s->is_range ? ud_datum_integer((int64_t)counter)
-                                     : r->calculator.words.items[s->first + i]));
-        double operations = r->operations - first_operation;
-        double statements = (double)(r->statements - first_statement);
-        if (!i) first_cost = operations + statements;
-        if (is_foretold || r->leaving || operations + statements < SAMPLE_COST) continue;
-        double scale = repeats * (double)s->count / (double)(i + 1);
-        bool is_steady =
-            i && repeats == 1 && first_cost * (double)(i + 1) == operations + statements;
-        UD_TRY(foretell(r, l, scale * operations, scale * statements, is_steady));
-        is_foretold = true;
+    const uint64_t first_jumps = jumps_out(r, l), count = s->count;
+    ud_forecast forecast = ud_forecast_start(r, l->region, count);
+    for (uint64_t i = 0; i < count && !r->leaving; i++) {
+        if (s->is_range && count > MOST_DOUBTFUL_ROUNDS && jumps_out(r, l) > first_jumps) {
+            r->repeats = forecast.repeats;
+            return leave_for_to_run(r, l, s);
+        }
+        r->repeats = forecast.repeats * (double)(count - i);
+        UD_TRY(run_round(r, l, s->is_range ? s->start : r->calculator.words.items[s->first + i]));
+        s->start.number.integer = (int64_t)((uint64_t)s->start.number.integer + (uint64_t)s->step);
+        if (!i || ud_qasm_work(r) >= forecast.next_work)
+            UD_TRY(ud_forecast_update(r, &forecast, i + 1));
     }
-    r->repeats = repeats;
+    r->repeats = forecast.repeats;
     return UNDULA_OK;
 }
 
 static undula_status run_for(ud_reader *r, ud_region *region)
 {
-    loop l = {ud_qasm_here(r), region, .exit = {.region = region}, .type = {UD_INT, 0}};
+    loop l = {ud_qasm_here(r), region, .exit = {.region = region}, .type = {.base = UD_INT}};
     sequence s;
     UD_TRY(ud_qasm_advance(r));
     if (ud_word_is_type(ud_qasm_word(r))) UD_TRY(ud_qasm_type(r, &l.type));
     UD_TRY(ud_qasm_new_name(r, "the loop's variable", &l.variable));
+    /* Qiskit declares its loop's parameter an int, but writes i/2 for half of it. */
+    if (l.variable.length > 8 && memcmp(l.variable.text, "_loop_i_", 8) == 0)
+        l.type = (ud_type){.base = UD_FLOAT};
     if (!ud_token_is(&r->lexer.token, "in")) return ud_qasm_unexpected(r, "'in'");
     UD_TRY(ud_qasm_advance(r));
     UD_TRY(parse_sequence(r, &l, &s));

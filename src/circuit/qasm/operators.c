@@ -2,7 +2,7 @@
 #include "circuit/qasm/datum.h"
 #include "circuit/qasm/lexer.h"
 
-static const ud_type float_type = {UD_FLOAT, 0}, bool_type = {UD_BOOL, 0};
+static const ud_type float_type = {.base = UD_FLOAT}, bool_type = {.base = UD_BOOL};
 
 static bool is_stepped_angle(ud_datum value)
 {
@@ -23,6 +23,32 @@ static size_t words_of(ud_datum left, ud_datum right)
 static ud_datum negation(ud_calculator *c, ud_datum truth)
 {
     return ud_datum_as(ud_datum_apply_one(c, UD_NODE_NOT, truth), UD_BOOL, 0);
+}
+
+static uint32_t register_width(ud_datum value)
+{
+    bool is_register = value.type.base == UD_BITS && value.type.width > 1 && value.type.width < 64;
+    return is_register ? value.type.width : value.type.register_width;
+}
+
+static bool fits_register(ud_datum value, uint32_t width)
+{
+    return register_width(value) || (value.type.is_literal && !(value.number.integer >> width));
+}
+
+static ud_datum inherit_width(ud_datum result, ud_datum left, ud_datum right)
+{
+    if (result.type.base != UD_INT) return result;
+    uint32_t width = UD_MAX(register_width(left), register_width(right));
+    if (fits_register(left, width) && fits_register(right, width))
+        result.type.register_width = width;
+    return result;
+}
+
+static ud_datum as_register(ud_calculator *c, ud_datum value)
+{
+    if (!value.type.register_width || c->keeps_carries) return value;
+    return ud_datum_wrap(c, value, (ud_type){.base = UD_BITS, .width = value.type.register_width});
 }
 
 /* ---- Comparisons ---- */
@@ -82,7 +108,7 @@ static ud_datum bitwise(ud_calculator *c, ud_node_kind kind, ud_datum left, ud_d
     bool fits = is_pattern(other) || kind == UD_NODE_AND || type.width >= 64 ||
                 (ud_datum_is_number(other) && ud_type_bits(type) < 64 &&
                  !((uint64_t)other.number.integer >> ud_type_bits(type)));
-    if (!is_pattern(wider) || !fits) type = (ud_type){UD_INT, 0};
+    if (!is_pattern(wider) || !fits) type = (ud_type){.base = UD_INT};
     for (size_t i = 0; i < words_of(left, right); i++) {
         ud_datum word = ud_datum_word(c, left, i);
         ud_datum_add_word(c, ud_datum_apply(c, kind, word, ud_datum_word(c, right, i)));
@@ -118,7 +144,7 @@ static ud_datum count_words(ud_calculator *c, ud_datum value, size_t first, size
 ud_datum ud_datum_popcount(ud_calculator *c, ud_datum value)
 {
     if (value.type.base == UD_INT)
-        value = ud_datum_wrap(c, value, (ud_type){UD_UINT, value.type.width});
+        value = ud_datum_wrap(c, value, (ud_type){.base = UD_UINT, .width = value.type.width});
     return count_words(c, value, 0, words_of(value, value));
 }
 
@@ -212,7 +238,8 @@ static ud_datum arithmetic(ud_calculator *c, ud_node_kind kind, ud_datum left, u
     if (c->keeps_carries || !is_pattern(left) || !is_pattern(right) ||
         (left.type.base != UD_UINT && UD_MAX(left.type.width, right.type.width) < 2))
         return result;
-    return ud_datum_wrap(c, result, (ud_type){UD_UINT, UD_MAX(left.type.width, right.type.width)});
+    return ud_datum_wrap(
+        c, result, (ud_type){.base = UD_UINT, .width = UD_MAX(left.type.width, right.type.width)});
 }
 
 static ud_datum both(ud_calculator *c, ud_datum left, ud_datum right)
@@ -231,7 +258,7 @@ static ud_datum logical(ud_calculator *c, int token, ud_datum left, ud_datum rig
     return negation(c, both(c, left, negation(c, right)));
 }
 
-ud_datum ud_datum_binary(ud_calculator *c, int token, ud_datum left, ud_datum right)
+static ud_datum operate(ud_calculator *c, int token, ud_datum left, ud_datum right)
 {
     switch (token) {
     case '+': return arithmetic(c, UD_NODE_ADD, left, right);
@@ -243,7 +270,7 @@ ud_datum ud_datum_binary(ud_calculator *c, int token, ud_datum left, ud_datum ri
     case '&': return bitwise(c, UD_NODE_AND, left, right);
     case '|': return bitwise(c, UD_NODE_OR, left, right);
     case '^': return bitwise(c, UD_NODE_XOR, left, right);
-    case UD_TOKEN_SHIFT_LEFT: return shift(c, UD_NODE_SHIFT_LEFT, left, right);
+    case UD_TOKEN_SHIFT_LEFT: return shift(c, UD_NODE_SHIFT_LEFT, as_register(c, left), right);
     case UD_TOKEN_SHIFT_RIGHT: return shift(c, UD_NODE_SHIFT_RIGHT, left, right);
     case UD_TOKEN_EQUAL: return compare(c, UD_NODE_EQUAL, left, right);
     case UD_TOKEN_UNEQUAL: return negation(c, compare(c, UD_NODE_EQUAL, left, right));
@@ -255,6 +282,13 @@ ud_datum ud_datum_binary(ud_calculator *c, int token, ud_datum left, ud_datum ri
     }
 }
 
+ud_datum ud_datum_binary(ud_calculator *c, int token, ud_datum left, ud_datum right)
+{
+    const bool is_distance =
+        token == UD_TOKEN_SHIFT_LEFT || token == UD_TOKEN_SHIFT_RIGHT || token == UD_TOKEN_POWER;
+    return inherit_width(operate(c, token, left, right), left, is_distance ? left : right);
+}
+
 ud_datum ud_datum_unary(ud_calculator *c, int token, ud_datum value)
 {
     if (token == '+') return value;
@@ -264,6 +298,7 @@ ud_datum ud_datum_unary(ud_calculator *c, int token, ud_datum value)
         return is_stepped_angle(value) ? ud_datum_wrap(c, result, value.type) : result;
     }
     if (ud_type_is_real(value.type)) return ud_datum_refuse(c, "'~' takes integers or bits");
+    value = as_register(c, value);
     ud_datum result = bitwise(c, UD_NODE_XOR, value, ud_datum_integer(-1));
     return ud_type_is_wide(value.type) ? result : ud_datum_wrap(c, result, value.type);
 }

@@ -105,6 +105,7 @@ static undula_status parse_program(ud_reader *r, const ud_source *source)
     UD_TRY(ud_reader_start(r, source->name, source->text, source->length));
     UD_TRY(guess_version(r));
     UD_TRY(ud_qasm_statements(r));
+    if (!r->leaving) UD_TRY(ud_subroutines_check(r));
     UD_TRY(ud_jump_land(r, r->exits.on_end));
     if (r->circuit->qubits) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL, "%s has no qubits; declare some, as in '%s'", source->name,

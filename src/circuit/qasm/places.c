@@ -13,7 +13,7 @@ ud_type ud_place_type(const ud_reader *r, const ud_place *place)
     const ud_symbol *symbol = &r->symbols.items[place->symbol];
     if (symbol->kind == UD_SYMBOL_CELLS && !place->has_bits) return symbol->type;
     ud_selection bits = place->has_bits ? place->bits : place->items;
-    return (ud_type){UD_BITS, bits.is_single ? 0 : bits.count};
+    return (ud_type){.base = UD_BITS, .width = bits.is_single ? 0 : bits.count};
 }
 
 static undula_status check_index(const ud_reader *r, const ud_place *place, const char *at,

@@ -63,6 +63,7 @@ undula_status ud_qasm_new_name(ud_reader *r, const char *wanted, ud_token *name)
     UD_TRY(ud_qasm_expect(r, UD_TOKEN_NAME, wanted));
     ud_word word = ud_qasm_name(r, name)->word;
     if (word == UD_WORD_NONE || word > UD_WORD_PI) return UNDULA_OK;
+    if (word == UD_WORD_OPAQUE && r->version > 2) return UNDULA_OK;
     return ud_qasm_fail(r, name->text, "the name '%s' is taken; choose another",
                         ud_token_label(name).text);
 }
@@ -95,6 +96,7 @@ undula_status ud_qasm_reserve(const ud_reader *r, double operations)
 
 undula_status ud_qasm_check_in(ud_reader *r)
 {
+    r->earlier_work += r->work;
     r->work = 0;
     if (!r->job) return UNDULA_OK;
     if (r->statements > UD_CIRCUIT_MAX_OPERATIONS)
@@ -107,6 +109,11 @@ undula_status ud_qasm_check_in(ud_reader *r)
         UD_TRY(ud_qasm_blame(
             r, ud_qasm_here(r),
             ud_job_reserve(r->job, r->bytes_reserved, 0, "the program so far", "shorten it")));
+    }
+    /* What a loop or a call is counting would take long to come to its total. */
+    if (r->block_depth && ud_qasm_is_counting(r) && r->operations > r->operations_reserved) {
+        r->operations_reserved = 1.125 * r->operations;
+        UD_TRY(ud_qasm_blame(r, ud_qasm_here(r), ud_qasm_reserve(r, r->operations)));
     }
     return ud_progress(&r->job->monitor, 0);
 }

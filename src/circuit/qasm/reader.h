@@ -115,9 +115,11 @@ typedef struct ud_reader {
     bool has_qelib, has_hqslib;
 
     /* Cost. Past `operations_kept`, operations are only counted. */
-    double operations, operations_kept, bytes_reserved;
+    double operations, operations_kept, operations_reserved, bytes_reserved;
     uint64_t statements;
-    size_t work; /* since the last report of progress */
+    size_t work;             /* since the last report of progress */
+    uint64_t earlier_work;   /* before that */
+    uint64_t open_call_from; /* the work at the outermost call with no end in sight, or 0 */
 } ud_reader;
 
 /* Starts from {0} but for `job` and `circuit`. Always pair it with ud_reader_free. */
@@ -226,6 +228,26 @@ undula_status ud_qasm_check_in(ud_reader *r);
 static inline undula_status ud_qasm_tick(ud_reader *r)
 {
     return ++r->work < 4096 ? UNDULA_OK : ud_qasm_check_in(r);
+}
+
+/* About a second's work, which is as long as anything is followed that has no end in sight. */
+#define UD_QASM_PATIENCE 30000000
+
+static inline uint64_t ud_qasm_work(const ud_reader *r)
+{
+    return r->earlier_work + r->work;
+}
+
+/* Counts the work of a round or a call, whose text from `start` on has just been read again. */
+static inline void ud_qasm_count_rereading(ud_reader *r, const char *start)
+{
+    r->work += 2 + (size_t)(ud_qasm_here(r) - start) / 4;
+}
+
+/* A second reading follows a first that came to its end. */
+static inline bool ud_qasm_is_out_of_patience(const ud_reader *r, uint64_t first_work)
+{
+    return !r->is_repeated && ud_qasm_work(r) - first_work > UD_QASM_PATIENCE;
 }
 
 /* Call it before adding operations, and add them only if the reader is then not counting. */

@@ -1,5 +1,6 @@
 /* Going through statements without carrying them out: to pass over them, or to find the variables
  * that they may change. */
+#include "circuit/qasm/calls.h"
 #include "circuit/qasm/jumps.h"
 #include "circuit/qasm/statements.h"
 #include "circuit/qasm/variables.h"
@@ -10,8 +11,8 @@ typedef struct skim {
     int depth;
     bool in_subroutine;           /* that the region calls, and which sees only globals */
     bool notes_all, notes_arrays; /* for the rest of this statement */
-    bool may_branch;
-    double least_statements;
+    bool may_branch, checks_gates;
+    double least_statements, most_statements;
 } skim;
 
 static undula_status skim_statement(skim *s);
@@ -40,6 +41,7 @@ static undula_status follow_call(skim *s, ud_subroutine *called)
     ud_reader *r = s->r;
     s->notes_arrays |= called->changes_arrays;
     if (!s->may_branch) s->least_statements += called->least_statements;
+    s->most_statements += called->most_statements;
     if (!s->region || called->last_scan == r->scans) return UNDULA_OK;
     called->last_scan = r->scans;
     const ud_lexer caller = r->lexer;
@@ -126,15 +128,50 @@ static undula_status skim_for(skim *s)
     return skim_body(s);
 }
 
-static undula_status skim_simple(skim *s)
+static bool ends_operand(int kind)
+{
+    return kind == UD_TOKEN_NAME || kind == UD_TOKEN_PHYSICAL || kind == '(' || kind == '[' ||
+           kind == '{';
+}
+
+/* Goes on from a statement's first token to its ';'. Were that missing, the next statement would
+ * be passed over too; so one operand may follow another only after a keyword or a gate. */
+static undula_status skim_rest(skim *s, ud_token head, ud_word word)
+{
+    ud_reader *r = s->r;
+    bool may_follow = true, has_sign = false;
+    for (int last = head.kind, kind; (kind = ud_qasm_next(r)) != ';'; last = kind) {
+        bool is_name = kind == UD_TOKEN_NAME || kind == UD_TOKEN_PHYSICAL;
+        if (is_name && ends_operand(last)) {
+            uint32_t gate = 0;
+            if (!may_follow) return ud_qasm_unexpected(r, "';'");
+            if (s->checks_gates && !word && head.kind == UD_TOKEN_NAME)
+                UD_TRY(ud_definition_find(r, &head, &gate));
+            may_follow = word == UD_WORD_OPAQUE;
+        }
+        if (kind == '=' || kind == UD_TOKEN_UPDATE) {
+            has_sign = true;
+            may_follow = false;
+        } else if (last == '@' || ud_qasm_word(r) == UD_WORD_MEASURE ||
+                   (!has_sign && ud_qasm_word(r) > UD_WORD_PI)) {
+            head = r->lexer.token;
+            word = ud_qasm_word(r);
+            may_follow = true;
+        }
+        UD_TRY(skim_group(s));
+    }
+    return UNDULA_OK;
+}
+
+static undula_status skim_simple(skim *s, ud_word word)
 {
     ud_reader *r = s->r;
     const ud_token first = r->lexer.token;
-    s->notes_all = ud_qasm_word(r) == UD_WORD_LET; /* what has an alias may change through it */
+    s->notes_all = word == UD_WORD_LET; /* what has an alias may change through it */
     s->notes_arrays = false;
     if (first.kind != ';') UD_TRY(skim_group(s));
     if (ud_token_starts_assignment(&r->lexer.token)) UD_TRY(note(s, &first, false));
-    UD_TRY(skim_up_to(s, ';'));
+    UD_TRY(skim_rest(s, first, word));
     s->notes_all = false;
     return step(s);
 }
@@ -146,6 +183,10 @@ static undula_status skim_any(skim *s)
     ud_word word = ud_qasm_next(r) == '#' ? UD_WORD_PRAGMA : ud_qasm_word(r);
     s->may_branch |= word == UD_WORD_IF || (word >= UD_WORD_FOR && word <= UD_WORD_END);
     s->least_statements += !s->may_branch;
+    s->most_statements++;
+    if (s->region && (word == UD_WORD_END ||
+                      (!s->in_subroutine && (word == UD_WORD_BREAK || word == UD_WORD_RETURN))))
+        s->region->has_exit = true;
     switch (word) {
     case UD_WORD_PRAGMA: return ud_lexer_skip_line(&r->lexer);
     case UD_WORD_IF: return skim_if(s);
@@ -157,7 +198,7 @@ static undula_status skim_any(skim *s)
     case UD_WORD_DEF: return skim_block(s, false);
     case UD_WORD_CALIBRATION:
     case UD_WORD_EXTERN: return ud_qasm_refuse_word(r);
-    default: return ud_qasm_next(r) == '{' ? skim_block(s, false) : skim_simple(s);
+    default: return ud_qasm_next(r) == '{' ? skim_block(s, false) : skim_simple(s, word);
     }
 }
 
@@ -170,18 +211,20 @@ static undula_status skim_statement(skim *s)
     return UNDULA_OK;
 }
 
-undula_status ud_qasm_skip_body(ud_reader *r, double *least_statements)
+undula_status ud_subroutine_skip_body(ud_reader *r, ud_subroutine *subroutine)
 {
     skim s = {r, .depth = -1};
     UD_TRY(skim_statement(&s));
-    *least_statements = s.least_statements;
+    subroutine->least_statements = s.least_statements;
+    subroutine->most_statements = s.most_statements;
     return UNDULA_OK;
 }
 
 undula_status ud_qasm_skip_statement(ud_reader *r)
 {
-    double unused;
-    return ud_qasm_skip_body(r, &unused);
+    /* After an `end`, gates' definitions are passed over too. */
+    skim s = {r, .depth = -1, .checks_gates = r->leaving != r->exits.on_end};
+    return skim_statement(&s);
 }
 
 undula_status ud_region_scan(ud_reader *r, ud_region *region)

@@ -19,7 +19,7 @@ static const struct {
     [UD_WORD_BARRIER] = {ud_qasm_barrier, ANYWHERE},
     [UD_WORD_IF] = {ud_qasm_if, ANYWHERE},
     [UD_WORD_MEASURE] = {ud_qasm_measure, OUTSIDE_GATES},
-    [UD_WORD_RESET] = {ud_qasm_reset, OUTSIDE_GATES},
+    [UD_WORD_RESET] = {ud_qasm_reset, ANYWHERE},
     [UD_WORD_GATE] = {ud_definition_parse, AT_TOP_LEVEL},
     [UD_WORD_OPAQUE] = {ud_definition_parse, AT_TOP_LEVEL},
     [UD_WORD_QREG] = {ud_qasm_declare_register, AT_TOP_LEVEL},

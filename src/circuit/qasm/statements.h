@@ -48,9 +48,9 @@ undula_status ud_qasm_exit(ud_reader *r); /* break, continue and end */
 struct ud_subroutine {
     ud_lexer body;
     size_t first_parameter, parameter_count;
-    bool has_result, changes_arrays;
+    bool has_result, changes_arrays, is_running;
     ud_type result;
-    double least_statements;
+    double least_statements, most_statements; /* of a call, with each loop taken once */
     uint32_t last_scan;
 };
 
@@ -60,6 +60,10 @@ struct ud_parameter {
 };
 
 undula_status ud_subroutine_define(ud_reader *r);
+/* Passes over the body, and counts its statements. */
+undula_status ud_subroutine_skip_body(ud_reader *r, ud_subroutine *subroutine);
+/* Checks the gates in all bodies, some of which may never have been called. */
+undula_status ud_subroutines_check(ud_reader *r);
 /* `value` is NULL where the call is a statement, whose ';' is left. */
 undula_status ud_subroutine_call(ud_reader *r, ud_datum *value);
 undula_status ud_subroutine_return(ud_reader *r);

@@ -14,7 +14,7 @@ static uint32_t run_length(const ud_reader *r, ud_selection items, uint32_t inde
 static ud_datum cut(ud_calculator *c, ud_datum word, uint32_t from, uint32_t count)
 {
     word = ud_datum_apply_integer(c, UD_NODE_SHIFT_RIGHT, word, from);
-    return ud_datum_wrap(c, word, (ud_type){UD_UINT, count});
+    return ud_datum_wrap(c, word, (ud_type){.base = UD_UINT, .width = count});
 }
 
 /* Sets bits of a word that has none at `from` or above. */
@@ -224,6 +224,21 @@ static ud_datum checked_index(ud_calculator *c, ud_datum index, uint32_t size)
     return ud_datum_apply(c, UD_NODE_DIVIDE, index, inside);
 }
 
+ud_datum ud_qasm_bit_of(ud_calculator *c, ud_datum value, ud_datum index)
+{
+    const int64_t size = ud_type_bits(value.type), at = index.number.integer;
+    if (!ud_datum_is_number(index)) {
+        index = checked_index(c, index, (uint32_t)size);
+    } else if (at < -size || at >= size) {
+        return ud_datum_refuse(c, "this index is outside a value of %u bits", (uint32_t)size);
+    } else {
+        index = ud_datum_integer((at + size) % size % 64);
+        value = ud_datum_word(c, value, (size_t)((at + size) % size / 64));
+    }
+    value = ud_datum_apply(c, UD_NODE_SHIFT_RIGHT, value, index);
+    return ud_datum_wrap(c, value, (ud_type){.base = UD_BITS});
+}
+
 undula_status ud_place_read_at(ud_reader *r, const ud_place *place, ud_datum index, ud_datum *value)
 {
     ud_calculator *c = &r->calculator;
@@ -233,9 +248,7 @@ undula_status ud_place_read_at(ud_reader *r, const ud_place *place, ud_datum ind
         value->type = r->symbols.items[place->symbol].type;
     } else {
         UD_TRY(ud_place_read(r, place, value));
-        index = checked_index(c, index, ud_type_bits(value->type));
-        *value = ud_datum_apply(c, UD_NODE_SHIFT_RIGHT, *value, index);
-        *value = ud_datum_wrap(c, *value, (ud_type){UD_BITS, 0});
+        *value = ud_qasm_bit_of(c, *value, index);
     }
     return ud_qasm_settle(r, place->name.text);
 }

@@ -4,6 +4,9 @@
 #include "circuit/qasm/statements.h"
 #include "circuit/qasm/variables.h"
 
+/* A call that may expand to more statements than this has no end in sight. */
+#define MANY_STATEMENTS 1e7
+
 /* ---- Definitions ---- */
 
 static undula_status parse_size_if_any(ud_reader *r, ud_selection *items)
@@ -29,7 +32,8 @@ static undula_status parse_parameter(ud_reader *r, ud_parameter *parameter)
     }
     UD_TRY(ud_qasm_new_name(r, "a parameter's name", &parameter->name));
     if (word == UD_WORD_QREG || word == UD_WORD_CREG) UD_TRY(parse_size_if_any(r, &pattern->items));
-    if (word == UD_WORD_CREG) pattern->type = (ud_type){UD_BITS, pattern->items.count};
+    if (word == UD_WORD_CREG)
+        pattern->type = (ud_type){.base = UD_BITS, .width = pattern->items.count};
     if (word == UD_WORD_QUBIT || word == UD_WORD_QREG) pattern->kind = UD_SYMBOL_QUBITS;
     return UNDULA_OK;
 }
@@ -66,12 +70,21 @@ undula_status ud_subroutine_define(ud_reader *r)
     UD_TRY(parse_signature(r, &subroutine));
     if (ud_qasm_next(r) != '{') return ud_qasm_unexpected(r, "'{'");
     subroutine.body = r->lexer;
-    UD_TRY(ud_qasm_skip_body(r, &subroutine.least_statements));
+    UD_TRY(ud_subroutine_skip_body(r, &subroutine));
     ud_name *meanings = ud_qasm_name(r, &name);
     *meanings = (ud_name){
         meanings->text,  meanings->length, UD_WORD_NONE, UD_NONE, (uint32_t)r->subroutines.count,
         meanings->symbol};
     return UD_LIST_ADD(r->subroutines, &subroutine, 1);
+}
+
+undula_status ud_subroutines_check(ud_reader *r)
+{
+    for (size_t i = 0; i < r->subroutines.count; i++) {
+        r->lexer = r->subroutines.items[i].body;
+        UD_TRY(ud_qasm_skip_statement(r));
+    }
+    return UNDULA_OK;
 }
 
 /* ---- Calls ---- */
@@ -160,11 +173,16 @@ static undula_status run_body(ud_reader *r, ud_region *region)
     return status ? status : ud_jump_land(r, &on_return);
 }
 
-static undula_status run_call(ud_reader *r, const ud_subroutine *called, uint32_t result)
+static undula_status run_call(ud_reader *r, ud_subroutine *called, uint32_t result)
 {
     const ud_lexer caller = r->lexer;
     const size_t outer_frame = r->frame, first = r->symbols.count - called->parameter_count;
     const uint32_t outer_result = r->result;
+    const uint64_t open_call_from = r->open_call_from;
+    const bool was_running = called->is_running;
+    if (!open_call_from && (was_running || called->most_statements > MANY_STATEMENTS))
+        r->open_call_from = ud_qasm_work(r);
+    called->is_running = true;
     r->lexer = called->body;
     r->frame = r->scope;
     r->result = result;
@@ -172,6 +190,9 @@ static undula_status run_call(ud_reader *r, const ud_subroutine *called, uint32_
         UD_TRY(ud_symbol_bind(r, (uint32_t)(first + i),
                               &r->parameters.items[called->first_parameter + i].name));
     UD_TRY(ud_region_run(r, run_body));
+    ud_qasm_count_rereading(r, called->body.token.text);
+    called->is_running = was_running;
+    r->open_call_from = open_call_from;
     r->lexer = caller;
     r->frame = outer_frame;
     r->result = outer_result;
@@ -181,7 +202,7 @@ static undula_status run_call(ud_reader *r, const ud_subroutine *called, uint32_
 undula_status ud_subroutine_call(ud_reader *r, ud_datum *value)
 {
     const ud_token name = r->lexer.token;
-    const ud_subroutine *called = &r->subroutines.items[ud_qasm_name(r, &name)->subroutine];
+    ud_subroutine *called = &r->subroutines.items[ud_qasm_name(r, &name)->subroutine];
     if (value && !called->has_result)
         return ud_qasm_fail(r, name.text, "subroutine '%s' returns nothing",
                             ud_token_label(&name).text);
@@ -190,6 +211,11 @@ undula_status ud_subroutine_call(ud_reader *r, ud_datum *value)
                                   "this call expands to %.10g statements or more; the "
                                   "limit is %d",
                                   called->least_statements, UD_CIRCUIT_MAX_OPERATIONS);
+    if (r->open_call_from && ud_qasm_is_out_of_patience(r, r->open_call_from))
+        return ud_qasm_over_limit(r, name.text,
+                                  "the calls of '%s' have not ended within the limit of %d steps; "
+                                  "if they do end, write them as a 'for' loop",
+                                  ud_token_label(&name).text, UD_QASM_PATIENCE);
     size_t outer = 0;
     uint32_t result = UD_NONE;
     UD_TRY(ud_qasm_enter(r, &outer));

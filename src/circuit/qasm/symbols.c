@@ -107,7 +107,7 @@ undula_status ud_symbol_add_cells(ud_reader *r, const char *at, ud_type type, ui
     const ud_qasm_cell zero = {{type, UD_NO_FORMULA, {0}}, true, UD_NONE};
     for (uint64_t i = 0; i < count; i++) UD_QASM_PUSH(r->cells, zero);
     r->statements += count / 16;
-    r->work += count / 16;
+    r->work += count / 4;
     return ud_symbol_add(r, symbol, number);
 }
 

@@ -74,6 +74,8 @@ undula_status ud_place_write(ud_reader *r, const ud_place *place, ud_datum value
 /* Reads the element or bit at an index that waits for a run. */
 undula_status ud_place_read_at(ud_reader *r, const ud_place *place, ud_datum index,
                                ud_datum *value);
+/* One bit of a value, at an index that may wait for a run. */
+ud_datum ud_qasm_bit_of(ud_calculator *c, ud_datum value, ud_datum index);
 ud_datum ud_qasm_read_bits(ud_reader *r, ud_selection bits, ud_type type);
 /* Makes a value proof against later assignments, for the rest of the statement. */
 undula_status ud_qasm_snapshot(ud_reader *r, const char *at, ud_datum *value);
