@@ -12,6 +12,7 @@ static const char program[] =
     "for int i in[0:2:2]{inv@g(i) p[:1][0],q[1];if(f(q[0:1],a[1])&&t>0)continue;w<<=1;}\n"
     "while(c[0:2]!=\"101\"){measure q->c[2:-1:0];switch(a[0,c[1]]){case 1,2{break;}default{}}}\n"
     "for uint k in[0:int(t)]{bit[2] l;l=~c[1:2];rz(w*k) q;}if(c<1180591620717411303424)end;\n"
+    "a[0]=a[1,1:1]++a[0,0:0];x[2ns]q;gate z0(y) u{reset u;}z0(1+2j)q;w[0]=(w+w)[c[0]];\n"
     "@note\nbox[2ns]{delay[3dt];reset q;barrier q;}/* */\n"
     "#pragma braket noise kraus([[0,1im],[1,0]]) q[0]\n#pragma braket noise bit_flip(.1) q";
 

@@ -64,6 +64,13 @@ def test_a_register_may_share_its_name_with_a_gate_or_a_word_of_version_3():
     assert outcomes(HEADER + program) == pytest.approx({"11": 1})
 
 
+def test_a_register_may_share_its_name_with_a_word_of_version_2():
+    program = """qreg reset[1]; qreg gate[1]; creg pi[1]; creg measure[1];
+        gate g if { rx(pi) if; } reset reset; rx(pi) reset; measure reset -> pi;
+        if (pi == 1) g gate; measure gate -> measure;"""
+    assert outcomes(HEADER + program) == pytest.approx({"1 1": 1})
+
+
 def test_a_body_keeps_the_gate_that_its_name_then_stood_for():
     program = "gate g a, b { swap a, b; } gate swap a, b { } qreg q[2]; x q[0]; g q[0], q[1];"
     assert undula.statevector(HEADER + program).tolist() == [0, 0, 1, 0]

@@ -246,6 +246,8 @@ undula_status ud_call_parse(ud_reader *r)
         ud_datum *steps = &r->angles.items[call.angles];
         *steps = ud_datum_unary(&r->calculator, '-', *steps);
     }
+    ud_datum duration;
+    if (ud_qasm_next(r) == '[' && r->version > 2) UD_TRY(ud_qasm_duration(r, &duration));
     UD_TRY(ud_call_parse_operands(r));
     UD_TRY(ud_qasm_expect(r, ';', "';'"));
 

@@ -34,7 +34,9 @@ undula_status ud_qasm_declare_register(ud_reader *r)
     uint32_t number = 0;
     UD_TRY(ud_qasm_advance(r));
     UD_TRY(parse_register_size(r, is_quantum, &items));
-    UD_TRY(ud_qasm_new_name(r, "the register's name", &name));
+    name = r->lexer.token;
+    UD_TRY(r->version < 3 ? ud_qasm_expect(r, UD_TOKEN_NAME, "the register's name")
+                          : ud_qasm_new_name(r, "the register's name", &name));
     if (items.is_single) UD_TRY(parse_register_size(r, is_quantum, &items));
     UD_TRY(ud_qasm_expect(r, ';', "';'"));
     UD_TRY(is_quantum ? add_qubits(r, &name, items, &number)

@@ -99,9 +99,11 @@ undula_status ud_definition_of_reset(ud_reader *r, const ud_token *word, uint32_
 
 static undula_status declare_formal(ud_reader *r, bool is_qubit, uint32_t index)
 {
-    ud_token name;
+    ud_token name = r->lexer.token;
     uint32_t number = 0;
-    UD_TRY(ud_qasm_new_name(r, "a name", &name));
+    bool may_be_word = r->version < 3 && ud_qasm_word(r) != UD_WORD_PI;
+    UD_TRY(may_be_word ? ud_qasm_expect(r, UD_TOKEN_NAME, "a name")
+                       : ud_qasm_new_name(r, "a name", &name));
     if (is_qubit) {
         const ud_symbol qubit = {.kind = UD_SYMBOL_QUBITS, .items = {index, 1, 1, false, true}};
         UD_TRY(ud_symbol_add(r, qubit, &number));

@@ -68,7 +68,7 @@ static undula_status parse_name(ud_reader *r, ud_datum *value)
 {
     const ud_token *name = &r->lexer.token;
     ud_word word = ud_qasm_word(r);
-    if (word == UD_WORD_PI) {
+    if (word == UD_WORD_PI && (r->caret_is_power || ud_symbol_find(r, name) == UD_NONE)) {
         *value = ud_datum_real(UD_QASM_PI);
         return ud_qasm_advance(r);
     }
@@ -194,6 +194,9 @@ static undula_status parse_binary(ud_reader *r, int loosest, ud_datum *value)
         const char *at = ud_qasm_here(r);
         UD_TRY(ud_qasm_tick(r));
         UD_TRY(ud_qasm_advance(r));
+        if (kind == '+' && ud_qasm_here(r) == at + 1 && ud_qasm_next(r) == '+' && r->job &&
+            r->version > 2)
+            return ud_qasm_fail(r, at, "'++' is supported only in 'let' and between arrays");
         if (binding(kind) <= AND) {
             UD_TRY(parse_logical(r, at, kind, value));
         } else {
@@ -243,6 +246,13 @@ undula_status ud_qasm_angle(ud_reader *r, ud_division division, ud_datum *value)
     if (value->type.base == UD_FLOAT) return UNDULA_OK;
     *value = ud_datum_convert(&r->calculator, *value, (ud_type){.base = UD_FLOAT});
     return ud_qasm_settle(r, at);
+}
+
+undula_status ud_qasm_duration(ud_reader *r, ud_datum *value)
+{
+    UD_TRY(ud_qasm_advance(r));
+    UD_TRY(ud_qasm_angle(r, UD_DIVIDE_WHOLE, value));
+    return ud_qasm_expect(r, ']', "']'");
 }
 
 undula_status ud_qasm_condition(ud_reader *r, ud_datum *value)

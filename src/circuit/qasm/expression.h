@@ -13,6 +13,8 @@ undula_status ud_qasm_expression(ud_reader *r, ud_division division, ud_datum *v
 undula_status ud_qasm_value_for(ud_reader *r, ud_type type, ud_datum *value);
 /* A real. In OpenQASM 2 it has a language of its own, in which '^' is a power. */
 undula_status ud_qasm_angle(ud_reader *r, ud_division division, ud_datum *value);
+/* Reads "[...]". */
+undula_status ud_qasm_duration(ud_reader *r, ud_datum *value);
 /* Reads "(...)" as a truth value. */
 undula_status ud_qasm_condition(ud_reader *r, ud_datum *value);
 /* A number too large for 64 bits reads as the largest that fits. */

@@ -121,13 +121,6 @@ undula_status ud_qasm_barrier(ud_reader *r)
     return ud_qasm_expect(r, ';', "';'");
 }
 
-static undula_status parse_duration(ud_reader *r, ud_datum *duration)
-{
-    UD_TRY(ud_qasm_advance(r));
-    UD_TRY(ud_qasm_angle(r, UD_DIVIDE_WHOLE, duration));
-    return ud_qasm_expect(r, ']', "']'");
-}
-
 /* The gate `delay` takes seconds, or minus a number of time steps. */
 static ud_datum delay_angle(ud_calculator *c, ud_datum duration)
 {
@@ -156,7 +149,7 @@ undula_status ud_qasm_delay(ud_reader *r)
         return ud_call_parse(r);
     }
     ud_datum angle;
-    UD_TRY(parse_duration(r, &angle));
+    UD_TRY(ud_qasm_duration(r, &angle));
     if (ud_datum_is_number(angle) && angle.number.real < 0)
         return ud_qasm_fail(r, start.token.text, "a delay cannot be negative");
     angle = delay_angle(&r->calculator, angle);
@@ -178,6 +171,6 @@ undula_status ud_qasm_box(ud_reader *r)
 {
     ud_datum duration;
     UD_TRY(ud_qasm_advance(r));
-    if (ud_qasm_next(r) == '[') UD_TRY(parse_duration(r, &duration));
+    if (ud_qasm_next(r) == '[') UD_TRY(ud_qasm_duration(r, &duration));
     return ud_qasm_next(r) == '{' ? ud_qasm_block(r) : ud_qasm_unexpected(r, "'{'");
 }

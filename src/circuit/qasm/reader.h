@@ -191,12 +191,14 @@ static inline ud_name *ud_qasm_name(const ud_reader *r, const ud_token *token)
     return &r->names.all.items[token->detail];
 }
 
-/* The word of the language that comes next, unless the program has taken it for a variable. */
+/* The word of the language that comes next, unless the program has taken it for a variable. In
+ * OpenQASM 2 a register may have the name of one of that version's words, which keeps its use. */
 static inline ud_word ud_qasm_word(const ud_reader *r)
 {
     if (ud_qasm_next(r) != UD_TOKEN_NAME) return UD_WORD_NONE;
     const ud_name *name = ud_qasm_name(r, &r->lexer.token);
-    return name->symbol == UD_NONE ? name->word : UD_WORD_NONE;
+    bool is_kept = name->symbol == UD_NONE || (r->version < 3 && name->word <= UD_WORD_PI);
+    return is_kept ? name->word : UD_WORD_NONE;
 }
 
 /* Uses a name that a declaration may give. */

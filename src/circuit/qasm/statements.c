@@ -83,16 +83,31 @@ static undula_status run_word(ud_reader *r, ud_word word)
     return by_word[word].run(r);
 }
 
+/* As in "x[20ns] q", where an index could stand too. */
+static bool is_duration(ud_lexer ahead)
+{
+    if (ahead.token.kind != '[') return false;
+    while (ahead.token.kind != ']')
+        if (ahead.token.kind == UD_TOKEN_END || ud_lexer_advance(&ahead)) return false;
+    return !ud_lexer_advance(&ahead) &&
+           (ahead.token.kind == UD_TOKEN_NAME || ahead.token.kind == UD_TOKEN_PHYSICAL);
+}
+
 /* Gates and variables have names apart, so that a register may be called x. */
 static undula_status run_name(ud_reader *r)
 {
     const ud_name *name = ud_qasm_name(r, &r->lexer.token);
-    if (name->symbol == UD_NONE && name->word) return run_word(r, name->word);
+    if (name->word && ud_qasm_word(r)) return run_word(r, name->word);
     if (name->symbol == UD_NONE && name->gate != UD_NONE) return ud_call_parse(r);
-    bool is_subroutine = name->subroutine != UD_NONE;
+    bool is_subroutine = name->subroutine != UD_NONE, is_variable = name->symbol != UD_NONE;
     ud_lexer ahead = r->lexer;
     UD_TRY(ud_lexer_advance(&ahead));
-    if (ud_token_starts_assignment(&ahead.token)) return ud_qasm_assign(r);
+    if (!is_variable && is_duration(ahead)) return ud_call_parse(r);
+    int kind = ahead.token.kind;
+    bool may_call =
+        kind == '(' || kind == ';' || kind == UD_TOKEN_NAME || kind == UD_TOKEN_PHYSICAL;
+    if (ud_token_starts_assignment(&ahead.token) || (is_variable && !may_call))
+        return ud_qasm_assign(r);
     if (!is_subroutine) return ud_call_parse(r);
     UD_TRY(ud_subroutine_call(r, NULL));
     return ud_qasm_expect(r, ';', "';'");
