@@ -45,6 +45,7 @@ typedef struct ud_operation {
     bool has_formulas : 1; /* of a gate: every angle is one */
     bool is_noiseless : 1; /* the user did not write it, so no noise model sees it */
     bool wants_double : 1; /* by the user's policy */
+    bool is_left_out : 1;  /* a final measurement, when the state before it is asked for */
     uint32_t qubit_count, controls;
     size_t operands; /* where its qubits start */
     union {

@@ -74,7 +74,8 @@ static bool is_inverted(const future *f, const ud_operation *operation)
 static ud_role step_back(future *f, const ud_operation *operation, ud_role role)
 {
     const uint32_t *qubits = ud_operation_qubits(f->circuit, operation);
-    if (operation->kind == UD_OPERATION_CALL || does(operation, UD_ACTION_IDENTITY))
+    if (operation->kind == UD_OPERATION_CALL || operation->is_left_out ||
+        does(operation, UD_ACTION_IDENTITY))
         return UD_ROLE_DROPPED;
     if (role == UD_ROLE_KEPT && is_unseen(f, operation, qubits)) return UD_ROLE_DROPPED;
     if (role == UD_ROLE_KEPT && does(operation, UD_ACTION_SWAP) && operation->qubit_count == 2) {

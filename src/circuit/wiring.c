@@ -200,6 +200,20 @@ static undula_status measure_all(const undula_circuit *from, undula_circuit **ou
     return UNDULA_OK;
 }
 
+/* Noise that follows a final measurement, as on a delay, must not make it collapse the state. */
+static undula_status leave_out_finals(const undula_circuit *from, undula_circuit **out)
+{
+    UD_TRY(copy_circuit(from, out));
+    uint8_t *roles;
+    UD_TRY(ud_roles_find(from, false, &roles));
+    for (size_t i = 0; i < from->operations.count; i++)
+        (*out)->operations.items[i].is_left_out =
+            from->operations.items[i].kind == UD_OPERATION_MEASURE &&
+            (roles[i] == UD_ROLE_FINAL || roles[i] == UD_ROLE_DROPPED);
+    ud_free(roles);
+    return UNDULA_OK;
+}
+
 typedef struct listener {
     ud_wiring *wiring;
     undula_status status;
@@ -234,6 +248,10 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
     wiring->measures_all = wiring->purpose == UD_WIRE_OUTCOMES && !has_outcomes(circuit);
     if (wiring->measures_all) {
         UD_TRY(measure_all(circuit, &wiring->measured));
+        circuit = wiring->measured;
+    }
+    if (wiring->noise && wiring->purpose != UD_WIRE_OUTCOMES && !wiring->collapses) {
+        UD_TRY(leave_out_finals(circuit, &wiring->measured));
         circuit = wiring->measured;
     }
     if (wiring->noise) {

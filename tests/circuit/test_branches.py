@@ -116,6 +116,16 @@ def test_the_state_of_all_branches(backend, method):
     assert abs(value - np.trace(np.kron(np.kron(Z, np.eye(2)), X) @ truth).real) < allowed
 
 
+@pytest.mark.parametrize(
+    "after", ["id q[0];", "measure q[0] -> c[1];", "swap q[0],q[1]; swap q[0],q[1];"]
+)
+def test_noise_does_not_change_which_measurements_are_final(after):
+    model = undula.NoiseModel().add(noise.pauli({"X": 0.1}), ["id", "measure"])
+    model.add(noise.pauli({"XX": 0.1}), "swap")
+    program = f"qreg q[2]; creg c[2]; h q[0]; measure q[0] -> c[0]; {after}"
+    assert undula.expectation(program, "X0", noise=model).value == pytest.approx(1)
+
+
 def test_standard_errors_describe_the_scatter():
     model, described = noisy_model()
     body = [("gate", "ry", 1.0, [0]), ("gate", "cx", 0, [0, 1]), ("gate", "cz", 0, [0, 1])]
