@@ -24,7 +24,10 @@
 /* The gain of a fair measurement is within the margin. Past the second, gains compound. */
 #define FAIR_GAIN_SQUARED 2
 #define UNLIKELY_GAIN_SQUARED 16
-#define MOST_GAIN 1e30
+/* Over the outcomes of any measurements an error's square keeps its mean, so only one shot in g^2
+ * magnifies it by g. This is the most that is allowed for in a single shot. */
+#define MOST_GAIN 256
+#define MOST_COMPOUND_GAIN 1e30
 
 static uint64_t scramble(uint64_t bits)
 {
@@ -89,16 +92,28 @@ static void add_gain(ud_rounding *rounding, const ud_operator *gate, double gain
     double gain = sqrt(squared / FAIR_GAIN_SQUARED);
     rounding->largest_gain = fmax(rounding->largest_gain, gain);
     if (squared > UNLIKELY_GAIN_SQUARED)
-        rounding->compound_gain = fmin(fmax(rounding->compound_gain, 1) * gain, MOST_GAIN);
-    rounding->gain = gain_weight * fmax(rounding->largest_gain, rounding->compound_gain);
+        rounding->compound_gain = fmin(fmax(rounding->compound_gain, 1) * gain, MOST_COMPOUND_GAIN);
+    rounding->gain = fmin(gain_weight * fmax(rounding->largest_gain, rounding->compound_gain),
+                          MOST_GAIN * sqrt(gain_weight));
+}
+
+/* Whether it only moves amplitudes, and changes their signs. */
+static bool only_moves(const ud_complex *entries, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (cimag(entries[i]) != 0 || (creal(entries[i]) != 0 && fabs(creal(entries[i])) != 1))
+            return false;
+    return true;
 }
 
 void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double gain_weight)
 {
     for (size_t i = 0; i < gates->count; i++) {
         const ud_operator *gate = &gates->items[i];
-        add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING,
-                  ud_rounding_key(ud_operator_matrix(gate), ud_bit(2 * gate->target_count)));
+        const ud_complex *matrix = ud_operator_matrix(gate);
+        size_t count = ud_bit(2 * gate->target_count);
+        if (!only_moves(matrix, count))
+            add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING, ud_rounding_key(matrix, count));
         if (gate->is_general && gain_weight) add_gain(rounding, gate, gain_weight);
     }
     rounding->bias += GATE_BIAS * UD_DOUBLE_ROUNDING * (double)gates->count;
