@@ -16,6 +16,8 @@ Policy = Callable[[int, str, tuple[int, ...], tuple[float, ...]], str] | Iterabl
 def take_policy(keywords: dict[str, Any]) -> Policy | None:
     """Remove `precision` from the keywords, if it is a policy and not one of the option's words."""
     given = keywords.get("precision")
+    if isinstance(given, type):  # which is callable
+        raise errors.InputError(f'precision is the type {given.__name__}; use "single" or "double"')
     if isinstance(given, (str, bytes)) or not (callable(given) or isinstance(given, Iterable)):
         return None
     if keywords.get("in_double") is not None:

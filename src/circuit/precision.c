@@ -60,6 +60,17 @@ undula_status ud_policy_read(const undula_circuit *circuit, const undula_array *
     return UNDULA_OK;
 }
 
+void ud_policy_spread(undula_circuit *circuit)
+{
+    ud_operation *operations = circuit->operations.items;
+    size_t count = circuit->operations.count, first = 0;
+    while (first < count && !ud_operation_is_unitary(&operations[first])) first++;
+    for (size_t i = 0, gate = first; first < count && i < count; i++) {
+        if (ud_operation_is_unitary(&operations[i])) gate = i;
+        operations[i].wants_double |= operations[gate].wants_double;
+    }
+}
+
 undula_status ud_precision_wish(const ud_circuit_task *task, const ud_job *job, ud_job_wish *wish)
 {
     /* Only a choice that is made for the user gives both answers. */

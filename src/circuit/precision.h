@@ -22,6 +22,8 @@ typedef struct ud_precision_rule {
 /* Checks the option `in_double`, and gives a flag for each operation, for the caller to free; or
  * NULL without the option. A call passes its flag on to what it stands for. */
 undula_status ud_policy_read(const undula_circuit *circuit, const undula_array *given, bool **out);
+/* A policy speaks of gates. All else takes the flag of the gate before it, or of the first. */
+void ud_policy_spread(undula_circuit *circuit);
 
 struct ud_circuit_task;
 

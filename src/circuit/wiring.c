@@ -258,6 +258,10 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
         UD_TRY(attach_noise(wiring, circuit, noise_name));
         circuit = wiring->noisy;
     }
+    if (wiring->policy)
+        ud_policy_spread(wiring->noise          ? wiring->noisy
+                         : wiring->measures_all ? wiring->measured
+                                                : wiring->marked);
     return wire(wiring, circuit);
 }
 

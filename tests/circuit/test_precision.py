@@ -137,6 +137,14 @@ def test_the_estimate_covers_double_precision(family):
         assert distance(result, truth) < result.error_bound < 1e-12
 
 
+@pytest.mark.parametrize("angle", [2e-16, 4e-16, 8e-16, 1.6e-15])
+def test_the_estimate_covers_phases_that_the_planner_drops(angle):
+    angles = np.linspace(0.8 * angle, angle, 300)
+    circuit = build(1, [("x", (0,), ())] + [("p", (0,), (a,)) for a in angles])
+    result = run(circuit, fusion=False)
+    assert distance(result, np.array([0, cis(angles.sum())])) < result.error_bound < 1e-11
+
+
 def test_the_estimate_covers_a_state_that_keeps_coming_back():
     """An entry has a small part, whose products are added to the same amplitudes each time."""
     there, back = (1.9, 0.4, 1.5712), (-1.9, -1.5712, -0.4)
@@ -195,7 +203,24 @@ def test_an_unlikely_outcome_raises_the_estimate_of_its_shot():
     assert min(unlikely) > 3 * max(likely)
 
 
+def test_many_measurements_do_not_compound_the_estimate_without_end():
+    n = 8
+    circuit = undula.Circuit(n, n)
+    for seed in range(40):
+        circuit.append(build(n, brick(n, 4, seed)))
+        circuit.measure(range(n - 1), range(n - 1))
+    truth, result = (run(circuit, collapse=True, seed=1, precision=p) for p in ("double", "single"))
+    assert truth.error_bound < 1e-9
+    assert distance(result, truth.amplitudes) < result.error_bound < 1e-2
+
+
 # ---- Adaptive precision ----
+
+
+def test_exact_gates_leave_room_for_a_tight_tolerance():
+    program = f"qreg q[2]; h q; gate many a, b {{ {'cz a, b; cx a, b;' * 100} }}"
+    result = run(program + "many q[0], q[1];" * 1000, precision="adaptive", tolerance=1e-10)
+    assert distance(result, np.full(4, 0.5)) < result.error_bound < 1e-10
 
 
 @pytest.mark.parametrize(
@@ -342,6 +367,33 @@ def test_a_policy_sees_each_gate_and_is_followed(fast_backend):
     assert run(circuit, precision="adaptive", backend=fast_backend).precision == "single"
 
 
+@pytest.mark.parametrize("method", ["density_matrix", "trajectories"])
+def test_noise_keeps_the_precision_of_the_gate_before_it(method):
+    circuit = build(3, brick(3, 2))
+    for _ in range(100):
+        circuit.error(undula.noise.amplitude_damping(0.001), 0)
+        circuit.error(undula.noise.depolarizing(0.001, 2), [0, 1])
+        circuit.error(undula.noise.depolarizing(0.001, 2), [1, 2])
+    options = {"method": method} | ({"shots": 5, "seed": 1} if method == "trajectories" else {})
+    for word in ("single", "double"):
+        result = undula.expectation(circuit, "Z0", precision=lambda *_, w=word: w, **options)
+        assert result.precision == word
+
+
+def test_an_initial_state_has_the_precision_of_the_first_gate():
+    circuit = undula.Circuit(1, 1, initial_state=[0.6, 0.8])
+    circuit.assign(0, 1)
+    circuit.x(0)
+    assert distance(run(circuit, precision=["double"]), np.array([0.8, 0.6])) < 1e-15
+
+
+def test_a_wide_oracle_follows_the_policy():
+    circuit = undula.Circuit(7)
+    circuit.h(range(7))
+    circuit.phase_oracle(3)
+    assert gates_in(run(circuit, precision=["single"] * 7 + ["double"])) == (7, 1)
+
+
 def test_a_few_single_gates_between_double_ones_stay_double():
     circuit = build(4, brick(4, 30))
     result = run(circuit, precision=lambda _, name, *rest: "double" if name == "u" else "single")
@@ -353,6 +405,7 @@ def test_a_few_single_gates_between_double_ones_stay_double():
     [
         ({"precision": ["single"]}, "has 1 entries, but the circuit has 2 gates"),
         ({"precision": lambda *_: "half"}, r"'half' for gate 0 \(h\)"),
+        ({"precision": np.float32}, "is the type float32"),
         ({"in_double": [1, 0, 1]}, "the circuit has 2 operations"),
         ({"in_double": [1, 0.5]}, "holds 0.5"),
         ({"in_double": [1, 0], "precision": "single"}, "leave out one of them"),

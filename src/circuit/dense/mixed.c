@@ -44,12 +44,26 @@ static bool is_whole(const ud_state *state)
 
 /* ---- Changing the precision ---- */
 
+static double held_bytes(const ud_state *state)
+{
+    return ldexp((double)ud_amplitude_bytes(state), state->room.width);
+}
+
+/* A device holds both states during a change. */
+static undula_status reserve_single(const ud_state *state)
+{
+    if (!state->job->device) return UNDULA_OK;
+    return ud_job_reserve(state->job, 0, 1.5 * held_bytes(state),
+                          "the state, which must go to single precision,",
+                          "use one precision for every gate, or fewer qubits");
+}
+
 static undula_status reserve_double(const ud_state *state)
 {
     const ud_job *job = state->job;
     if (job->device && !ud_device_traits_of(job->device)->has_double)
         return ud_fail(UNDULA_EUNSUPPORTED, "the device has no double precision");
-    double held = ldexp((double)ud_amplitude_bytes(state), state->room.width);
+    double held = held_bytes(state);
     const char *what = "the state, which must go to double precision,";
     const char *remedy = state->rule->tolerance
                              ? "raise the tolerance, or use single precision or fewer qubits"
@@ -105,7 +119,7 @@ static undula_status check_drift(ud_state *state)
 static undula_status change_to(ud_state *state, ud_precision precision)
 {
     if (precision == state->precision) return UNDULA_OK;
-    if (precision == UD_DOUBLE) UD_TRY(reserve_double(state));
+    UD_TRY(precision == UD_DOUBLE ? reserve_double(state) : reserve_single(state));
     if (is_on_budget(state) && state->progress.unchecked) UD_TRY(check_drift(state));
     if (precision == UD_SINGLE)
         ud_rounding_add(&state->progress.rounding, UD_SINGLE_ROUNDING, 0, 0);

@@ -98,12 +98,25 @@ static undula_status matrix_room(ud_queue *queue, ud_operator *gate, ud_complex 
     return status;
 }
 
+/* Under a policy, what the walk puts between a vector's gates keeps the precision that it finds. A
+ * density matrix's gates come that way too, and have their own flags. */
+static bool follows_double(const ud_queue *queue)
+{
+    const ud_precision_rule *rule = queue->state.rule;
+    if (!rule || !rule->may_mix || queue->setup->task->method == UD_METHOD_DENSITY_MATRIX)
+        return false;
+    size_t count = queue->waiting.count;
+    return count ? queue->waiting.items[count - 1].wants_double
+                 : queue->state.precision == UD_DOUBLE;
+}
+
 undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate)
 {
     ud_operator *place;
     ud_complex *matrix;
     UD_TRY(next_places(queue, 1, &place));
     *place = *gate;
+    place->wants_double |= follows_double(queue);
     UD_TRY(matrix_room(queue, place, &matrix));
     if (gate->target_count > 2)
         memcpy(matrix, gate->wide, ud_bit(2 * gate->target_count) * sizeof *matrix);

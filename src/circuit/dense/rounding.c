@@ -19,6 +19,8 @@
  * alike from one step to the next, dithered or not. */
 #define NEAR 0x1p-7
 #define FAIRLY_NEAR 0x1p-4
+/* The planner may take a smaller part of an entry for 0. */
+#define SPECK 0x1p-49
 /* Dithering starts when repeats have raised the variance this many times. */
 #define REPEATS_BEFORE_DITHER 16
 /* The gain of a fair measurement is within the margin. Past the second, gains compound. */
@@ -97,23 +99,25 @@ static void add_gain(ud_rounding *rounding, const ud_operator *gate, double gain
                           MOST_GAIN * sqrt(gain_weight));
 }
 
-/* Whether it only moves amplitudes, and changes their signs. */
-static bool only_moves(const ud_complex *entries, size_t count)
+static void add_matrix(ud_rounding *rounding, const ud_complex *entries, size_t count)
 {
-    for (size_t i = 0; i < count; i++)
-        if (cimag(entries[i]) != 0 || (creal(entries[i]) != 0 && fabs(creal(entries[i])) != 1))
-            return false;
-    return true;
+    bool only_moves = true; /* amplitudes, or their parts, and changes signs */
+    double speck = 0;
+    for (size_t i = 0; i < 2 * count; i++) {
+        double part = fabs(((const double *)entries)[i]);
+        only_moves &= (part == 0) | (part == 1);
+        speck = UD_MAX(speck, part < SPECK ? part : 0);
+    }
+    if (only_moves) return;
+    add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING, ud_rounding_key(entries, count));
+    rounding->bias += 2 * speck;
 }
 
 void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double gain_weight)
 {
     for (size_t i = 0; i < gates->count; i++) {
         const ud_operator *gate = &gates->items[i];
-        const ud_complex *matrix = ud_operator_matrix(gate);
-        size_t count = ud_bit(2 * gate->target_count);
-        if (!only_moves(matrix, count))
-            add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING, ud_rounding_key(matrix, count));
+        add_matrix(rounding, ud_operator_matrix(gate), ud_bit(2 * gate->target_count));
         if (gate->is_general && gain_weight) add_gain(rounding, gate, gain_weight);
     }
     rounding->bias += GATE_BIAS * UD_DOUBLE_ROUNDING * (double)gates->count;

@@ -115,6 +115,7 @@ undula_status ud_state_oracle(ud_state *state, const ud_sweep_site *site, const 
                               size_t count)
 {
     if (!count) return UNDULA_OK;
+    if (site->wants_double) UD_TRY(ud_state_admit(state, (ud_sweep_cost){.wants_double = true}));
     state->progress.has_begun = true;
     return finish(state, ud_sweeps_of(state)->oracle(state, site, marks, count));
 }
