@@ -179,14 +179,30 @@ def test_the_estimate_covers_a_grover_search(precision, fast_backend):
     )
 
 
-def test_the_estimate_covers_a_wide_matrix_near_the_identity(fast_backend):
-    count, factor = 300, np.exp(0.003j)
-    circuit = undula.Circuit(7)
-    circuit.h(range(7))
-    for _ in range(count):
-        circuit.unitary(np.eye(128) + (factor - 1) / 128)
+@pytest.mark.parametrize(
+    ("n", "precision", "least", "most"),
+    [(7, "single", 3e-3, 3e-3), (6, "single", 1e-6, 2e-6), (5, "double", 1e-15, 2e-15)],
+)
+def test_the_estimate_covers_wide_matrices_near_the_identity(
+    n, precision, least, most, fast_backend
+):
+    angles, circuit = np.linspace(least, most, 300), undula.Circuit(n)
+    circuit.h(range(n))
+    circuit.gate("gphase", [], [0.7])
+    for angle in angles:
+        circuit.unitary(np.eye(2**n) + np.expm1(1j * angle) / 2**n)
+    result = run(circuit, precision=precision, backend=fast_backend, fusion=False)
+    assert distance(result, cis(0.7 + angles.sum()) / np.sqrt(2**n)) < result.error_bound
+
+
+def test_the_estimate_covers_wide_diagonals_too_slight_to_change_an_amplitude(fast_backend):
+    angles, circuit = np.linspace(2e-8, 3e-8, 600), undula.Circuit(6)
+    circuit.h(range(6))
+    circuit.gate("gphase", [], [0.7])
+    for angle in angles:
+        circuit.unitary(np.full(64, cis(angle)))
     result = run(circuit, precision="single", backend=fast_backend)
-    assert distance(result, factor**count / np.sqrt(128)) < result.error_bound
+    assert distance(result, cis(0.7 + angles.sum()) / 8) < result.error_bound
 
 
 def test_an_unlikely_outcome_raises_the_estimate_of_its_shot():

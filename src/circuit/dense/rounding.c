@@ -13,6 +13,7 @@
 #define NEAR_ALIKE 0.6
 #define GATE_ALIKE 6.0
 #define GATE_BIAS 2.0
+#define TERM_BIAS 0.6 /* of each term in a wide gate's sums, which may all round the same way */
 #define CANCELLING_BIAS 0.4
 
 /* So near to 0 or 1, a part of a coefficient adds so little to an amplitude that the sum rounds
@@ -70,7 +71,8 @@ void ud_rounding_add(ud_rounding *rounding, double scatter, double alike, uint64
     add_alike(rounding, alike, key);
 }
 
-uint64_t ud_rounding_key(const ud_complex *entries, size_t count)
+/* From a few of its entries. */
+static uint64_t key_of_matrix(const ud_complex *entries, size_t count)
 {
     /* Signs are left out, as they do not change how a number rounds. */
     ud_complex last = entries[count - 1];
@@ -99,8 +101,9 @@ static void add_gain(ud_rounding *rounding, const ud_operator *gate, double gain
                           MOST_GAIN * sqrt(gain_weight));
 }
 
-static void add_matrix(ud_rounding *rounding, const ud_complex *entries, size_t count)
+static void add_matrix(ud_rounding *rounding, const ud_complex *entries, size_t rows)
 {
+    size_t count = rows * rows;
     bool only_moves = true; /* amplitudes, or their parts, and changes signs */
     double speck = 0;
     for (size_t i = 0; i < 2 * count; i++) {
@@ -109,15 +112,16 @@ static void add_matrix(ud_rounding *rounding, const ud_complex *entries, size_t 
         speck = UD_MAX(speck, part < SPECK ? part : 0);
     }
     if (only_moves) return;
-    add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING, ud_rounding_key(entries, count));
+    add_alike(rounding, GATE_ALIKE * UD_DOUBLE_ROUNDING, key_of_matrix(entries, count));
     rounding->bias += 2 * speck;
+    if (rows > 4) rounding->bias += TERM_BIAS * UD_DOUBLE_ROUNDING * (double)rows;
 }
 
 void ud_rounding_add_gates(ud_rounding *rounding, const ud_operator_list *gates, double gain_weight)
 {
     for (size_t i = 0; i < gates->count; i++) {
         const ud_operator *gate = &gates->items[i];
-        add_matrix(rounding, ud_operator_matrix(gate), ud_bit(2 * gate->target_count));
+        add_matrix(rounding, ud_operator_matrix(gate), ud_bit(gate->target_count));
         if (gate->is_general && gain_weight) add_gain(rounding, gate, gain_weight);
     }
     rounding->bias += GATE_BIAS * UD_DOUBLE_ROUNDING * (double)gates->count;

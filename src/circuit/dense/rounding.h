@@ -37,8 +37,6 @@ void ud_rounding_add_plan(ud_rounding *rounding, ud_plan *plan);
 
 /* Work that adds `scatter` whenever it is done, and `alike` the same way for the same `key`. */
 void ud_rounding_add(ud_rounding *rounding, double scatter, double alike, uint64_t key);
-/* A key for a table or a matrix, from a few of its entries. */
-uint64_t ud_rounding_key(const ud_complex *entries, size_t count);
 
 double ud_rounding_error(const ud_rounding *rounding);
 

@@ -7,6 +7,11 @@
 #include "circuit/dense/sweep/engine.h"
 #include "circuit/dense/sweep/launch.h"
 
+#define KEY_STEPS 256
+/* All diagonals share one, since any may turn an amplitude by too little to change it. */
+#define DIAGONAL_KEY UINT64_MAX
+#define DIFFUSION_KEY (UINT64_MAX - 1)
+
 const ud_sweep_engine *ud_sweeps_of(const ud_state *state)
 {
     static const ud_sweep_engine *const engines[] = {
@@ -88,6 +93,17 @@ undula_status ud_state_trade(ud_state *state, int qubit)
     return finish(state, ud_sweeps_of(state)->trade(state, qubit));
 }
 
+/* Matrices that are roughly the same, as all near the identity are, round the same way. */
+static uint64_t rough_key(const ud_complex *matrix, size_t rows)
+{
+    const ud_complex some[] = {matrix[0], matrix[1], matrix[rows * rows / 2 + rows / 2],
+                               matrix[rows * rows - 1]};
+    uint64_t key = 0;
+    for (size_t i = 0; i < sizeof some / sizeof *some; i++)
+        key = key << 16 | (uint64_t)lround(cabs(some[i]) * KEY_STEPS);
+    return key;
+}
+
 undula_status ud_state_multiply(ud_state *state, const ud_sweep_site *site,
                                 const ud_complex *matrix)
 {
@@ -96,8 +112,7 @@ undula_status ud_state_multiply(ud_state *state, const ud_sweep_site *site,
     if (state->job->engine != UD_REFERENCE)
         additions = fmin(rows, UD_TERMS_IN_A_SUM) + rows / UD_TERMS_IN_A_SUM;
     const ud_sweep_cost cost = {4, 2 + 0.6 * additions,
-                                ud_rounding_key(matrix, ud_bit(2 * site->target_count)),
-                                site->wants_double};
+                                rough_key(matrix, ud_bit(site->target_count)), site->wants_double};
     UD_TRY(ud_state_admit(state, cost));
     return finish(state, ud_sweeps_of(state)->multiply(state, site, matrix));
 }
@@ -105,8 +120,7 @@ undula_status ud_state_multiply(ud_state *state, const ud_sweep_site *site,
 undula_status ud_state_diagonal(ud_state *state, const ud_sweep_site *site,
                                 const ud_complex *factors)
 {
-    const ud_sweep_cost cost = {3, 1.5, ud_rounding_key(factors, ud_bit(site->target_count)),
-                                site->wants_double};
+    const ud_sweep_cost cost = {3, 1.5, DIAGONAL_KEY, site->wants_double};
     UD_TRY(ud_state_admit(state, cost));
     return finish(state, ud_sweeps_of(state)->diagonal(state, site, factors));
 }
@@ -122,6 +136,6 @@ undula_status ud_state_oracle(ud_state *state, const ud_sweep_site *site, const 
 
 undula_status ud_state_diffuse(ud_state *state, const ud_sweep_site *site)
 {
-    UD_TRY(ud_state_admit(state, (ud_sweep_cost){4, 0.5, 0, site->wants_double}));
+    UD_TRY(ud_state_admit(state, (ud_sweep_cost){4, 1, DIFFUSION_KEY, site->wants_double}));
     return finish(state, ud_sweeps_of(state)->diffuse(state, site));
 }
