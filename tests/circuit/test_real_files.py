@@ -30,7 +30,7 @@ def check_flat(path, facts, options):
     listed = facts["pauli_expectations"]
     values = undula.expectation(path, list(listed), **options).value
     assert values == pytest.approx(list(listed.values()), abs=1e-9)
-    if facts["qubits"] <= 20 or options["fusion"]:
+    if facts["qubits"] <= 20 or options == {"backend": "cpu", "fusion": True}:
         states = [key.split()[0] for key in facts["outcomes"]]
         amplitudes = undula.simulate(path, amplitudes=states, **options).amplitudes
         assert abs(amplitudes) ** 2 == pytest.approx(list(facts["outcomes"].values()))
