@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "circuit/dense/density.h"
+#include "circuit/dense/density/density.h"
 
 /* A density matrix of more bits takes over 4 GiB in double precision. */
 #define MOST_SAMPLED_DENSITY_BITS 28

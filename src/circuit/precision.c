@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "circuit/dense/density.h"
+#include "circuit/dense/density/density.h"
 #include "circuit/dense/rounding.h"
 #include "circuit/observe/observable.h"
 #include "circuit/task.h"

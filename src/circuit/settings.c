@@ -7,8 +7,8 @@ static const ud_option table[] = {
               .help = "How many times to sample the measurements."),
     UD_OPTION(ud_circuit_settings, seed, INTEGER, .range = "[0, inf)",
               .help = "Makes the samples repeat. Without it a fresh one is drawn, and reported."),
-    UD_OPTION(ud_circuit_settings, method, CHOICE, .initial = "auto", .range = "auto|statevector|density_matrix|trajectories",
-              .help = "How to simulate."),
+    UD_OPTION(ud_circuit_settings, method, CHOICE, .initial = "auto",
+              .range = "auto|statevector|density_matrix|trajectories", .help = "How to simulate."),
     UD_OPTION(ud_circuit_settings, probabilities, BOOL,
               .help = "Give each outcome's exact probability instead of counts."),
     UD_OPTION(ud_circuit_settings, max_outcomes, INTEGER, .initial = "1048576",
@@ -44,7 +44,8 @@ const ud_option_group ud_circuit_options =
 
 undula_status undula_circuit_options_create(undula_options **out)
 {
-    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_adaptive_run_options, NULL};
+    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_adaptive_run_options,
+                                                    NULL};
     return ud_options_create("circuit", groups, out);
 }
 

@@ -6,7 +6,7 @@
 #include "circuit/build/builder.h"
 #include "circuit/checks.h"
 #include "circuit/choice.h"
-#include "circuit/dense/density.h"
+#include "circuit/dense/density/density.h"
 #include "circuit/dense/statevector.h"
 #include "circuit/observe/expectation.h"
 #include "circuit/result.h"

@@ -25,8 +25,8 @@ typedef struct ud_circuit_task {
     const double *inputs; /* `bindings` rows of them */
     size_t bindings;      /* 1, but for expectation values */
     ud_wiring *wiring;
-    ud_circuit_method method; /* never auto */
-    uint64_t shots, seed;     /* for counts, `collapse` and trajectories; else 0 */
+    ud_circuit_method method;     /* never auto */
+    uint64_t shots, seed;         /* for counts, `collapse` and trajectories; else 0 */
     ud_precision_rule *precision; /* of the attempt in hand */
 
     undula_circuit_result *result; /* an attempt fills in its answer and `error_bound` */

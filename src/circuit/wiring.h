@@ -5,7 +5,7 @@
 #ifndef UD_CIRCUIT_WIRING_H
 #define UD_CIRCUIT_WIRING_H
 
-#include "circuit/dense/schedule.h"
+#include "circuit/dense/plan/schedule.h"
 #include "circuit/model.h"
 #include "circuit/settings.h"
 

@@ -3,7 +3,7 @@
 #ifndef UD_CIRCUIT_DENSE_MIXING_H
 #define UD_CIRCUIT_DENSE_MIXING_H
 
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/sweep/sweeps.h"
 
 /* Loads amplitudes that come from those of `like`, with whose error it goes on. */
 undula_status ud_state_refill(ud_state *state, const ud_state *like, ud_fill_fn fill,

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/sweep/sweeps.h"
 
 /* Gates are planned this many at a time, so a plan stays small however long the circuit. */
 #define MOST_WAITING 16384

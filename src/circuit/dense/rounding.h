@@ -7,7 +7,7 @@
 #ifndef UD_CIRCUIT_DENSE_ROUNDING_H
 #define UD_CIRCUIT_DENSE_ROUNDING_H
 
-#include "circuit/dense/plan.h"
+#include "circuit/dense/plan/plan.h"
 
 #define UD_SINGLE_ROUNDING 0x1p-24
 #define UD_DOUBLE_ROUNDING 0x1p-53

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "circuit/dense/mixing.h"
-#include "circuit/dense/paulis.h"
+#include "circuit/dense/paulis/paulis.h"
 #include "circuit/dense/probabilities.h"
 #include "circuit/dense/sampling.h"
 #include "circuit/dense/shelf.h"

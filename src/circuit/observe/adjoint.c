@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "circuit/dense/pauli_engine.h"
+#include "circuit/dense/paulis/engine.h"
 #include "circuit/dense/statevector.h"
 
 /* The share of a run that the way forward stands for. */

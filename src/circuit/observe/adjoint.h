@@ -3,7 +3,7 @@
 #ifndef UD_CIRCUIT_OBSERVE_ADJOINT_H
 #define UD_CIRCUIT_OBSERVE_ADJOINT_H
 
-#include "circuit/dense/paulis.h"
+#include "circuit/dense/paulis/paulis.h"
 #include "circuit/observe/gradient.h"
 #include "circuit/observe/rounds.h"
 

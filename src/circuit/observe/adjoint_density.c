@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "circuit/dense/density.h"
-#include "circuit/dense/pauli_engine.h"
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/density/density.h"
+#include "circuit/dense/paulis/engine.h"
+#include "circuit/dense/sweep/sweeps.h"
 #include "circuit/observe/adjoint.h"
 
 /* Copies beyond the first few are kept only while the caches hold them. */

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "circuit/dense/paulis.h"
+#include "circuit/dense/paulis/paulis.h"
 #include "circuit/observe/gradient.h"
 #include "circuit/observe/observable.h"
 

@@ -8,7 +8,7 @@
 #ifndef UD_CIRCUIT_OBSERVE_ROUNDS_H
 #define UD_CIRCUIT_OBSERVE_ROUNDS_H
 
-#include "circuit/dense/pauli_plan.h"
+#include "circuit/dense/paulis/plan.h"
 #include "circuit/observe/gate_algebra.h"
 
 typedef struct ud_round {

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
-#include "circuit/dense/paulis.h"
+#include "circuit/dense/paulis/paulis.h"
 #include "circuit/walk/walk.h"
 
 /* A smaller state is not shared between threads, so even two runs are better side by side. */

@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "circuit/dense/paulis.h"
+#include "circuit/dense/paulis/paulis.h"
 #include "circuit/observe/gradient.h"
 #include "circuit/observe/rounds.h"
 

@@ -2,7 +2,7 @@
 #ifndef UD_CIRCUIT_DENSE_SWEEP_ENGINE_H
 #define UD_CIRCUIT_DENSE_SWEEP_ENGINE_H
 
-#include "circuit/dense/sweeps.h"
+#include "circuit/dense/sweep/sweeps.h"
 
 typedef struct ud_sweep_engine {
     undula_status (*restart)(ud_state *state);

@@ -1,7 +1,7 @@
 /* Sweeps over runs, which stay (re, im) pairs, and products of panels, which do not. */
+#include "circuit/dense/pass/tile.h"
 #include "circuit/dense/sweep/launch.h"
 #include "circuit/dense/sweep/loops.h"
-#include "circuit/dense/tile.h"
 
 /* Like terms round alike, so no running sum takes more than this many. */
 #define RUNS_IN_A_SUM_BITS UD_BY_PRECISION(6, 4)
