@@ -1,4 +1,4 @@
-/* Pauli strings, ordered into few trips through a state; pauli_step.h says how. */
+/* Pauli strings, ordered into few trips through a state; step.h says how. */
 #ifndef UD_CIRCUIT_DENSE_PAULIS_PLAN_H
 #define UD_CIRCUIT_DENSE_PAULIS_PLAN_H
 
