@@ -109,7 +109,7 @@ def best_of_aer(circuit: QuantumCircuit, **options: object) -> tuple[int, float]
     return size, min([tried[size], *again])
 
 
-def noisy(title: str, n: int = NOISY_QUBITS) -> Row:
+def noisy(title: str, shape: str, goal: float | None = None, n: int = NOISY_QUBITS) -> Row:
     model = noise.NoiseModel()
     damping = noise.amplitude_damping_error(workloads.DAMPING_U3)
     after_u3 = noise.depolarizing_error(workloads.DEPOLARIZING_U3, 1).compose(damping)
@@ -118,17 +118,17 @@ def noisy(title: str, n: int = NOISY_QUBITS) -> Row:
     ours = {"method": "density_matrix", "noise": model, "precision": "double"}
     theirs = {"method": "density_matrix", "noise_model": model}
 
-    small = as_qasm(workload("noisy", 6), 6)
+    small = as_qasm(workload(shape, 6), 6)
     saving = as_qiskit(small).remove_final_measurements(inplace=False)
     saving.save_density_matrix()
     truth = np.asarray(run_aer(saving, **theirs).data.density_matrix)
     require_close(undula.density_matrix(small, **ours, **OPTIONS), truth, 1e-10, "Aer")
 
-    program = as_qasm(workload("noisy", n), n)
+    program = as_qasm(workload(shape, n), n)
     call = functools.partial(sample, program, **ours)
     fusion, seconds = best_of_aer(as_qiskit(program), **theirs)
     least = floor_of(call(), 2 * n, "double")
-    return Row(title, time_of(call), f"Aer, fusing {fusion}", seconds, 4, least)
+    return Row(title, time_of(call), f"Aer, fusing {fusion}", seconds, goal, least)
 
 
 def tiny(title: str) -> Row:
@@ -230,13 +230,14 @@ def makers(everything: bool) -> Iterator[tuple[str, Callable[[str], Row | Iterat
             for shape in SINGLE_GOALS:
                 make = functools.partial(state_vector, shape=shape, precision=precision, n=n)
                 yield f"{shape}{n}, {precision}", make
-    yield f"noisy{NOISY_QUBITS}, double", noisy
+    yield f"noisy{NOISY_QUBITS}, double", functools.partial(noisy, shape="noisy", goal=4)
     yield f"qv{QUBITS}, adaptive to 1e-4", adaptive
     yield "10 qubits, 200 gates, 1000 shots", tiny
     yield "Parsing a million gates", parsing
     yield "Gradient, 16 qubits, 128 parameters", gradients
     yield "Dynamic, 14 qubits, 6 measurements", dynamic
     if everything:
+        yield f"brick{NOISY_QUBITS} with noise, double", functools.partial(noisy, shape="brick")
         yield f"Peak memory, qft{LARGEST_QUBITS}, single", peak_memory
 
 

@@ -26,6 +26,8 @@ foreach(source ${tests})
   add_test(NAME ${name} COMMAND ${name})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_environment}" TIMEOUT 900)
 endforeach()
+# It is the longest, and a cost starts it first.
+set_tests_properties(test_suite_conformance PROPERTIES COST 2)
 
 file(GLOB examples CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} examples/*/*.c)
 foreach(source ${examples})
