@@ -98,13 +98,16 @@ def test_a_controlled_phase_keeps_the_trace(options):
     assert distance(matrix, np.diag([0, 0, 1, 0])) < 1e-14
 
 
-def test_a_measurement_in_the_middle_makes_two_branches(fast_backend):
-    run = undula.simulate(MIDDLE.format(22), 10000, seed=1, backend=fast_backend)
+@pytest.mark.parametrize("fusion", [True, False], ids=["fused", "unfused"])
+def test_a_measurement_in_the_middle_makes_two_branches(fast_backend, fusion):
+    run = undula.simulate(MIDDLE.format(22), 10000, seed=1, backend=fast_backend, fusion=fusion)
     assert_sampled_from(run.counts, QUARTERS)
     assert "branches: 2" in run.explain()
 
 
-def test_sums_over_a_large_single_precision_state(fast_backend):
+@pytest.mark.parametrize("fusion", [True, False], ids=["fused", "unfused"])
+def test_sums_over_a_large_single_precision_state(fast_backend, fusion):
     program = "qreg q[26]; creg c[1]; h q; ry(-pi/6) q[25]; measure q[25] -> c[0];"
-    run = undula.simulate(program, probabilities=True, precision="single", backend=fast_backend)
+    options = {"precision": "single", "backend": fast_backend, "fusion": fusion}
+    run = undula.simulate(program, probabilities=True, **options)
     assert run.probabilities == pytest.approx({"0": 0.75, "1": 0.25}, abs=1e-6)
