@@ -44,7 +44,7 @@ undula_status ud_isa_choose(ud_isa *out)
     }
     return ud_fail(UNDULA_EBACKEND,
                    "UNDULA_SIMD is '%s', which this processor lacks; unset it, or use one of: %s",
-                   forced ? ud_excerpt(forced, strlen(forced)).text : "", present);
+                   forced ? ud_quoted(forced).text : "", present);
 }
 
 size_t ud_cache_bytes(int level)

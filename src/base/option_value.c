@@ -93,7 +93,7 @@ static undula_status refuse(const undula_option_info *info, const char *verb, co
 static undula_status refuse_text(const undula_option_info *info, const char *text)
 {
     char quoted[sizeof(ud_label) + 2];
-    ud_format(quoted, sizeof quoted, "'%s'", ud_excerpt(text, strlen(text)).text);
+    ud_format(quoted, sizeof quoted, "'%s'", ud_quoted(text).text);
     return refuse(info, "is", quoted);
 }
 

@@ -125,6 +125,11 @@ size_t ud_utf8_length(const char *bytes, size_t length)
     return code < least[needed] || code > 0x10FFFF || surrogate ? 0 : needed;
 }
 
+ud_label ud_quoted(const char *text)
+{
+    return ud_excerpt(text, strlen(text));
+}
+
 ud_label ud_excerpt(const char *bytes, size_t length)
 {
     ud_label label;

@@ -31,6 +31,7 @@ ud_label ud_bytes_label(double bytes); /* "16 TiB (17592186044416 bytes)" */
 ud_label ud_real_label(double value);  /* the shortest digits that read back the same */
 /* A user's text made fit for a message: cut short, control and non-UTF-8 bytes escaped. */
 ud_label ud_excerpt(const char *bytes, size_t length);
+ud_label ud_quoted(const char *text); /* the same of a string */
 
 /* The length of the valid UTF-8 character that starts `bytes`, or 0. */
 size_t ud_utf8_length(const char *bytes, size_t length);

@@ -4,6 +4,7 @@
 
 #include <complex.h>
 
+#include "base/norm.h"
 #include "base/status.h"
 #include "circuit/bits.h"
 
@@ -60,11 +61,6 @@ static inline uint64_t ud_operator_row_bits(const ud_operator *gate, int row)
     for (int i = 0; i < gate->target_count; i++)
         if (row >> i & 1) bits |= ud_bit(gate->targets[i]);
     return bits;
-}
-
-static inline double ud_norm(ud_complex value)
-{
-    return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
 /* The operator `*` without its search for infinities, which doubles the time of planning. */

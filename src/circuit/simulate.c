@@ -29,9 +29,8 @@ static undula_status refuse_inputs(const undula_circuit *circuit, size_t given)
     const char *first = circuit->inputs.items[0];
     return ud_fail_because(UNDULA_EINVAL, "inputs",
                            "the circuit has %zu input%s '%s', but %zu value%s given; set inputs",
-                           count, count == 1 ? "," : "s, starting with",
-                           ud_excerpt(first, strlen(first)).text, given,
-                           given == 1 ? " was" : "s were");
+                           count, count == 1 ? "," : "s, starting with", ud_quoted(first).text,
+                           given, given == 1 ? " was" : "s were");
 }
 
 static undula_status read_inputs(request *r)
@@ -56,8 +55,8 @@ static undula_status read_inputs(request *r)
         const char *name = task->circuit->inputs.items[i % width];
         if (!isfinite(r->inputs[i]))
             return ud_fail_because(UNDULA_EINVAL, "inputs",
-                                   "the input '%s' is %g; it must be finite",
-                                   ud_excerpt(name, strlen(name)).text, r->inputs[i]);
+                                   "the input '%s' is %g; it must be finite", ud_quoted(name).text,
+                                   r->inputs[i]);
     }
     return UNDULA_OK;
 }
@@ -76,7 +75,7 @@ static undula_status check_subjects(const ud_circuit_task *task)
             return ud_fail(UNDULA_EINVAL,
                            "the basis state '%s' must be %zu digits, each 0 or 1, with qubit 0 "
                            "rightmost",
-                           ud_excerpt(bits, strlen(bits)).text, qubits);
+                           ud_quoted(bits).text, qubits);
     }
     return UNDULA_OK;
 }

@@ -14,7 +14,7 @@ static size_t list_inputs(const undula_circuit *circuit, const double *values, u
     const char *name;
     for (size_t i = 0; (name = undula_circuit_input(circuit, i)); i++)
         if ((!values || isnan(values[i])) && count++ < MOST_LISTED)
-            ud_text_add(list, "%s%s", count > 1 ? ", " : "", ud_excerpt(name, strlen(name)).text);
+            ud_text_add(list, "%s%s", count > 1 ? ", " : "", ud_quoted(name).text);
     if (count > MOST_LISTED) ud_text_add(list, " and %zu more", count - MOST_LISTED);
     return count;
 }
@@ -40,7 +40,7 @@ static undula_status assign(const undula_circuit *circuit, const char *text, dou
     double value = NAN;
     if (!equals || ud_scan_real(equals + 1, end, &value) != end || !isfinite(value) || !equals[1])
         return ud_fail(UNDULA_EINVAL, "--input is '%s'; give a name and a number, as in theta=0.5",
-                       ud_excerpt(text, strlen(text)).text);
+                       ud_quoted(text).text);
     size_t index, length = (size_t)(equals - text);
     UD_TRY(find_input(circuit, text, length, &index));
     if (!isnan(values[index]))

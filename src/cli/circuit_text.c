@@ -1,6 +1,5 @@
 /* A circuit's answers, for people. */
 #include <inttypes.h>
-#include <string.h>
 
 #include "cli/circuit_answers.h"
 
@@ -10,11 +9,6 @@ void cli_circuit_amplitude(const undula_circuit_result *result, size_t index, do
     for (size_t i = 0; i < 2; i++)
         parts[i] = array->dtype == UNDULA_COMPLEX64 ? ((const float *)array->data)[2 * index + i]
                                                     : ((const double *)array->data)[2 * index + i];
-}
-
-static ud_label shown(const char *text)
-{
-    return ud_excerpt(text, strlen(text));
 }
 
 static void print_amplitudes(FILE *stream, const cli_circuit_answers *answers)
@@ -48,7 +42,8 @@ static void print_derivatives(FILE *stream, const cli_circuit_answers *answers, 
     const undula_array *gradient = &answers->last->gradient;
     size_t count = (size_t)gradient->shape[gradient->rank - 1];
     for (size_t i = 0; i < count; i++)
-        fprintf(stream, "  d/d%s  %.12g\n", shown(undula_circuit_input(answers->circuit, i)).text,
+        fprintf(stream, "  d/d%s  %.12g\n",
+                ud_quoted(undula_circuit_input(answers->circuit, i)).text,
                 ((const double *)gradient->data)[value * count + i] + 0.0);
 }
 
@@ -60,7 +55,7 @@ static void print_values(FILE *stream, const cli_circuit_answers *answers)
     size_t count = answers->observables.count, rows = has_rows ? result->values.shape[0] : 1;
     for (size_t i = 0; i < rows * count; i++) {
         if (has_rows) fprintf(stream, "row %zu  ", i / count);
-        fprintf(stream, "%s  %.12g", shown(answers->observables.items[i % count]).text,
+        fprintf(stream, "%s  %.12g", ud_quoted(answers->observables.items[i % count]).text,
                 values[i] + 0.0);
         if (errors[i] > 0) fprintf(stream, " +- %.2g", errors[i]);
         fputc('\n', stream);

@@ -77,7 +77,7 @@ static undula_status dispatch(char **arguments, int count)
         print_overview(stdout);
     else
         return ud_fail(UNDULA_EINVAL, "'%s' is not a command; `undula --help` lists them",
-                       ud_excerpt(name, strlen(name)).text);
+                       ud_quoted(name).text);
     return UNDULA_OK;
 }
 

@@ -121,7 +121,7 @@ static undula_status prepare(invocation *own)
     const cli_call *call = run->call;
     if (call->operand_count > 0)
         return ud_fail(UNDULA_EINVAL, "'%s' is not a flag; name the field's file with --input",
-                       ud_excerpt(call->operands[0], strlen(call->operands[0])).text);
+                       ud_quoted(call->operands[0]).text);
     const cli_wave_start_flags *flags = ud_options_values(call->options, &cli_wave_start_options);
     run->solver = ud_wave_solver_of(call->options);
     run->is_ground_state = flags->ground_state;

@@ -103,7 +103,7 @@ static void note_header(const ud_fits_file *file, ud_table_layout *layout)
     ud_label unit = ud_fits_text(file, "TIMEUNIT");
     if (*telescope.text) layout->telescope = telescope;
     if (*unit.text) layout->time_unit = unit;
-    scale = ud_excerpt(scale.text, strlen(scale.text));
+    scale = ud_quoted(scale.text);
     for (size_t i = 0; i < UD_COUNT(origins); i++) {
         double whole, fraction = 0;
         if (read_number(file, origins[i][1], &whole))
@@ -151,7 +151,7 @@ static undula_status refuse_without_table(const ud_fits_file *file, const char *
                        "%s is a FITS file with no table: it holds images only, or is cut short",
                        file->source);
     return ud_fail_because(UNDULA_EINVAL, "hdu", "%s has no table \"%s\"; set hdu to one of: %s",
-                           file->source, ud_excerpt(hdu, strlen(hdu)).text, tables->data);
+                           file->source, ud_quoted(hdu).text, tables->data);
 }
 
 /* CFITSIO makes room for as many columns as a header claims, so that is checked before it moves. */
@@ -188,7 +188,7 @@ undula_status ud_fits_find_table(ud_fits_file *file, const char *hdu, ud_table_l
         ud_label name = ud_fits_text(file, "EXTNAME");
         if (is_wanted(hdu, number, name.text)) break;
         ud_text_add(&tables, "%s%d %s", tables.length ? ", " : "", number,
-                    ud_excerpt(name.text, strlen(name.text)).text);
+                    ud_quoted(name.text).text);
     }
     bool ran_out = status == UD_FITS_END_OF_FILE || status == UD_FITS_READ_ERROR;
     undula_status outcome =

@@ -75,7 +75,7 @@ static undula_status parse_type(const char **at, ud_npy_header *header)
     return ud_fail(
         UNDULA_EINVAL,
         "its dtype is '%s'; save it as complex64, complex128, float32, float64 or integers",
-        ud_excerpt(code, strlen(code)).text);
+        ud_quoted(code).text);
 }
 
 static undula_status parse_dict(const char *at, ud_npy_header *header)

@@ -15,8 +15,7 @@ static undula_status refuse_type(const ud_entry *entry)
     return ud_fail_because(UNDULA_EINVAL, "columns",
                            "%s%scolumn \"%s\" does not hold one real number or word in each row; "
                            "convert it, or choose another",
-                           source ? source : "", source ? ": " : "",
-                           ud_excerpt(name, strlen(name)).text);
+                           source ? source : "", source ? ": " : "", ud_quoted(name).text);
 }
 
 static bool is_missing(const ud_entry *entry)
@@ -50,7 +49,7 @@ undula_status ud_entry_real(const ud_entry *entry, double *value)
                        "or leave the row out",
                        entry->source ? entry->source : "", entry->source ? ", " : "",
                        entry->row + 1, ud_excerpt(cell.text, cell.length).text,
-                       ud_excerpt(column->name, strlen(column->name)).text);
+                       ud_quoted(column->name).text);
     }
     default: return refuse_type(entry);
     }
@@ -84,7 +83,7 @@ undula_status ud_entry_cell(const ud_entry *entry, ud_label *room, ud_cell *cell
             return ud_fail_because(UNDULA_EINVAL, "columns",
                                    "column \"%s\" holds %.17g in floating point, which may have "
                                    "rounded it into another; store ids as integers or text",
-                                   ud_excerpt(column->name, strlen(column->name)).text, value);
+                                   ud_quoted(column->name).text, value);
         if (value == floor(value)) {
             *cell = whole_number((uint64_t)fabs(value), value < 0, room);
         } else if (!isnan(value)) {

@@ -1,5 +1,4 @@
 /* Tables as text. */
-#include <string.h>
 
 #include "base/memory.h"
 #include "formats/table_cells.h"
@@ -67,8 +66,8 @@ static undula_status read_real(ud_table *base, size_t column, double *value)
                    "%s, line %zu: \"%s\" in column %zu%s%s%s is not a number; write it as %s, or "
                    "start the row with # to skip it",
                    layout->source, table->lines.number, ud_excerpt(cell.text, cell.length).text,
-                   column + 1, *name ? " (" : "", ud_excerpt(name, strlen(name)).text,
-                   *name ? ")" : "", layout->decimal_comma ? "1234,5" : "1234.5");
+                   column + 1, *name ? " (" : "", ud_quoted(name).text, *name ? ")" : "",
+                   layout->decimal_comma ? "1234,5" : "1234.5");
 }
 
 static double progress(const ud_table *base)

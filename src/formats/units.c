@@ -84,8 +84,8 @@ ud_unit ud_unit_read(ud_cell text)
     for (size_t i = 0; !is_other && i < UD_COUNT(known_units); i++) {
         const known_unit *known = &known_units[i];
         if (!spells(known->spellings, text)) continue;
-        return (ud_unit){known->kind, ud_excerpt(known->base, strlen(known->base)),
-                         known->per_base / factor, known->names_column};
+        return (ud_unit){known->kind, ud_quoted(known->base), known->per_base / factor,
+                         known->names_column};
     }
     if (!has_factor) return (ud_unit){.kind = UD_UNIT_UNKNOWN};
     return (ud_unit){UD_UNIT_FLUX, ud_excerpt(text.text, text.length), 1 / factor, false};

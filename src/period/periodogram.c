@@ -51,7 +51,7 @@ static undula_status fill_extra(const undula_periodogram *result, const char *na
     return ud_fail(UNDULA_EINVAL,
                    "this periodogram has no column \"%s\"; ask for frequency, period, power or one "
                    "of its extra_names",
-                   ud_excerpt(name, strlen(name)).text);
+                   ud_quoted(name).text);
 }
 
 undula_status undula_periodogram_column(const undula_periodogram *periodogram, const char *name,

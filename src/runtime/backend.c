@@ -44,7 +44,7 @@ undula_status ud_backend_parse(const char *name, ud_backend *out)
     return ud_fail_because(UNDULA_EINVAL, "backend",
                            "%s is '%s'; use auto, cpu, gpu, reference, opencl, cuda, hip or metal, "
                            "the last four with a device's number if you like, as in opencl:1",
-                           out->origin, ud_excerpt(name, strlen(name)).text);
+                           out->origin, ud_quoted(name).text);
 }
 
 /* A GPU before anything else, and one with its own memory before one that shares the host's. */

@@ -31,7 +31,7 @@ static undula_status parse(const char *text, undula_options *options)
             return ud_fail(UNDULA_EBACKEND,
                            "UNDULA_DEVICE_LIMITS is '%s'; unset it, or use any of "
                            "double=0,fft=0,local=BYTES,group=THREADS,memory=BYTES,gpu=1",
-                           ud_excerpt(text, strlen(text)).text);
+                           ud_quoted(text).text);
     }
     return UNDULA_OK;
 }

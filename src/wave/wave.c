@@ -105,7 +105,7 @@ undula_status undula_wave_take(undula_wave *wave, const char *name, undula_array
         return UNDULA_OK;
     }
     return ud_fail(UNDULA_EINVAL, "a run has no result called '%s'; undula/wave.h lists them",
-                   ud_excerpt(name, strlen(name)).text);
+                   ud_quoted(name).text);
 }
 
 void undula_wave_on_step(undula_wave *wave, undula_wave_step_fn callback, void *context)

@@ -65,7 +65,7 @@ static undula_status join_register(joining *j, ud_register from)
         return ud_fail(UNDULA_EINVAL,
                        "the other circuit's register '%s' has %u bits, and does not fit what this "
                        "one has under that name; rename one",
-                       ud_excerpt(name, strlen(name)).text, bits);
+                       ud_quoted(name).text, bits);
     } else {
         first = circuit->registers.items[at].first;
     }

@@ -170,11 +170,11 @@ static undula_status add_assignment(undula_circuit *circuit, const char *target,
     if (bits->kind != UD_NODE_BITS)
         return ud_fail(UNDULA_EINVAL,
                        "'%s' cannot be assigned to; name a variable, a register or one of its bits",
-                       ud_excerpt(target, strlen(target)).text);
+                       ud_quoted(target).text);
     if (circuit->formulas.nodes[formula].is_real)
         return ud_fail(UNDULA_EINVAL,
                        "'%s' is real, and only an integer can be assigned; cast it with int()",
-                       ud_excerpt(value, strlen(value)).text);
+                       ud_quoted(value).text);
     const ud_operation operation = {.kind = UD_OPERATION_ASSIGN,
                                     .assign = {bits->first, bits->count, formula}};
     return ud_circuit_add(circuit, operation, NULL);

@@ -67,7 +67,7 @@ undula_status undula_circuit_add_pauli_rotation(undula_circuit *circuit, const c
     if (!paulis || !angle) return ud_fail(UNDULA_EINVAL, "paulis and angle must not be NULL");
     if (strlen(paulis) != count || strspn(paulis, "IXYZ") != count)
         return ud_fail(UNDULA_EINVAL, "'%s' must have one of I, X, Y and Z for each of %zu qubits",
-                       ud_excerpt(paulis, strlen(paulis)).text, count);
+                       ud_quoted(paulis).text, count);
     ud_edit edit;
     UD_TRY(ud_edit_begin(circuit, qubits, count, &edit));
     support on = {.qubits = ud_alloc(count + 1, sizeof(uint32_t) + sizeof(char))};

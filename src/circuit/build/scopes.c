@@ -197,7 +197,7 @@ static undula_status begin_test(undula_circuit *circuit, scope_kind kind, const 
     if (!status && circuit->formulas.nodes[formula].is_real)
         status =
             ud_fail(UNDULA_EINVAL, "the condition '%s' is a real number; compare it with another",
-                    ud_excerpt(condition, strlen(condition)).text);
+                    ud_quoted(condition).text);
     return enter(circuit, next, status ? status : add_jump(circuit, NO_JUMP, formula));
 }
 
@@ -270,7 +270,7 @@ static undula_status end_gate(undula_circuit *circuit, size_t at)
             status =
                 ud_fail(UNDULA_EINVAL,
                         "the gate '%s' acts on qubit %u, which is not among those given for it",
-                        ud_excerpt(name, strlen(name)).text, qubit);
+                        ud_quoted(name).text, qubit);
         }
     ud_free(own);
     if (!status) ud_call_close(circuit, at);

@@ -19,11 +19,6 @@ undula_status ud_json_parse(const char *text, size_t length, const char *name, j
                    UD_MAX(error.column, 1), ud_quoted(error.text).text);
 }
 
-ud_label ud_quoted(const char *text)
-{
-    return ud_excerpt(text, strlen(text));
-}
-
 void ud_json_complain(const json_t *value, const char *name, const char *wanted)
 {
     if (!value) {

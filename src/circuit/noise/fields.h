@@ -11,7 +11,6 @@ typedef UD_LIST(uint32_t) ud_index_list;
 
 undula_status ud_json_parse(const char *text, size_t length, const char *name, json_t **out);
 
-ud_label ud_quoted(const char *text);
 /* "<name> is <value>; give <wanted>". `value` is NULL if it is missing. */
 void ud_json_complain(const json_t *value, const char *name, const char *wanted);
 #define ud_json_refuse(value, name, wanted) (ud_json_complain(value, name, wanted), UNDULA_EINVAL)

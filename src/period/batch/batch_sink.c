@@ -95,7 +95,7 @@ static undula_status check_record(const ud_sink_request *request, const ud_sink 
         return ud_fail(UNDULA_EINVAL,
                        "%s holds rows in the format %s, and this run writes %s (see the option "
                        "wide); " OR_START_AGAIN,
-                       from->path, ud_excerpt(format, strlen(format)).text, ours);
+                       from->path, ud_quoted(format).text, ours);
     *search_bit = 0;
     for (size_t i = 0; i < request->searches->count; i++) {
         const ud_batch_search *search = &request->searches->list[i];

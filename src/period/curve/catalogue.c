@@ -209,8 +209,7 @@ undula_status ud_catalogue_curve(const ud_catalogue *catalogue, const ud_job *jo
     const char *key = ud_catalogue_key(catalogue, index);
     *out = NULL;
     ud_label source = {""};
-    if (*key)
-        ud_format(source.text, sizeof source.text, "%.100s: ", ud_excerpt(key, strlen(key)).text);
+    if (*key) ud_format(source.text, sizeof source.text, "%.100s: ", ud_quoted(key).text);
     ud_curve_draft draft = ud_reading_draft(&catalogue->reading, source);
     undula_status status = add_points(catalogue, job, index, &draft);
     if (!status && !*key)

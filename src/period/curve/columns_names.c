@@ -84,8 +84,7 @@ undula_status ud_column_take(const ud_table_layout *layout, const char *wanted, 
     *column = look_up(layout, wanted);
     if (*column != UD_NO_COLUMN) return UNDULA_OK;
     char problem[160];
-    ud_format(problem, sizeof problem, "there is no column \"%s\"",
-              ud_excerpt(wanted, strlen(wanted)).text);
+    ud_format(problem, sizeof problem, "there is no column \"%s\"", ud_quoted(wanted).text);
     return ud_column_refuse(layout, problem, option, NULL);
 }
 
@@ -107,7 +106,7 @@ ud_unit ud_column_unit(const ud_table_layout *layout, size_t column)
 ud_label ud_column_label(const ud_table_layout *layout, size_t column)
 {
     const char *name = layout->names ? layout->names[column] : "";
-    ud_label label = ud_excerpt(name, strlen(name));
+    ud_label label = ud_quoted(name);
     if (!*name) ud_format(label.text, sizeof label.text, "%zu", column + 1);
     return label;
 }

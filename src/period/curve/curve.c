@@ -18,7 +18,7 @@ ud_label ud_curve_source(const char *file)
     if (!file) return label;
     const char *slash = strrchr(file, '/');
     if (slash && strlen(file) > 60) file = slash + 1;
-    ud_format(label.text, sizeof label.text, "%.100s: ", ud_excerpt(file, strlen(file)).text);
+    ud_format(label.text, sizeof label.text, "%.100s: ", ud_quoted(file).text);
     return label;
 }
 

@@ -64,7 +64,7 @@ static void list_band(ud_text *list, size_t place, const char *name)
 {
     if (place > MOST_LISTED) return;
     ud_text_add(list, "%s%s", place ? ", " : "",
-                place < MOST_LISTED ? ud_excerpt(name, strlen(name)).text : "...");
+                place < MOST_LISTED ? ud_quoted(name).text : "...");
 }
 
 static undula_status check_wanted(const ud_reading *reading, const ud_job *job,
@@ -97,7 +97,7 @@ static void notice_pooling(const ud_job *job, const ud_curve_draft *draft)
     ud_notice(&job->monitor,
               "%sit holds more than one band (%s), and they are searched as one; set the option "
               "\"band\" to auto to tell them apart, or \"bands\" to %s to keep one",
-              draft->source.text, ud_text_string(&list), ud_excerpt(first, strlen(first)).text);
+              draft->source.text, ud_text_string(&list), ud_quoted(first).text);
     ud_text_free(&list);
 }
 

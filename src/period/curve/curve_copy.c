@@ -129,8 +129,8 @@ static undula_status check_band(const char *const *names, const undula_light_cur
                                 size_t k)
 {
     if (!names[k] || !bands[k]) return ud_fail(UNDULA_EINVAL, "band %zu or its name is NULL", k);
-    ud_label name = ud_excerpt(names[k], strlen(names[k]));
-    ud_label first = ud_excerpt(names[0], strlen(names[0]));
+    ud_label name = ud_quoted(names[k]);
+    ud_label first = ud_quoted(names[0]);
     const undula_light_curve_info *info = &bands[k]->info, *model = &bands[0]->info;
     if (info->band_count)
         return ud_fail(UNDULA_EINVAL, "band \"%s\" has bands of its own", name.text);
@@ -194,7 +194,7 @@ static size_t find_long_bands(const ud_job *job, const undula_light_curve *curve
             continue;
         }
         ud_notice(&job->monitor, "%sleft out band \"%s\": it has %zu point(s)%s, and %s needs %zu",
-                  curve->source.text, ud_excerpt(name, strlen(name)).text, tally[k].points,
+                  curve->source.text, ud_quoted(name).text, tally[k].points,
                   tally[k].points >= fewest ? " at one time" : "", method, fewest);
         tally[k].points = 0;
     }

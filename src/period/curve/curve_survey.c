@@ -47,7 +47,7 @@ static undula_status read_mask(const char *text, uint64_t *mask)
     if (end && !*end && !errno) return UNDULA_OK;
     return ud_fail_because(UNDULA_EINVAL, "quality",
                            "quality is \"%s\"; use default, none, all, or a bit mask such as 175",
-                           ud_excerpt(text, strlen(text)).text);
+                           ud_quoted(text).text);
 }
 
 undula_status ud_survey_choose_flags(ud_reading *reading, const ud_job *job,
@@ -108,6 +108,5 @@ void ud_survey_note_times(ud_reading *reading, const ud_table_layout *layout)
 {
     const char *system = reading->times_are_text ? "Julian dates, from calendar dates"
                                                  : time_system(layout, reading->columns.time);
-    if (system)
-        ud_origin_add(&reading->origin, "; times are %s", ud_excerpt(system, strlen(system)).text);
+    if (system) ud_origin_add(&reading->origin, "; times are %s", ud_quoted(system).text);
 }

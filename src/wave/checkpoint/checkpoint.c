@@ -38,7 +38,7 @@ static undula_status check_path(const char *path)
     if (is_file) return UNDULA_OK;
     return ud_fail_because(UNDULA_EINVAL, "checkpoint",
                            "checkpoint is '%s'; name a file, not a folder, a stream or a device",
-                           ud_excerpt(path, strlen(path)).text);
+                           ud_quoted(path).text);
 }
 
 undula_status ud_wave_checkpoint_open(ud_wave_run *run)

@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/norm.h"
 #include "runtime/fft.h"
 #include "wave/run/run.h"
 
@@ -24,18 +25,13 @@ typedef struct flight {
     double last_position; /* times power, at the run's end */
 } flight;
 
-static double squared(double complex value)
-{
-    return creal(value) * creal(value) + cimag(value) * cimag(value);
-}
-
 static void find_lit_ends(const double complex *line, size_t size, double ends[2])
 {
     double peak = 0;
-    for (size_t i = 0; i < size; i++) peak = UD_MAX(peak, squared(line[i]));
+    for (size_t i = 0; i < size; i++) peak = UD_MAX(peak, ud_norm(line[i]));
     size_t first = 0, last = size - 1;
-    while (first < last && squared(line[first]) < LIT_SHARE * peak) first++;
-    while (first < last && squared(line[last]) < LIT_SHARE * peak) last--;
+    while (first < last && ud_norm(line[first]) < LIT_SHARE * peak) first++;
+    while (first < last && ud_norm(line[last]) < LIT_SHARE * peak) last--;
     ends[0] = ud_wave_coordinate(first, size);
     ends[1] = ud_wave_coordinate(last, size);
 }
@@ -52,7 +48,7 @@ static void add_line(flight *job, const double complex *line)
     ud_host_fft_run(job->fft, job->modes, job->modes);
     ud_host_fft_run(job->fft, job->moments, job->moments);
     for (size_t mode = 0; mode < job->size; mode++) {
-        double power = squared(job->modes[mode]);
+        double power = ud_norm(job->modes[mode]);
         if (!(power > 0)) continue;
         /* Where beams interfere, a faint mode's mean position can lie outside all of them. */
         double start = creal(job->moments[mode] * conj(job->modes[mode])) / power;

@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/norm.h"
 #include "base/random.h"
 
 #define MAX_ITERATIONS 1000
@@ -18,11 +19,6 @@ static double expm1_ratio(double x)
 static double log1p_ratio(double x)
 {
     return x == 0 ? 1 : log1p(x) / x;
-}
-
-static double squared(double complex value)
-{
-    return creal(value) * creal(value) + cimag(value) * cimag(value);
 }
 
 static double slowing(const ud_wave_point *point, const double *u)
@@ -124,7 +120,7 @@ static void multiply(ud_wave_point *point, double length, means mean)
 static void step_medium(ud_wave_point *point, double length, bool in_medium)
 {
     if (length == 0) return;
-    double u[] = {squared(point->field[0]), squared(point->field[1])};
+    double u[] = {ud_norm(point->field[0]), ud_norm(point->field[1])};
     bool absorbs = point->absorption[0] != 0 || point->absorption[1] != 0;
     bool saturates =
         point->value[UD_WAVE_SATURATION] > 0 || point->value[UD_WAVE_SATURATION + 1] > 0;
@@ -179,7 +175,7 @@ void ud_wave_point_average(ud_wave_point *point, double length, bool first)
     double s = first ? 1 : slowing(point, point->density);
     for (size_t j = 0; j < UD_WAVE_COMPONENTS; j++) {
         double decay = length * (point->value[UD_WAVE_LOSS + j] * s + point->absorption[j]);
-        point->density[j] = squared(point->field[j]) * expm1_ratio(-decay);
+        point->density[j] = ud_norm(point->field[j]) * expm1_ratio(-decay);
     }
 }
 
@@ -191,7 +187,7 @@ void ud_wave_point_apply(ud_wave_point *point, double length)
 double complex ud_wave_point_rate(const ud_wave_point *point, const ud_wave_terms *terms,
                                   bool staged, size_t component)
 {
-    double u[] = {squared(point->field[0]), squared(point->field[1])};
+    double u[] = {ud_norm(point->field[0]), ud_norm(point->field[1])};
     means mean = terms->in_medium ? means_at(point, staged ? point->density : u) : (means){0};
     double complex rate = medium_rate(point, component, mean);
     if (!terms->dissipates) rate = cimag(rate) * I;
