@@ -18,6 +18,20 @@ extern "Python" void _on_curve_notice(void *, const char *);
 extern "Python" int _on_wave_step(void *, undula_wave_step *);
 extern "Python" int _on_wave_potential(void *, double, undula_array *);
 """
+# What the package needs of the library beyond its public surface, by header.
+INNER = {
+    "base/memory.h": "void ud_free(const void *);",
+    "circuit/packing.h": """
+        undula_status ud_circuit_pack(const undula_circuit *, char **, size_t *);
+        undula_status ud_circuit_unpack(const char *, size_t, undula_circuit **);
+    """,
+    "period/packing.h": """
+        undula_status ud_curve_pack(const undula_light_curve *, char **, size_t *);
+        undula_status ud_curve_unpack(const char *, size_t, undula_light_curve **);
+        undula_status ud_periodogram_pack(const undula_periodogram *, char **, size_t *);
+        undula_status ud_periodogram_unpack(const char *, size_t, undula_periodogram **);
+    """,
+}
 
 
 def declarations(header: Path) -> str:
@@ -37,8 +51,9 @@ def main() -> None:
     graph = {header: included(header) for header in map(Path, names)}
     headers = TopologicalSorter(graph).static_order()
     ffi = FFI()
-    ffi.cdef("".join(map(declarations, headers)) + CALLBACKS)
-    ffi.set_source("undula._native", '#include "undula/undula.h"')
+    ffi.cdef("".join(map(declarations, headers)) + "".join(INNER.values()) + CALLBACKS)
+    includes = "".join(f'#include "{name}"\n' for name in ["undula/undula.h", *INNER])
+    ffi.set_source("undula._native", includes)
     ffi.emit_c_code(output)
     Path(output).touch()  # cffi leaves an unchanged file alone, which would look out of date
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from undula._core import Report, text
+from undula._pickling import State, Stored, public
 
 
 class Estimate(NamedTuple):
@@ -19,7 +20,8 @@ class Estimate(NamedTuple):
     """Why it is out, or what decides its cost."""
 
 
-class Analysis:
+@public
+class Analysis(Stored):
     """From `analyze`. Printing it shows all of it. Times are by a model of two cores."""
 
     method: str | None
@@ -50,6 +52,8 @@ class Analysis:
     symmetries: tuple[str, ...]
     """What its gates conserve."""
 
+    _derived = frozenset({"_explanation"})
+
     def __init__(self, result: Any) -> None:
         found, traits = result.analysis, result.analysis.traits
         report = Report.read(result.report)
@@ -67,6 +71,12 @@ class Analysis:
         self.coupled_pairs, self.max_degree = traits.coupled_pairs, traits.max_degree
         self.connectivity = text(traits.connectivity)
         self.symmetries = tuple(filter(None, text(traits.symmetries).split(", ")))
+
+    def _store(self) -> State:
+        return {"explanation": self._explanation}
+
+    def _restore(self, state: State) -> None:
+        self._explanation = state["explanation"]
 
     def explain(self) -> str:
         """The choice, the traits, and each method's estimate or the reason it is out."""

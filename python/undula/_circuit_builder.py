@@ -15,6 +15,7 @@ from undula._circuit_gates import Qubits, listed, numbers, side_by_side
 from undula._circuit_scopes import Scopes, basis_state
 from undula._core import adopt, array_view, check, encode, ffi, lib, native_array, text
 from undula._options import Options
+from undula._pickling import State, Stored, packed, public, unpacked
 from undula.noise import error_json
 
 
@@ -50,7 +51,8 @@ class Operation(NamedTuple):
     """Of a named gate: how many of the next operations make it up."""
 
 
-class Circuit(Scopes):
+@public
+class Circuit(Scopes, Stored):
     """A quantum circuit, with the methods that Qiskit's has for gates.
 
         circuit = undula.Circuit(2, 2)
@@ -63,6 +65,8 @@ class Circuit(Scopes):
     register, "c", or a mapping from names to sizes. `initial_state` has the amplitudes of the first
     qubits. A method that fails leaves the circuit as it was, and all fail while it runs.
     """
+
+    _derived = frozenset({"_handle", "_lock", "_users", "_depth", "_loops", "_is_approximate"})
 
     def __init__(
         self,
@@ -101,10 +105,13 @@ class Circuit(Scopes):
         circuit.append(self)
         return circuit
 
-    __copy__ = copy
+    def _store(self) -> State:
+        data = self._unchanged(packed, lib.ud_circuit_pack, self._handle)
+        return {"packed": data, "is_approximate": self._is_approximate}
 
-    def __deepcopy__(self, _: object) -> Circuit:
-        return self.copy()
+    def _restore(self, state: State) -> None:
+        self._hold(unpacked("undula_circuit", lib.ud_circuit_unpack, state["packed"]))
+        self._is_approximate = state["is_approximate"]
 
     def __repr__(self) -> str:
         return f"<Circuit: {self.num_qubits} qubit(s), {self.num_clbits} classical bit(s)>"

@@ -6,22 +6,32 @@ import math
 from typing import Any, SupportsFloat
 
 from undula import errors
+from undula._pickling import State, Stored, public
 
 # How tightly the outermost operator binds, so that long sums need no brackets.
 _SUM, _PRODUCT, _ATOM = range(3)
 
 
-class Formula:
+@public
+class Formula(Stored):
     """An input from `Circuit.add_input`, or arithmetic on inputs and numbers.
 
     It takes + - * / ** and abs, and NumPy's sin, cos, tan, arcsin, arccos, arctan, exp, log and
     sqrt. As a string it is an OpenQASM 3 expression.
     """
 
+    _derived = frozenset({"_text", "_binding"})
+
     def __init__(self, text: str, binding: int = _ATOM, name: str | None = None) -> None:
         self._text, self._binding = text, binding
         self.name = name
         """Of an input; otherwise None."""
+
+    def _store(self) -> State:
+        return {"text": self._text, "binding": self._binding}
+
+    def _restore(self, state: State) -> None:
+        self._text, self._binding = state["text"], state["binding"]
 
     def __str__(self) -> str:
         return self._text

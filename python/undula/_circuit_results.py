@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from undula._core import Report, Reported, array_from, ffi, text, view_of
+from undula._pickling import State, Stored, public
 
 
-class _Answer(Reported):
+class _Answer(Reported, Stored):
     method: str
     """The method that ran."""
     error_bound: float
@@ -23,6 +25,8 @@ class _Answer(Reported):
     seed: int | None
     """With which the samples repeat."""
 
+    _derived = frozenset({"_report"})
+
     def __init__(self, result: Any) -> None:
         self._report = Report.read(result.report)
         self.method = text(result.method)
@@ -31,32 +35,47 @@ class _Answer(Reported):
         self.shots = result.shots
         self.seed = result.seed if self.shots else None
 
+    def _store(self) -> State:
+        return {"report": vars(self._report)}
 
+    def _restore(self, state: State) -> None:
+        self._report = Report(**state["report"])
+
+
+@dataclass(eq=False)
 class Outcomes:
     """As the library lists them. Strings for the keys are made only when they are asked for."""
 
-    def __init__(self, result: Any) -> None:
-        count = result.outcome_count
-        self.are_counts = bool(result.counts)
-        self._stride: int = result.key_stride
-        self._letters = ffi.buffer(result.keys, count * self._stride)[:]
-        self._amounts = ffi.buffer(result.counts or result.probabilities, count * 8)[:]
-        self.records: NDArray[np.int64] | None = None
-        if result.records:
-            self.records = array_from(result.records, result.shots, np.int64, result)
+    are_counts: bool
+    stride: int
+    joined_keys: bytes
+    numbers: NDArray[Any]
+    records: NDArray[np.int64] | None
+
+    @classmethod
+    def read(cls, result: Any) -> Outcomes:
+        count, stride = result.outcome_count, result.key_stride
+        numbers = ffi.buffer(result.counts or result.probabilities, count * 8)[:]
+        return cls(
+            bool(result.counts),
+            stride,
+            ffi.buffer(result.keys, count * stride)[:],
+            np.frombuffer(numbers, np.int64 if result.counts else np.float64),
+            array_from(result.records, result.shots, np.int64, result) if result.records else None,
+        )
 
     def __len__(self) -> int:
-        return len(self._amounts) // 8
+        return len(self.numbers)
 
     def amounts(self) -> NDArray[Any]:
-        return np.frombuffer(self._amounts, np.int64 if self.are_counts else np.float64)
+        return self.numbers
 
     def letters(self) -> NDArray[np.uint8]:
         """A row for each key."""
-        return np.frombuffer(self._letters, np.uint8).reshape(-1, self._stride)[:, :-1]
+        return np.frombuffer(self.joined_keys, np.uint8).reshape(-1, self.stride)[:, :-1]
 
     def keys(self) -> list[str]:
-        keys: list[str] = self._letters.decode("ascii").split("\0")
+        keys: list[str] = self.joined_keys.decode("ascii").split("\0")
         keys.pop()
         return keys
 
@@ -71,6 +90,7 @@ class Outcomes:
         return dict(zip(self.keys(), self.amounts().tolist(), strict=True))
 
 
+@public
 class CircuitResult(_Answer):
     """The outcomes of a circuit's measurements, or its amplitudes, or both.
 
@@ -84,15 +104,26 @@ class CircuitResult(_Answer):
     _memory: list[str] | None = None
     _records: NDArray[np.bool_] | None = None
 
+    _derived = _Answer._derived | {"_outcomes", "_amplitudes", "_by_key", "_memory", "_records"}
+
     def __init__(self, outcomes: Any, state: Any) -> None:
         super().__init__(outcomes or state)
         if outcomes:
-            self._outcomes = Outcomes(outcomes)
+            self._outcomes = Outcomes.read(outcomes)
         if state:
             self._amplitudes = view_of(state.amplitudes, state)
             self.error_bound = max(self.error_bound, state.error_bound)
         if outcomes and state and state is not outcomes:
             self._report = self._report.followed_by(Report.read(state.report))
+
+    def _store(self) -> State:
+        outcomes = None if self._outcomes is None else vars(self._outcomes)
+        return super()._store() | {"outcomes": outcomes, "amplitudes": self._amplitudes}
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        self._outcomes = state["outcomes"] and Outcomes(**state["outcomes"])
+        self._amplitudes = state["amplitudes"]
 
     def _listed(self, *, as_counts: bool, remedy: str) -> dict[str, Any]:
         outcomes = self._outcomes
@@ -161,6 +192,7 @@ class CircuitResult(_Answer):
         )
 
 
+@public
 class DetectorResult(_Answer):
     """Two arrays with a row for each shot, as which it also unpacks. An entry is 1 where a parity
     differs from its value without noise."""
@@ -187,6 +219,7 @@ class DetectorResult(_Answer):
         return f"<DetectorResult: {self.shots} shots, by {self.method} on {self.backend}>"
 
 
+@public
 class Expectation(_Answer):
     """Expectation values. Their axes are the rows of `inputs`, if it has rows, and then the
     observables, if they came in a list. With neither, `value` is a float."""
@@ -194,6 +227,8 @@ class Expectation(_Answer):
     value: Any
     standard_error: Any
     """Of `value`: 0 unless that is a mean over trajectories."""
+
+    _derived = _Answer._derived | {"_gradient"}
 
     def __init__(self, result: Any, shape: tuple[int, ...]) -> None:
         super().__init__(result)
@@ -203,6 +238,13 @@ class Expectation(_Answer):
         gradient = result.gradient
         if gradient.rank:
             self._gradient = _shaped(gradient, (*shape, gradient.shape[gradient.rank - 1]))
+
+    def _store(self) -> State:
+        return super()._store() | {"gradient": self._gradient}
+
+    def _restore(self, state: State) -> None:
+        super()._restore(state)
+        self._gradient = state["gradient"]
 
     @property
     def gradient(self) -> NDArray[np.float64]:

@@ -34,12 +34,14 @@ from undula._period_curve import (
 from undula._period_settings import AnySettings, GridSpec, keywords_by_method
 from undula._period_table import ParquetParts, is_table, table_columns
 from undula._period_table_parquet import is_parquet
+from undula._pickling import public
 
 __all__ = ["BatchSummary", "batch_periodograms"]
 
 _PATH = (str, os.PathLike)
 
 
+@public
 @dataclass
 class BatchSummary:
     """What `batch_periodograms` did. A row is one method's result for one curve."""

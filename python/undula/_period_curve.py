@@ -17,6 +17,7 @@ from undula._core import adopt, array_from, array_view, check, encode, ffi, lib,
 from undula._options import Options
 from undula._period_table import is_table, table_columns
 from undula._period_table_values import in_days, numbers, unit_of
+from undula._pickling import State, Stored, packed, public, unpacked
 
 __all__ = ["ColumnMap", "Domain", "LightCurve", "MultiBandLightCurve"]
 
@@ -27,6 +28,7 @@ _Meta = Mapping[str, Any] | None
 _Self = TypeVar("_Self", bound="_Curve")
 
 
+@public
 class Domain(str, enum.Enum):
     """What a curve's values are. Each member equals its plain word."""
 
@@ -37,6 +39,7 @@ class Domain(str, enum.Enum):
         return str(self.value)
 
 
+@public
 @dataclass(frozen=True)
 class ColumnMap:
     """Which columns of a table to use, by name or by number from 1. The rest are found by name."""
@@ -137,10 +140,12 @@ def read_only(pointer: Any, count: int, owner: object) -> NDArray[np.float64]:
     return array
 
 
-class _Curve:
+class _Curve(Stored):
     """What curves with and without bands share."""
 
     meta: dict[str, Any]
+
+    _derived = frozenset({"_handle", "_info"})
 
     def _hold(self, handle: Any, meta: _Meta) -> None:
         self._handle = handle
@@ -152,6 +157,12 @@ class _Curve:
         curve = cls.__new__(cls)
         curve._hold(handle, meta)
         return curve
+
+    def _store(self) -> State:
+        return {"packed": packed(lib.ud_curve_pack, self._handle)}
+
+    def _restore(self, state: State) -> None:
+        self._hold(unpacked("undula_light_curve", lib.ud_curve_unpack, state["packed"]), None)
 
     def _table(self) -> dict[str, Any]:
         table = {"time": self.time, str(self.domain): self.value}
@@ -201,6 +212,7 @@ def _require_table(table: object) -> None:
         raise errors.InputTypeError(f"df must be a table, not {type(table).__name__}")
 
 
+@public
 class LightCurve(_Curve):
     """Times in days, values and optional errors, less the points that cannot be used."""
 
@@ -283,9 +295,6 @@ class LightCurve(_Curve):
         convert = self.as_flux if domain == Domain.FLUX else self.as_magnitude
         return convert(zeropoint=zeropoint)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.time, self.value, self.error, str(self.domain), self.meta)
-
     def __repr__(self) -> str:
         return f"<LightCurve of {len(self)} points over {self.baseline:.6g} d>"
 
@@ -296,6 +305,7 @@ def _band_handle(handle: Any, index: int) -> Any:
     return adopt(out, lib.undula_light_curve_destroy)
 
 
+@public
 class MultiBandLightCurve(_Curve):
     """One object's curves in several bands. `time`, `value` and `error` hold all their points."""
 
@@ -386,14 +396,5 @@ class MultiBandLightCurve(_Curve):
     def _table(self) -> dict[str, Any]:
         return {**super()._table(), "band": self.stacked()[3]}
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _restore_bands, (type(self), self._table(), self.meta)
-
     def __repr__(self) -> str:
         return f"<MultiBandLightCurve of {len(self)} points in {', '.join(self.band_names)}>"
-
-
-def _restore_bands(
-    kind: type[MultiBandLightCurve], table: dict[str, Any], meta: _Meta
-) -> MultiBandLightCurve:
-    return kind.from_dataframe(table, meta=meta, quiet=True)

@@ -13,10 +13,12 @@ from undula import errors
 from undula._core import Report, lib
 from undula._period_curve import curve_handle, period_options, read_only
 from undula._period_settings import GLSSettings, GridSpec, keywords_by_method
+from undula._pickling import public
 
 __all__ = ["MultibandFAP", "multiband_fap"]
 
 
+@public
 @dataclass(frozen=True, eq=False)
 class MultibandFAP:
     """The result of `multiband_fap`."""

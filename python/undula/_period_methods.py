@@ -8,10 +8,12 @@ from typing import Literal, overload
 
 from undula import errors
 from undula._core import check, encode, ffi, lib, text
+from undula._pickling import public
 
 __all__ = ["CircuitMethodInfo", "MethodInfo", "list_methods"]
 
 
+@public
 @dataclass(frozen=True)
 class MethodInfo:
     """A way to search for periods."""
@@ -29,6 +31,7 @@ class MethodInfo:
     available_backends: tuple[str, ...]
 
 
+@public
 @dataclass(frozen=True)
 class CircuitMethodInfo:
     """A way to simulate a circuit."""

@@ -10,12 +10,14 @@ from typing import Any
 from undula import errors
 from undula._core import lib, text
 from undula._period_curve import period_options
+from undula._pickling import public
 
 # Masks are wider than the transit, and more so where only the grid's ephemeris is known.
 _MASK_IN_FITTED_DURATIONS = 1.5
 _MASK_IN_TRIAL_DURATIONS = 2.5
 
 
+@public
 @dataclass(frozen=True)
 class Peak:
     """A trial that is better than its neighbours. What could not be fitted is NaN."""

@@ -13,6 +13,7 @@ from undula._core import lib
 from undula._options import notify, own_name
 from undula._period_curve import period_options
 from undula._period_methods import method_name, own_options
+from undula._pickling import public
 
 __all__ = [
     "BLSSettings",
@@ -36,6 +37,7 @@ _RIVALS = (
 )
 
 
+@public
 @dataclass(frozen=True)
 class GridSpec:
     """Trials of your own, in any order: the same as `frequency=values` or `period=values`."""
@@ -89,30 +91,37 @@ class Settings:
         return f"{type(self).__name__}({fields})"
 
 
+@public
 class GLSSettings(Settings):
     method = "GLS"
 
 
+@public
 class BLSSettings(Settings):
     method = "BLS"
 
 
+@public
 class PDMSettings(Settings):
     method = "PDM"
 
 
+@public
 class CESettings(Settings):
     method = "CE"
 
 
+@public
 class StringLengthSettings(Settings):
     method = "STRINGLENGTH"
 
 
+@public
 class MHAOVSettings(Settings):
     method = "MHAOV"
 
 
+@public
 class TLSSettings(Settings):
     method = "TLS"
 

@@ -8,12 +8,13 @@ from typing import Any
 from numpy.typing import NDArray
 
 from undula._core import Report, Reported, adopt_array, check, ffi, lib
+from undula._pickling import State, Stored
 
 _ARRAYS = ("snapshots", "z", "power", "peak", "centre", "width", "chemical_potential")
 
 
 @dataclass(frozen=True, eq=False)
-class WaveRecord(Reported):
+class WaveRecord(Reported, Stored):
     """A solver's `last_run`. What the run was not asked for is None.
 
     `delta_z` is the last whole step, `seed` that of the noise, and `resumed_at` where a checkpoint
@@ -39,6 +40,14 @@ class WaveRecord(Reported):
     centre: NDArray[Any] | None = field(repr=False)
     width: NDArray[Any] | None = field(repr=False)
     chemical_potential: Any = field(repr=False)
+
+    _derived = frozenset({"_report"})
+
+    def _store(self) -> State:
+        return {"report": vars(self._report)}
+
+    def _restore(self, state: State) -> None:
+        vars(self)["_report"] = Report(**state["report"])
 
 
 def read_record(wave: Any, own_seed: int | None) -> WaveRecord:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from undula import _wave_environment as environment
 from undula import errors
 from undula._core import lib, native_array
+from undula._pickling import FORMAT_VERSION, check_version
 from undula._plot import load_pyplot
 from undula._wave_grid import Line
 from undula._wave_old_scripts import LIE, precision_notice, refuse_old_order, splitting_of
@@ -39,7 +40,6 @@ from undula._wave_stand_in import (
     warn_of_doubtful_axes,
 )
 
-_FORMAT_VERSION = 1
 _WAISTS = 8  # of the Gaussian that stands in for an input, in the width of the box
 
 _Kind = TypeVar("_Kind", bound="Solver")
@@ -232,26 +232,28 @@ class Solver(Line):
         kind = next(base for base in type(self).__mro__ if base.__module__ == "undula.wave")
         values = {p.keyword: detached(getattr(self, name)) for name, p in self._parameters.items()}
         chosen = {name: self._values.get(name) for name in ("delta_z", "backend")}
-        return {"format_version": _FORMAT_VERSION, "solver": kind.__name__} | values | chosen
+        return {"format_version": FORMAT_VERSION, "solver": kind.__name__} | values | chosen
 
     @classmethod
     def from_dict(cls: type[_Kind], values: Mapping[str, Any]) -> _Kind:
         """The solver that `to_dict` described. Plain keywords of the constructor serve too."""
         keywords = {name: detached(value) for name, value in values.items()}
         version, kind = keywords.pop("format_version", 1), keywords.pop("solver", cls.__name__)
-        _check_version(version)
+        check_version(version)
         if all(kind != base.__name__ for base in cls.__mro__):
             raise errors.InputError(f"solver is {kind!r}, not {cls.__name__}; use its from_dict")
         return cls(**keywords)
 
-    def __getstate__(self) -> tuple[int, dict[str, Any], dict[str, Any]]:
-        """Copies and pickles leave the plans and the last run behind."""
-        return _FORMAT_VERSION, dict(self._values), dict(getattr(self, "__dict__", {}))
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Copies and pickles leave the plans behind."""
+        past = self.last_run, self._ran_on, self._chosen_step
+        return FORMAT_VERSION, dict(self._values), dict(getattr(self, "__dict__", {})), *past
 
-    def __setstate__(self, state: tuple[int, dict[str, Any], dict[str, Any]]) -> None:
-        _check_version(state[0])
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        check_version(state[0])
         self._start(state[1])
         getattr(self, "__dict__", {}).update(state[2])
+        self._latest, self._ran_on, self._chosen_step = state[3:] or (None, None, None)
 
     def _propagate(
         self,
@@ -364,11 +366,3 @@ def _is_assignable(attribute: object) -> bool:
     if isinstance(attribute, property):
         return attribute.fset is not None
     return isinstance(attribute, (Parameter, Wavenumber))
-
-
-def _check_version(version: object) -> None:
-    if version != _FORMAT_VERSION:
-        raise errors.InputError(
-            f"format_version is {version!r}, and this release reads {_FORMAT_VERSION}; use the "
-            "release of Undula that wrote it"
-        )

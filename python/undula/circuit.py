@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from undula import errors
-from undula._circuit_analysis import Analysis
+from undula._circuit_analysis import Analysis, Estimate
 from undula._circuit_binding import Inputs, input_values
-from undula._circuit_builder import Circuit, CircuitLike
+from undula._circuit_builder import Circuit, CircuitLike, Operation
 from undula._circuit_formula import Formula
 from undula._circuit_input import load
 from undula._circuit_results import CircuitResult, DetectorResult, Expectation
@@ -36,6 +36,9 @@ __all__ = [
     "simulate",
     "statevector",
 ]
+
+# Pickles name a class by its module, which must therefore be one that stays.
+Estimate.__module__ = Operation.__module__ = __name__
 
 ComplexArray = NDArray[np.complexfloating[Any, Any]]
 

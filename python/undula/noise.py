@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from undula import _noise_aer, errors
+from undula._pickling import State, Stored, public
 
 __all__ = ["NoiseModel"]
 
@@ -75,7 +76,8 @@ def _error(kind: str, **values: object) -> Error:
     return {"type": kind} | {key: value for key, value in values.items() if value is not None}
 
 
-class NoiseModel:
+@public
+class NoiseModel(Stored):
     """Errors that follow gates and resets, and precede measurements.
 
     model = NoiseModel().add(undula.noise.depolarizing(0.01), "cx").add_readout(0.02, 0.05)
@@ -84,6 +86,8 @@ class NoiseModel:
     A device's model names its `basis_gates`, so that any other gate gets a notice, and `dt`, the
     seconds in its unit of delay. The numbers are checked when the model is used.
     """
+
+    _derived = frozenset({"_head", "_entries"})
 
     def __init__(self, basis_gates: Iterable[str] | None = None, dt: float | None = None) -> None:
         self._head: dict[str, Any] = {"format_version": _FORMAT_VERSION}
@@ -152,6 +156,12 @@ class NoiseModel:
         model._entries = [_encode(entry) for entry in document.pop("errors")]
         model._head |= document
         return model
+
+    def _store(self) -> State:
+        return {"head": self._head, "errors": self._entries}
+
+    def _restore(self, state: State) -> None:
+        self._head, self._entries = dict(state["head"]), list(state["errors"])
 
     def __repr__(self) -> str:
         return f"<NoiseModel: {len(self._entries)} errors>"

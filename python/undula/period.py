@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NoReturn, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,13 +25,15 @@ from undula._period_curve import (
 from undula._period_methods import method_name
 from undula._period_peaks import Peak, find_peaks, mask_options
 from undula._period_settings import AnySettings, GridSpec, keywords_by_method, option_name
+from undula._pickling import State, Stored, packed, public, unpacked
 
 __all__ = ["MultiResult", "Peak", "Periodogram", "periodogram"]
 
 _PEAK_OPTIONS = {"n_best", "min_separation_rayleigh", "alias_diverse", "harmonic_max", "refine"}
 
 
-class Periodogram(Reported):
+@public
+class Periodogram(Reported, Stored):
     """The result of `periodogram`. Its arrays are read-only, in order of rising frequency."""
 
     method: str
@@ -50,9 +52,14 @@ class Periodogram(Reported):
     meta: dict[str, Any]
     """That of the light curve."""
 
+    _derived = frozenset(
+        {"_handle", "_info", "_report", "_peak_keywords", "_extra_names"}
+        | {"power", "frequency", "period", "extras", "curve"}
+    )
+
     def __init__(self, handle: Any, keywords: Mapping[str, Any], meta: Mapping[str, Any]) -> None:
-        self._handle = handle
-        self._info = info = lib.undula_periodogram_describe(handle)
+        self._hold(handle)
+        info = self._info
         self._report = Report.read(info.report)
         named = {option_name(name): value for name, value in keywords.items()}
         self._peak_keywords = {name: named[name] for name in _PEAK_OPTIONS & named.keys()}
@@ -65,6 +72,20 @@ class Periodogram(Reported):
         limits = info.maximum_frequency, info.minimum_frequency
         self.min_period, self.max_period = (1 / limit if limit else math.inf for limit in limits)
         self.meta = dict(meta)
+
+    def _hold(self, handle: Any) -> None:
+        self._handle, self._info = handle, lib.undula_periodogram_describe(handle)
+
+    def _store(self) -> State:
+        return {
+            "packed": packed(lib.ud_periodogram_pack, self._handle),
+            "report": vars(self._report),
+            "peak_options": self._peak_keywords,
+        }
+
+    def _restore(self, state: State) -> None:
+        self._hold(unpacked("undula_periodogram", lib.ud_periodogram_unpack, state["packed"]))
+        self._report, self._peak_keywords = Report(**state["report"]), state["peak_options"]
 
     @cached_property
     def power(self) -> NDArray[np.float64]:
@@ -152,12 +173,6 @@ class Periodogram(Reported):
         default the best peak. `axes` are two panels of your own to draw in."""
         return _period_plot.plot([self], at, axes)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            "a Periodogram cannot be pickled or copied; keep its to_dict(include_raw=True) or "
-            "best_periods(), and search many curves at once with batch_periodograms"
-        )
-
     def __repr__(self) -> str:
         return (
             f"<{self.method} periodogram of {self.n_samples} points at {self.size} periods "
@@ -165,6 +180,7 @@ class Periodogram(Reported):
         )
 
 
+@public
 class MultiResult(Mapping[str, Periodogram]):
     """One curve's periodograms by method, whose name may be spelt as for `periodogram`."""
 

@@ -11,8 +11,12 @@ if find_spec("qiskit") is None:
 
 from undula import _qiskit_saves
 from undula._qiskit_backend import UndulaSimulator
-from undula._qiskit_primitives import EstimatorV2, SamplerV2
+from undula._qiskit_primitives import EstimatorOptions, EstimatorV2, SamplerOptions, SamplerV2
 
 __all__ = ["EstimatorV2", "SamplerV2", "UndulaSimulator"]
+
+# Pickles name a class by its module, which must therefore be one that stays.
+for _kind in (EstimatorOptions, EstimatorV2, SamplerOptions, SamplerV2, UndulaSimulator):
+    _kind.__module__ = __name__
 
 _qiskit_saves.lend_methods()

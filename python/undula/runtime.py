@@ -9,6 +9,7 @@ from typing import Any
 
 from undula._core import check, ffi, lib, text
 from undula._options import Options
+from undula._pickling import public
 
 __all__ = [
     "Device",
@@ -22,6 +23,7 @@ __all__ = [
 ]
 
 
+@public
 @dataclass(frozen=True)
 class Device:
     """A place where jobs can run, or a backend that has none."""
@@ -67,6 +69,7 @@ def devices() -> list[Device]:
     return found
 
 
+@public
 @dataclass(frozen=True)
 class VerificationRow:
     """One check on one device in one precision."""
@@ -86,6 +89,7 @@ class VerificationRow:
     seconds: float
 
 
+@public
 @dataclass(frozen=True)
 class Verification:
     """What `verify` found. It is true if it passed."""
@@ -152,6 +156,7 @@ def verify(backend: str | None = None) -> Verification:
     return Verification(passed(), gathered.rows)
 
 
+@public
 @dataclass(frozen=True)
 class TuningRow:
     """The quickest way that was found for one made-up job."""

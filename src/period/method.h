@@ -50,7 +50,8 @@ struct undula_periodogram {
     ud_grid grid;
     bool is_flat; /* there is no peak to find, as in a constant curve */
     double *power;
-    void *state; /* one allocation, for the method's `extra` */
+    void *state;                 /* one allocation, for the method's `extra` */
+    const double *stored_extras; /* of one that was unpacked: a column for each, within `state` */
 
     undula_periodogram **bands; /* on the same grid, in the order of the curve's bands; or NULL */
     size_t band_count;
@@ -74,6 +75,7 @@ void ud_periodogram_drop_bands(undula_periodogram *result);
 /* Undoes an attempt. */
 void ud_periodogram_drop_values(undula_periodogram *result);
 
+double ud_periodogram_extra(const undula_periodogram *result, size_t extra, size_t trial);
 /* Whether the trial beats the one before it and is no worse than the one after. */
 bool ud_periodogram_is_peak(const undula_periodogram *result, size_t trial);
 

@@ -40,12 +40,18 @@ const undula_periodogram_info *undula_periodogram_describe(const undula_periodog
     return periodogram ? &periodogram->info : NULL;
 }
 
+double ud_periodogram_extra(const undula_periodogram *result, size_t extra, size_t trial)
+{
+    return result->stored_extras ? result->stored_extras[extra * result->grid.count + trial]
+                                 : result->method->extra(result, extra, trial);
+}
+
 static undula_status fill_extra(const undula_periodogram *result, const char *name, size_t first,
                                 size_t count, double *out)
 {
     for (size_t extra = 0; extra < result->info.extra_count; extra++) {
         if (strcmp(name, result->info.extra_names[extra]) != 0) continue;
-        for (size_t i = 0; i < count; i++) out[i] = result->method->extra(result, extra, first + i);
+        for (size_t i = 0; i < count; i++) out[i] = ud_periodogram_extra(result, extra, first + i);
         return UNDULA_OK;
     }
     return ud_fail(UNDULA_EINVAL,

@@ -29,7 +29,7 @@ static undula_status check_curve(const undula_light_curve *curve, size_t fewest,
     return UNDULA_OK;
 }
 
-static void describe(undula_periodogram *result)
+void ud_search_describe(undula_periodogram *result)
 {
     undula_periodogram_info *info = &result->info;
     info->method = result->method->name;
@@ -81,7 +81,7 @@ static undula_status plan(ud_job *job, const undula_light_curve *given, const ud
     UD_TRY(check_curve(curve, fewest_points(job, method), method->name));
     if (method->check) UD_TRY(method->check(job, curve));
     UD_TRY(ud_grid_create(job, curve, method->default_grid, shared, &result->grid));
-    describe(result);
+    ud_search_describe(result);
 
     const undula_periodogram_info *info = &result->info;
     ud_job_explain(job, "%s of %zu points over %.6g d, at %zu periods from %.6g to %.6g d",
@@ -131,7 +131,7 @@ static undula_status split_bands(const ud_job *job, undula_periodogram *result)
         if (!band) return UNDULA_ENOMEM;
         *band = (undula_periodogram){.method = method, .grid = result->grid, .whole = result};
         UD_TRY(undula_light_curve_band(result->curve, k, &band->curve));
-        describe(band);
+        ud_search_describe(band);
     }
     return UNDULA_OK;
 }

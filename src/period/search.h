@@ -13,6 +13,9 @@ undula_status ud_search_plan_sharing(ud_job *job, const ud_method *method,
                                      const undula_light_curve *curve, const ud_grid *shared,
                                      undula_periodogram **out);
 
+/* Fills in what a result's method, curve and grid say of it. */
+void ud_search_describe(undula_periodogram *result);
+
 /* Chooses a backend and fills in planned results of one method. A device takes them together, and
  * the host one after another. Their reports are the caller's to fill. Several that a device
  * declines give UNDULA_EUNSUPPORTED, since it may take fewer. */

@@ -1,6 +1,5 @@
 """Settings and pictures in awkward cases."""
 
-import pickle
 from itertools import pairwise
 from xml.etree import ElementTree
 
@@ -37,14 +36,6 @@ def test_one_mapping_of_settings_serves_any_method_and_a_limit_overrides_its_riv
     for options, shortest in ({}, 1 / 3), ({"min_period": 2}, 2), ({"min_period": None}, 1 / 3):
         result = undula.periodogram(survey(), settings=settings, **options)
         assert result.min_period == pytest.approx(shortest, rel=1e-3)
-
-
-def test_pickling_is_refused_with_a_remedy_that_works():
-    result = undula.periodogram(survey())
-    with pytest.raises(TypeError, match="to_dict"):
-        pickle.dumps(result)
-    plain, peaks = pickle.loads(pickle.dumps((result.to_dict(), result.best_periods())))
-    assert plain["peaks"][0]["period"] == peaks[0].period == result.best_period()
 
 
 @pytest.mark.parametrize("longest", [0.7, 2, 5, 150, 1e5])

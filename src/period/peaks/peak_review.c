@@ -51,7 +51,7 @@ static double extra_named(const undula_periodogram *result, const char *name, si
 {
     for (size_t i = 0; i < result->info.extra_count; i++)
         if (strcmp(result->info.extra_names[i], name) == 0)
-            return peak ? peak->extras[i] : result->method->extra(result, i, trial);
+            return peak ? peak->extras[i] : ud_periodogram_extra(result, i, trial);
     return NAN;
 }
 

@@ -68,7 +68,7 @@ static void append(undula_peaks *peaks, const undula_periodogram *result, size_t
 {
     double *extras = peaks->extras + peaks->count * result->info.extra_count;
     for (size_t extra = 0; extra < result->info.extra_count; extra++)
-        extras[extra] = result->method->extra(result, extra, trial);
+        extras[extra] = ud_periodogram_extra(result, extra, trial);
     char *flags = peaks->words[peaks->count].text;
     *flags = 0;
     peaks->list[peaks->count++] =
