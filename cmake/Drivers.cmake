@@ -1,13 +1,13 @@
 # Each driver is a module of its own, built when its SDK is found.
 
-function(undula_driver name)
+function(undula_module name)
   file(GLOB sources CONFIGURE_DEPENDS src/drivers/${name}/*.c)
   if(NOT VKFFT_INCLUDE_DIR)
     list(FILTER sources EXCLUDE REGEX "/fft\\.c$")
   endif()
   file(GLOB kernels CONFIGURE_DEPENDS src/drivers/${name}/*.kernel)
   undula_embed(embedded ${kernels})
-  add_library(undula_${name} MODULE src/drivers/entry.c ${sources} ${embedded})
+  add_library(undula_${name} MODULE ${sources} ${embedded})
   target_link_libraries(undula_${name} PRIVATE undula_headers m ${CMAKE_DL_LIBS} ${ARGN})
   set_target_properties(undula_${name} PROPERTIES
     OUTPUT_NAME ${name} PREFIX "" SUFFIX .so
@@ -15,6 +15,19 @@ function(undula_driver name)
   install(TARGETS undula_${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/undula)
   add_dependencies(undula_static undula_${name})
 endfunction()
+
+function(undula_driver name)
+  undula_module(${name} ${ARGN})
+  target_sources(undula_${name} PRIVATE src/drivers/entry.c)
+endfunction()
+
+find_package(MPI 3 QUIET COMPONENTS C)
+if(MPI_C_FOUND)
+  undula_module(mpi MPI::MPI_C)
+  set_target_properties(undula_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+else()
+  message(STATUS "No mpi driver. On Debian or Ubuntu it needs libopenmpi-dev.")
+endif()
 
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkFFT VkFFT)
 # VkFFT is 30,000 lines of code that writes kernels: slow to optimise, and never a hot loop.

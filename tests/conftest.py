@@ -4,11 +4,13 @@ import json
 import os
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import undula
+from bench import mpirun as launcher
 
 BUILD = Path(undula.__file__).parents[2]
 os.environ["UNDULA_CACHE_DIR"] = str(BUILD / "cache")
@@ -76,3 +78,46 @@ class Command:
 @pytest.fixture(scope="session")
 def cli():
     return Command()
+
+
+class Ranks:
+    """Programs under `mpirun`."""
+
+    def start(self, count, *arguments, env=None, **keywords):
+        return subprocess.Popen(
+            launcher.command(count, *arguments),
+            env=os.environ | (env or {}),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            **keywords,
+        )
+
+    def finish(self, process, stdin="", status=0):
+        """Wait, check the exit status (None for any failure), and return it with its text."""
+        try:
+            out, errors = process.communicate(stdin, timeout=300)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            pytest.fail(f"the ranks hang: {process.communicate()}")
+        assert process.returncode != 0 if status is None else process.returncode == status, errors
+        return subprocess.CompletedProcess(process.args, process.returncode, out, errors)
+
+    def __call__(self, count, *arguments, stdin="", status=0, **keywords):
+        return self.finish(self.start(count, *arguments, **keywords), stdin, status)
+
+    def cli(self, count, *arguments, **keywords):
+        return self(count, Command.path, *arguments, **keywords)
+
+    def python(self, count, *arguments, **keywords):
+        return self(count, sys.executable, *arguments, **keywords)
+
+
+@pytest.fixture(scope="session")
+def mpirun():
+    if obstacle := launcher.obstacle():
+        pytest.skip(obstacle)
+    if not (Path(undula.__file__).parent / "lib" / "undula" / "mpi.so").exists():
+        pytest.skip("the mpi driver is not built")
+    return Ranks()

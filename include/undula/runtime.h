@@ -144,6 +144,12 @@ typedef struct undula_device_info {
  */
 UNDULA_API const undula_device_info *undula_device_describe(size_t index);
 
+/* ---- Ranks ---- */
+
+/* This process's place among those that mpirun or srun started; 0 and 1 without them. It does not
+ * start MPI. Either pointer may be NULL. */
+UNDULA_API void undula_ranks(int32_t *rank, int32_t *count);
+
 /* ---- Verification ---- */
 
 /* One check on one device in one precision. Later releases may append fields. */

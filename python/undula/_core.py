@@ -30,6 +30,11 @@ __all__ = [
     "view_of",
 ]
 
+_rank_count = ffi.new("int32_t *")
+lib.undula_ranks(ffi.NULL, _rank_count)
+if _rank_count[0] > 1:  # so that this rank's children do not take themselves for it
+    os.environ["UNDULA_RANK_PROCESS"] = str(os.getpid())
+
 _BY_STATUS: dict[int, type[errors.Error]] = {
     lib.UNDULA_EINVAL: errors.InputError,
     lib.UNDULA_EBACKEND: errors.BackendUnavailableError,

@@ -64,6 +64,7 @@ class Solver(Line):
     quiet = Setting("quiet", None)
     profile = Setting("profile", None)
     governor = Setting("governor", None)
+    ranks = Setting("ranks", None)
     fuse_propagator = Setting("fuse_propagator", None)
 
     def __init_subclass__(cls) -> None:

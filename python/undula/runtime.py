@@ -18,6 +18,8 @@ __all__ = [
     "VerificationRow",
     "clear_tuning",
     "devices",
+    "rank",
+    "rank_count",
     "tune",
     "verify",
 ]
@@ -45,6 +47,22 @@ class Device:
     """The wrong answer that keeps `auto` and `gpu` off the device."""
     caveat: str | None
     """A warning that this release was not tested on such hardware."""
+
+
+def _place() -> tuple[int, int]:
+    place = ffi.new("int32_t[2]")
+    lib.undula_ranks(place, place + 1)
+    return place[0], place[1]
+
+
+def rank() -> int:
+    """This process's number among those that `mpirun` or `srun` started; 0 without them."""
+    return _place()[0]
+
+
+def rank_count() -> int:
+    """How many processes `mpirun` or `srun` started; 1 without them."""
+    return _place()[1]
 
 
 def devices() -> list[Device]:

@@ -8,7 +8,7 @@ along the run, or `PotentialFrames`. Beyond those that the constructors name, al
     absorber        the share of the box, on each side, of a layer that absorbs what reaches it
     absorber_rate   its loss at the very edge, if not the one chosen from the grid
     nl_kernel       weights with which a non-local medium convolves the intensity
-    delta_z, precision, threads, memory_limit, quiet, profile, governor, fuse_propagator
+    delta_z, precision, threads, memory_limit, quiet, profile, governor, ranks, fuse_propagator
 """
 
 from __future__ import annotations

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "base/cgroup.h"
+#include "base/launch.h"
 #include "base/text.h"
 
 enum { VECTOR_ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
@@ -88,16 +89,23 @@ static double address_space_bytes(void)
     return limited ? (double)limit.rlim_cur : INFINITY;
 }
 
+/* The ranks on a machine divide its memory. */
+static double own_share(const ud_cgroup_limits *group)
+{
+    return fmin(physical_bytes(), group->memory_bytes) / ud_launch_place_of_process().local_count;
+}
+
 uint64_t ud_memory_total(void)
 {
-    double allowed = fmin(ud_cgroup_read("").memory_bytes, address_space_bytes());
-    return (uint64_t)fmin(physical_bytes(), allowed);
+    ud_cgroup_limits group = ud_cgroup_read("");
+    return (uint64_t)fmin(own_share(&group), address_space_bytes());
 }
 
 uint64_t ud_memory_available(void)
 {
     double unused = 1024 * ud_system_number("/proc", "meminfo", "MemAvailable:", 0);
     double mapped = 1024 * fmax(ud_system_number("/proc/self", "status", "VmSize:", 0), 0);
-    double allowed = fmin(ud_cgroup_read("").free_memory_bytes, address_space_bytes() - mapped);
-    return (uint64_t)fmax(fmin(fmin(unused, physical_bytes()), allowed), 0);
+    ud_cgroup_limits group = ud_cgroup_read("");
+    double allowed = fmin(group.free_memory_bytes, address_space_bytes() - mapped);
+    return (uint64_t)fmax(fmin(fmin(unused, own_share(&group)), allowed), 0);
 }

@@ -17,7 +17,7 @@ void ud_return_pages(void *block, size_t bytes);
  * its pointer. Lists have malloc's alignment only. */
 undula_status ud_grow(void *list, size_t *capacity, size_t needed, size_t size);
 
-/* Both honour cgroup and address-space limits. */
+/* Both honour cgroup and address-space limits, and the share of other ranks on the machine. */
 uint64_t ud_memory_total(void);
 uint64_t ud_memory_available(void);
 

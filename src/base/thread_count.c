@@ -8,6 +8,7 @@
 
 #include "base/cgroup.h"
 #include "base/environment.h"
+#include "base/launch.h"
 #include "base/memory.h"
 #include "base/text.h"
 #include "base/threads.h"
@@ -19,13 +20,22 @@ static void read_quota(void)
     quota_cores = ceil(ud_cgroup_read("").cores);
 }
 
-static double usable_cores(void)
+static double allowed_cores(void)
 {
 #ifdef __linux__
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
 #endif
     return (double)sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+/* Ranks on one machine may be bound to the same cores, or to none. */
+static double usable_cores(void)
+{
+    int neighbours = ud_launch_place_of_process().local_count;
+    if (neighbours == 1) return fmin(allowed_cores(), quota_cores);
+    double all = fmin((double)sysconf(_SC_NPROCESSORS_ONLN), quota_cores);
+    return fmin(allowed_cores(), floor(all / neighbours));
 }
 
 int ud_default_threads(void)
@@ -36,7 +46,7 @@ int ud_default_threads(void)
     if (!(threads >= 1)) {
         static pthread_once_t once = PTHREAD_ONCE_INIT;
         pthread_once(&once, read_quota);
-        threads = fmin(usable_cores(), quota_cores);
+        threads = usable_cores();
     }
     return (int)fmin(fmax(threads, 1), UD_MAX_THREADS);
 }

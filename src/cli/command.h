@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/options.h"
+#include "runtime/ranks/ranks.h"
 
 /* A flag of type ARRAY, as it was given. */
 typedef struct cli_array_flag {
@@ -30,6 +31,7 @@ typedef struct cli_call {
     size_t text_count, text_capacity;
     bool json, explain;
     const char *output; /* --output, or NULL */
+    ud_ranks *ranks;    /* those that run this command together; only rank 0 prints and writes */
 } cli_call;
 
 typedef struct cli_command {
@@ -40,12 +42,13 @@ typedef struct cli_command {
     const char *output_help;           /* what --output writes; NULL if the command has none */
     ud_options_factory create_options; /* or NULL */
     const ud_option_group *first_flags, *flags; /* its own, round the library's; or NULL */
+    bool runs_on_every_rank;                    /* or else on rank 0 alone */
     /* A failure's message is printed by the caller, and its status sets the exit status. */
     undula_status (*run)(const cli_call *call);
 } cli_command;
 
 /* Where results are printed: standard output, or standard error when "--output -" has taken it.
- * Clears the progress bar. */
+ * Clears the progress bar. On any rank but 0, it leads nowhere. */
 FILE *cli_results(const cli_call *call);
 
 /* Does the same for another flag's "-". */

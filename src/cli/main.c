@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "cli/arguments.h"
 #include "cli/interrupts.h"
+#include "cli/ranks.h"
 #include "cli/terminal.h"
 
 extern const cli_command cli_period_command, cli_wave_command, cli_circuit_command,
@@ -50,15 +51,13 @@ static undula_status run_command(const cli_command *command, char **arguments, i
     for (int i = 0; i < count && strcmp(arguments[i], "--") != 0; i++)
         help |= asks_for_help(arguments[i]);
 
-    cli_call call = {0};
+    ud_ranks ranks = UD_ALONE;
+    cli_call call = {.ranks = &ranks};
     undula_status status = cli_options_create(command, &call.options);
-    if (!status && help) {
+    if (!status && help)
         cli_print_help(command, call.options);
-    } else if (!status) {
-        status = cli_parse(arguments, count, &call);
-        cli_terminal_connect(call.options);
-        if (!status) status = command->run(&call);
-    }
+    else if (!status)
+        status = cli_run_on_ranks(command, &call, cli_parse(arguments, count, &call));
     ud_free(call.arrays);
     ud_free(call.texts);
     undula_options_destroy(call.options);
@@ -93,6 +92,7 @@ int main(int argc, char **argv)
     if ((fflush(stdout) != 0 || ferror(stdout)) && !status)
         status = ud_fail(UNDULA_EFAILED, "cannot write standard output: %s", strerror(errno));
     if (status) cli_print_error();
+    cli_ranks_end();
     cli_interrupts_deliver();
     return exit_status(status);
 }

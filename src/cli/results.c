@@ -15,6 +15,7 @@ void cli_take_standard_output(void)
 FILE *cli_results(const cli_call *call)
 {
     cli_terminal_clear();
+    if (cli_terminal_is_muted()) return stdout;
     return is_output_taken || (call->output && strcmp(call->output, "-") == 0) ? stderr : stdout;
 }
 

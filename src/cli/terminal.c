@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -14,7 +15,7 @@ enum { BAR_WIDTH = 30 };
 static const double SECONDS_BEFORE_BAR = 0.5;
 static double started;
 static ud_progress_range range = {0, 1};
-static bool has_bar;
+static bool has_bar, is_muted;
 static volatile sig_atomic_t bar_shown;
 
 void cli_terminal_clear(void)
@@ -62,13 +63,29 @@ static void show_notice(void *context, const char *message)
 
 void cli_print_error(void)
 {
+    if (is_muted) return;
     cli_terminal_clear();
     fflush(stdout);
     fprintf(stderr, "undula: error: %s\n", undula_last_error());
 }
 
+void cli_terminal_mute(void)
+{
+    is_muted = true;
+    int nowhere = open("/dev/null", O_WRONLY);
+    if (nowhere < 0) return;
+    dup2(nowhere, STDOUT_FILENO);
+    close(nowhere);
+}
+
+bool cli_terminal_is_muted(void)
+{
+    return is_muted;
+}
+
 void cli_terminal_connect(undula_options *options)
 {
+    if (is_muted) return;
     started = ud_clock();
     undula_options_on_notice(options, show_notice, NULL);
     has_bar = isatty(STDERR_FILENO) && !ud_run_is_quiet(options);

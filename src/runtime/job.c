@@ -14,6 +14,7 @@
 #include "runtime/profile.h"
 
 #define DECLINED "cannot run this job"
+#define RANKS_WISHES "auto|all|one"
 #define LEAST_GOVERNED_GROUP 64
 #define LEAST_GOVERNED_SECONDS 0.01
 
@@ -23,7 +24,7 @@ enum { PRECISION_AUTO = 2, PRECISION_ADAPTIVE }; /* after the two of ud_precisio
 
 typedef struct run_settings {
     const char *backend;
-    int precision;
+    int precision, ranks;
     int64_t threads;
     uint64_t memory_limit;
     bool quiet, profile, governor;
@@ -49,6 +50,10 @@ typedef struct run_settings {
             UD_OPTION(run_settings, memory_limit, BYTES,                                           \
                       .help = "Refuse a job that needs more host memory than this, as in 4GiB. "   \
                               "Default: 80% of what is available."),                               \
+            UD_OPTION(run_settings, ranks, CHOICE, .range = RANKS_WISHES,                          \
+                      .help = "Under mpirun: all makes the ranks work on this job together, and "  \
+                              "one leaves each to itself. auto is all where they have the same "   \
+                              "job and that helps. Default: UNDULA_RANKS, then auto."),            \
             UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),  \
             UD_OPTION(run_settings, profile, BOOL, .initial = "false",                             \
                       .help = "Add to the explanation each kernel's time, bandwidth and flop "     \
@@ -100,6 +105,14 @@ bool ud_run_is_quiet(const undula_options *options)
 {
     const run_settings *settings = settings_in(options);
     return (settings && settings->quiet) || ud_environment_flag("UNDULA_QUIET");
+}
+
+ud_ranks_wish ud_run_ranks(const undula_options *options)
+{
+    const run_settings *settings = settings_in(options);
+    if (settings && settings->ranks >= 0) return (ud_ranks_wish)settings->ranks;
+    const char *asked = ud_environment("UNDULA_RANKS");
+    return asked ? (ud_ranks_wish)ud_find_word(RANKS_WISHES, asked) : UD_RANKS_AUTO;
 }
 
 undula_status ud_job_begin(ud_job *job, const undula_options *options, const char *topic,

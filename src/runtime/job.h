@@ -28,6 +28,15 @@ bool ud_run_is_profiled(const undula_options *options);
 /* By the option or by UNDULA_QUIET. */
 bool ud_run_is_quiet(const undula_options *options);
 
+/* By the option or by UNDULA_RANKS, which may hold anything. */
+typedef enum ud_ranks_wish {
+    UD_RANKS_MISSPELT = -1,
+    UD_RANKS_AUTO,
+    UD_RANKS_ALL,
+    UD_RANKS_ONE
+} ud_ranks_wish;
+ud_ranks_wish ud_run_ranks(const undula_options *options);
+
 typedef enum ud_engine { UD_REFERENCE, UD_CPU, UD_DEVICE } ud_engine;
 
 #define UD_MOST_HELPERS 8

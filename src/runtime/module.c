@@ -48,22 +48,52 @@ static bool find_module(const char *name, char path[PATH_MAX])
     return false;
 }
 
+typedef struct opened {
+    char path[PATH_MAX];
+    void *module, *entry; /* which may be NULL */
+} opened;
+
+static undula_status open_module(const char *name, const char *entry, const char *build_remedy,
+                                 const char *load_remedy, opened *out)
+{
+    if (!find_module(name, out->path))
+        return ud_fail(UNDULA_EBACKEND, "this build has no %s driver; %s", name, build_remedy);
+    out->module = dlopen(out->path, RTLD_NOW | RTLD_LOCAL);
+    if (!out->module)
+        return ud_fail(UNDULA_EBACKEND, "its driver does not load (%s); %s", dlerror(),
+                       load_remedy);
+    out->entry = dlsym(out->module, entry);
+    return UNDULA_OK;
+}
+
+static undula_status refuse_version(const opened *found)
+{
+    dlclose(found->module);
+    return ud_fail(UNDULA_EBACKEND, "%s belongs to another version of Undula; install it again",
+                   found->path);
+}
+
 undula_status ud_module_load(const char *name, const char *build_remedy, const char *load_remedy,
                              const ud_driver **out)
 {
-    char path[PATH_MAX];
-    if (!find_module(name, path))
-        return ud_fail(UNDULA_EBACKEND, "this build has no %s driver; %s", name, build_remedy);
-    void *module = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!module)
-        return ud_fail(UNDULA_EBACKEND, "its driver does not load (%s); %s", dlerror(),
-                       load_remedy);
+    opened found;
+    UD_TRY(open_module(name, UD_DRIVER_ENTRY, build_remedy, load_remedy, &found));
     ud_driver_entry_fn *entry;
-    void *symbol = dlsym(module, UD_DRIVER_ENTRY);
-    memcpy(&entry, &symbol, sizeof entry);
+    memcpy(&entry, &found.entry, sizeof entry);
     *out = entry ? entry(&host) : NULL;
-    if (*out && (*out)->version == UD_DRIVER_VERSION) return UNDULA_OK;
-    dlclose(module);
-    return ud_fail(UNDULA_EBACKEND, "%s belongs to another version of Undula; install it again",
-                   path);
+    return *out && (*out)->version == UD_DRIVER_VERSION ? UNDULA_OK : refuse_version(&found);
+}
+
+undula_status ud_module_load_transport(const ud_transport **out)
+{
+    opened found;
+    UD_TRY(open_module("mpi", UD_TRANSPORT_ENTRY,
+                       "install MPI's headers (Debian: libopenmpi-dev) and build Undula again",
+                       "install the MPI that it was built with (Debian: openmpi-bin)", &found));
+    ud_transport_entry_fn *entry;
+    memcpy(&entry, &found.entry, sizeof entry);
+    const ud_transport *transport = entry ? entry(&host) : NULL;
+    if (!transport || transport->version != UD_TRANSPORT_VERSION) return refuse_version(&found);
+    *out = transport;
+    return UNDULA_OK;
 }

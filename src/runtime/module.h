@@ -2,11 +2,12 @@
 #ifndef UD_RUNTIME_MODULE_H
 #define UD_RUNTIME_MODULE_H
 
-#include "runtime/driver.h"
+#include "runtime/ranks/transport.h"
 
 /* Looks beside the library or program that holds this code, and nowhere else. The remedies are for
  * a module that was not built and for one whose vendor's libraries are missing. */
 undula_status ud_module_load(const char *name, const char *build_remedy, const char *load_remedy,
                              const ud_driver **out);
+undula_status ud_module_load_transport(const ud_transport **out);
 
 #endif

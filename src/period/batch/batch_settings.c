@@ -97,7 +97,7 @@ static void add_value(ud_text *text, const undula_option_info *info, const ud_op
 
 static bool bears_on(const ud_method *method, const char *name)
 {
-    if (ud_find_word("method|backend|threads|memory_limit|profile|governor", name) >= 0)
+    if (ud_find_word("method|backend|threads|memory_limit|profile|governor|ranks", name) >= 0)
         return false;
     bool is_anothers = false;
     const undula_period_method_info *each;
