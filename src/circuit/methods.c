@@ -8,6 +8,8 @@ static const undula_circuit_method_info methods[UD_METHOD_COUNT - 1] = {
     {"statevector", "Any circuit without noise, up to about 30 qubits.", DENSE_OPTIONS},
     {"density_matrix", "Any circuit with noise, exactly, up to about 15 qubits.", DENSE_OPTIONS},
     {"trajectories", "Any circuit with noise, as a mean over state vectors.", DENSE_OPTIONS},
+    {"distributed", "Any circuit, as one state vector over 2, 4, 8, ... MPI ranks.",
+     "fusion|tile_qubits|rank_count"},
     {"stabilizer", "Clifford gates with Pauli noise, at any width.", ""},
     {"near_clifford", "Clifford gates and a few rotations, exactly, at any width.", ""},
     {"stabilizer_mps", "Deep Clifford circuits with many rotations scattered in them.", "max_bond"},

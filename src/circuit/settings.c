@@ -8,12 +8,15 @@ static const ud_option table[] = {
     UD_OPTION(ud_circuit_settings, seed, INTEGER, .range = "[0, inf)",
               .help = "Makes the samples repeat. Without it a fresh one is drawn, and reported."),
     UD_OPTION(ud_circuit_settings, method, CHOICE, .initial = "auto",
-              .range = "auto|statevector|density_matrix|trajectories|stabilizer|near_clifford|"
-                       "stabilizer_mps|mps|pauli_propagation|sparse",
+              .range = "auto|statevector|density_matrix|trajectories|distributed|stabilizer|"
+                       "near_clifford|stabilizer_mps|mps|pauli_propagation|sparse",
               .help = "How to simulate. auto takes the cheapest that can answer."),
     UD_OPTION(ud_circuit_settings, analyze, BOOL,
               .help =
                   "Give no answer, but describe the circuit and say what each method would cost."),
+    UD_OPTION(ud_circuit_settings, rank_count, INTEGER, .range = "[1, 1073741824]",
+              .help = "With analyze: plan the method distributed for this many ranks, in place of "
+                      "those that there are."),
     UD_OPTION(ud_circuit_settings, describe, BOOL,
               .help = "Give that analysis as well as the answer."),
     UD_OPTION(ud_circuit_settings, probabilities, BOOL,
@@ -66,10 +69,9 @@ const ud_option_group ud_circuit_options =
 const char *ud_method_name(ud_circuit_method method)
 {
     static const char *const names[UD_METHOD_COUNT] = {
-        "auto",           "statevector", "density_matrix",
-        "trajectories",   "stabilizer",  "near_clifford",
-        "stabilizer_mps", "mps",         "pauli_propagation",
-        "sparse"};
+        "auto",        "statevector",       "density_matrix", "trajectories",
+        "distributed", "stabilizer",        "near_clifford",  "stabilizer_mps",
+        "mps",         "pauli_propagation", "sparse"};
     return names[method];
 }
 

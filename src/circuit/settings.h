@@ -9,6 +9,7 @@ typedef enum ud_circuit_method {
     UD_METHOD_STATEVECTOR,
     UD_METHOD_DENSITY_MATRIX,
     UD_METHOD_TRAJECTORIES,
+    UD_METHOD_DISTRIBUTED,
     /* These never hold 2^n amplitudes. */
     UD_METHOD_STABILIZER,
     UD_METHOD_NEAR_CLIFFORD,
@@ -33,7 +34,7 @@ typedef struct ud_circuit_settings {
     bool analyze, describe;
     undula_array in_double;
     bool fusion;
-    int64_t tile_qubits;
+    int64_t tile_qubits, rank_count;
 } ud_circuit_settings;
 
 const char *ud_method_name(ud_circuit_method method);

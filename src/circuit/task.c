@@ -70,6 +70,8 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     UD_TRY(ud_wiring_take(task->circuit, job, task->settings, &request, &task->wiring));
     ud_terms terms = {0};
     ud_script *script = NULL;
+    ud_ranks ranks = UD_ALONE;
+    task->ranks = &ranks;
     task->terms = &terms;
     task->script = &script;
     share_tolerance(task);
@@ -83,6 +85,7 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     ud_terms_free(&terms);
     ud_wiring_give_back(task->circuit, task->wiring);
     task->wiring = NULL;
+    task->ranks = NULL;
     task->terms = NULL;
     task->script = NULL;
     return status;

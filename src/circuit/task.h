@@ -5,6 +5,7 @@
 #include "circuit/effort.h"
 #include "circuit/precision.h"
 #include "circuit/wiring.h"
+#include "runtime/ranks/ranks.h"
 
 typedef enum ud_question {
     UD_ASK_COUNTS,
@@ -31,6 +32,7 @@ typedef struct ud_circuit_task {
     uint64_t shots;           /* for counts, `collapse` and trajectories; else 0 */
     uint64_t seed;
     ud_precision_rule *precision; /* of the attempt in hand */
+    ud_ranks *ranks;              /* likewise; see joining.h */
 
     /* For the wide methods. */
     const struct ud_terms *terms; /* the observables, wired */

@@ -58,7 +58,7 @@ static undula_status gather_repeated_flags(invocation *own)
 
 static undula_status open_files(invocation *own)
 {
-    for (size_t k = 0; k < FILE_COUNT; k++) {
+    for (size_t k = 0; k < FILE_COUNT && !own->call->ranks->rank; k++) {
         if (!own->asked.paths[k]) continue;
         UD_TRY(cli_output_open(own->asked.paths[k], &own->files[k]));
         if (strcmp(own->asked.paths[k], "-") == 0) cli_take_standard_output();
@@ -66,12 +66,29 @@ static undula_status open_files(invocation *own)
     return UNDULA_OK;
 }
 
+/* Only rank 0 has a standard input. */
+static undula_status read_circuit(const cli_call *call, undula_circuit **out)
+{
+    const char *path = call->operands[0];
+    if (call->ranks->count == 1 || strcmp(path, "-") != 0)
+        return undula_circuit_read(path, call->options, out);
+    ud_text text = {0};
+    undula_status status =
+        call->ranks->rank ? UNDULA_OK : ud_input_read(path, UD_CIRCUIT_MAX_TEXT, &text);
+    if (!status) status = ud_ranks_broadcast_text(call->ranks, 0, &text);
+    if (!status)
+        status = undula_circuit_parse(ud_text_string(&text), text.length, ud_input_name(path),
+                                      call->options, out);
+    ud_text_free(&text);
+    return status;
+}
+
 static undula_status prepare(invocation *own)
 {
     const cli_call *call = own->call;
     UD_TRY(cli_circuit_request_read(call, &own->asked));
     UD_TRY(gather_repeated_flags(own));
-    UD_TRY(undula_circuit_read(call->operands[0], call->options, &own->circuit));
+    UD_TRY(read_circuit(call, &own->circuit));
     own->answers.circuit = own->circuit;
     UD_TRY(cli_circuit_bind(call->options, own->circuit, &own->assignments));
     if (call->explain) UD_TRY(undula_options_set(call->options, "describe", "true"));
@@ -196,11 +213,11 @@ static undula_status run(const cli_call *asked)
     described.explain |= settings->describe;
     const cli_call *call = &described;
     invocation own = {.call = call, .settings = settings, .answers.call = call};
-    undula_status status = prepare(&own);
+    undula_status status = ud_ranks_agree(call->ranks, prepare(&own));
     if (!status) status = ask(&own);
     undula_status closed = cli_outputs_close(own.files, FILE_COUNT, status);
     if (!status) status = closed;
-    if (!status)
+    if (!status && !call->ranks->rank)
         status = call->json ? cli_circuit_print_json(&own.answers)
                             : cli_circuit_print_text(&own.answers);
     release(&own);
@@ -224,5 +241,6 @@ const cli_command cli_circuit_command = {
                    "--probabilities, --memory or --plot.",
     .create_options = undula_circuit_options_create,
     .first_flags = &cli_circuit_flag_group,
+    .runs_on_every_rank = true,
     .run = run,
 };

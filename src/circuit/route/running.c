@@ -17,6 +17,7 @@ typedef struct run {
     ud_circuit_task *task;
     ud_run_kind kind;
     const char *reason;
+    const ud_estimate *estimate;
 } run;
 
 const ud_simulator *ud_simulator_of(ud_circuit_method method)
@@ -110,9 +111,8 @@ static undula_status run_wide(const run *r, ud_job *job)
     return UNDULA_OK;
 }
 
-static undula_status attempt(ud_job *job, void *context)
+static undula_status run_method(const run *r, ud_job *job)
 {
-    const run *r = context;
     ud_circuit_task *task = r->task;
     ud_job_explain(job, "method: %s, %s", ud_method_name(task->method), r->reason);
     if (ud_method_is_wide(task->method))
@@ -121,6 +121,23 @@ static undula_status attempt(ud_job *job, void *context)
         UD_TRY(ud_precision_attempt(task, job, run_dense, task));
     if (r->kind != UD_RUN_NOTHING) ud_explain_samples(task, job);
     return UNDULA_OK;
+}
+
+static undula_status attempt(ud_job *job, void *context)
+{
+    const run *r = context;
+    ud_ranks *ranks = r->task->ranks;
+    size_t explained = job->explanation.length;
+    undula_status status = run_method(r, job);
+    if (ranks->count == 1) return status;
+    job->is_disturbed = true;
+    status = ud_ranks_leave(ranks, status);
+    /* A rank whose device has failed is coming back on its CPU. */
+    if (job->device || job->helper_count ||
+        (status != UNDULA_EUNSUPPORTED && status != UNDULA_EBACKEND))
+        return status;
+    ud_job_retract(job, explained);
+    return ud_ranks_leave(ranks, run_method(r, job));
 }
 
 static ud_workload work_of_wide(ud_circuit_method method, const ud_estimate *estimate)
@@ -149,5 +166,5 @@ undula_status ud_run_method(ud_circuit_task *task, ud_job *job, ud_run_kind kind
             wish.work = work_of_wide(task->method, estimate);
         wish.place = kind == UD_RUN_TRIAL ? UD_ON_HOST : UD_ON_HOST_UNLESS_NAMED;
     }
-    return ud_job_run(job, &wish, attempt, &(run){task, kind, reason});
+    return ud_job_run(job, &wish, attempt, &(run){task, kind, reason, estimate});
 }
