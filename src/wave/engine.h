@@ -50,9 +50,9 @@ typedef struct ud_wave_local {
     bool in_medium;
     double medium[2], rabi[2];
     double drive[UD_WAVE_DRIVES][2]; /* component 1 gains -i (re + i im) times each drive's plane */
-    /* The root of a distance. Point p of member b draws ud_random_bits(seed, step, b points + p).
-     * With x = ((word >> 9) + 1/2) / 2^23, component j gains
-     * noise noise_j sqrt(-2 ln x[2j]) exp(2 pi i x[2j + 1]). */
+    /* The root of a distance. Point p of the whole batch's member b draws
+     * ud_random_bits(seed, step, b points + p). With x = ((word >> 9) + 1/2) / 2^23, component j
+     * gains noise noise_j sqrt(-2 ln x[2j]) exp(2 pi i x[2j + 1]). */
     double noise;
     uint64_t step; /* set without noise too, for an engine that varies its rounding */
 } ud_wave_local;

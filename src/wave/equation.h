@@ -74,7 +74,8 @@ typedef struct ud_wave_equation {
     size_t blur_size[UD_WAVE_AXES];
 
     uint64_t seed;
-    bool may_fuse; /* whether a library's transform may apply a response as it reads */
+    size_t first_member; /* its number in the whole batch, if these are only a part of that */
+    bool may_fuse;       /* whether a library's transform may apply a response as it reads */
 } ud_wave_equation;
 
 static inline size_t ud_wave_plane_count(const ud_wave_shape *shape)

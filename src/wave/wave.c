@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "wave/run/growth.h"
+#include "wave/parts.h"
+#include "wave/run/run.h"
 
 struct undula_wave {
     ud_wave_plan plan;
     ud_wave_step_callback on_step;
     ud_wave_potential_callback on_potential;
     ud_wave_run *running;
+    ud_wave_batch batch; /* of which the next run is a part, if it is */
+    size_t first_member;
 
     undula_report report;
     undula_wave_summary summary;
@@ -30,7 +33,10 @@ static undula_status run_solver(undula_wave *wave, const undula_options *options
                        .plan = &wave->plan,
                        .out = out,
                        .on_step = wave->on_step,
-                       .on_potential = wave->on_potential};
+                       .on_potential = wave->on_potential,
+                       .batch = wave->batch,
+                       .first_member = wave->first_member};
+    wave->batch = (ud_wave_batch){0};
     wave->running = &run;
     undula_status status = ud_job_begin(&job, options, "wave", undula_wave_options_create);
     if (!status) status = ud_wave_run_read(&run, in);
@@ -48,9 +54,15 @@ static undula_status run_solver(undula_wave *wave, const undula_options *options
 
 static undula_status propagate(ud_wave_run *run)
 {
-    UD_TRY(ud_wave_foresee_growth(run));
-    UD_TRY(ud_wave_propagate(run));
-    return ud_wave_warn_if_outgrown(run);
+    UD_TRY(ud_wave_prepare_to_propagate(run));
+    UD_TRY(ud_wave_checkpoint_open(run));
+    return ud_wave_propagate(run);
+}
+
+static undula_status relax(ud_wave_run *run)
+{
+    UD_TRY(ud_wave_prepare_to_relax(run));
+    return ud_wave_relax(run);
 }
 
 undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
@@ -62,7 +74,57 @@ undula_status undula_wave_propagate(undula_wave *wave, const undula_options *opt
 undula_status undula_wave_ground_state(undula_wave *wave, const undula_options *options,
                                        const undula_array *in, undula_array *out)
 {
-    return run_solver(wave, options, in, out, ud_wave_relax);
+    return run_solver(wave, options, in, out, relax);
+}
+
+/* The numbers of a description. */
+enum { STEP, IS_EXACT, SEED = IS_EXACT + 2, RANK, SHAPE };
+
+static undula_status describe(ud_wave_run *run, bool relaxes, double *description)
+{
+    UD_TRY((relaxes ? ud_wave_prepare_to_relax : ud_wave_prepare_to_propagate)(run));
+    if (!relaxes && (run->on_step.function || !isnan(run->model.tolerance)))
+        return ud_fail(UNDULA_EINVAL,
+                       "a batch with %s cannot run in parts; leave that out, or run it whole",
+                       run->on_step.function ? "a step callback" : "a tolerance");
+    const ud_wave_batch batch = ud_wave_batch_of(run);
+    description[STEP] = batch.step;
+    for (size_t i = 0; i < 2; i++) description[IS_EXACT + i] = batch.is_exact[i];
+    description[SEED] = (double)batch.seed;
+    description[RANK] = batch.axes.rank;
+    for (int axis = 0; axis < batch.axes.rank; axis++)
+        description[SHAPE + axis] = (double)batch.axes.shape[axis];
+    return UNDULA_OK;
+}
+
+undula_status ud_wave_describe_batch(undula_wave *wave, const undula_options *options,
+                                     const undula_array *in, const undula_array *out, int relaxes,
+                                     double *description)
+{
+    ud_job job;
+    undula_array shape = *out;
+    shape.data = in->data; /* never written */
+    ud_wave_run run = {.job = &job,
+                       .plan = &wave->plan,
+                       .out = &shape,
+                       .on_step = wave->on_step,
+                       .on_potential = wave->on_potential};
+    undula_status status = ud_job_begin(&job, options, "wave", undula_wave_options_create);
+    if (!status) status = ud_wave_run_read(&run, in);
+    if (!status) status = describe(&run, relaxes, description);
+    ud_wave_run_free(&run);
+    return ud_job_end(&job, status, NULL);
+}
+
+void ud_wave_run_as_part(undula_wave *wave, const double *description, int64_t first)
+{
+    wave->first_member = (size_t)first;
+    wave->batch = (ud_wave_batch){{.dtype = UNDULA_FLOAT64, .rank = (int)description[RANK]},
+                                  description[STEP],
+                                  {description[IS_EXACT] != 0, description[IS_EXACT + 1] != 0},
+                                  (uint64_t)description[SEED]};
+    for (int axis = 0; axis < wave->batch.axes.rank; axis++)
+        wave->batch.axes.shape[axis] = (int64_t)description[SHAPE + axis];
 }
 
 undula_status undula_wave_create(undula_wave **out)

@@ -52,11 +52,12 @@ static void prepare_noise(noise *draws, const ud_wave_line *line, const ud_wave_
     if (!draws->acts) return;
 
     uint64_t points = ud_wave_point_count(&equation->shape.grid);
+    uint64_t member = equation->first_member + line->member;
     draws->step = local->step;
     draws->stride = line->stride;
-    draws->end = (line->member + 1) * points;
+    draws->end = (member + 1) * points;
     for (size_t lane = 0; lane < UD_LANES; lane++) {
-        uint64_t number = line->member * points + line->first + lane * line->lane_stride;
+        uint64_t number = member * points + line->first + lane * line->lane_stride;
         draws->first[lane % HALVES][lane / HALVES] = lane < line->live_lanes ? number : draws->end;
     }
     for (uint64_t round = 0; round < PHILOX_ROUNDS; round++) {

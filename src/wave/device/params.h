@@ -32,7 +32,7 @@ typedef struct ud_wave_local_params {
     ud_wave_medium_params medium[2];
     ud_scalar length[2], rabi[2], drive[2][2], noise, coupling[2];
     ud_scalar dither; /* from -1/2 to 1/2, for the rounding of a faint gain */
-    u64 seed, step;
+    u64 seed, step, first_member;
     u32 potential_parts, in_medium, dissipates;
     u32 has_density; /* whether it holds anything yet */
 } ud_wave_local_params;

@@ -12,6 +12,7 @@ static ud_wave_local_params common_params(const ud_wave_store *store, bool in_me
     ud_precision precision = store->setting->precision;
     ud_wave_local_params params = {.extent = store->extent,
                                    .seed = store->equation->seed,
+                                   .first_member = store->equation->first_member,
                                    .potential_parts = (u32)store->setting->shape.potential_parts,
                                    .in_medium = in_medium};
     for (size_t j = 0; j < UD_WAVE_COMPONENTS; j++)

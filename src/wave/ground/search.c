@@ -8,8 +8,6 @@
 #include "base/memory.h"
 #include "wave/model/settings.h"
 
-#define USUAL_STEPS 60
-
 /* Errors, in roundings. */
 #define GOAL 1
 #define NEAR_GOAL 32
@@ -255,9 +253,13 @@ static undula_status attempt(ud_wave_run *run)
     return status;
 }
 
-undula_status ud_wave_relax(ud_wave_run *run)
+undula_status ud_wave_prepare_to_relax(ud_wave_run *run)
 {
     UD_TRY(ud_wave_search_check_options(run));
-    UD_TRY(ud_wave_records_read(run));
-    return ud_wave_run_on_backend(run, true, USUAL_STEPS, attempt);
+    return ud_wave_records_read(run);
+}
+
+undula_status ud_wave_relax(ud_wave_run *run)
+{
+    return ud_wave_run_on_backend(run, true, UD_WAVE_STEPS_TO_RELAX, attempt);
 }

@@ -110,14 +110,31 @@ void ud_wave_model_free(ud_wave_model *model)
     *model = (ud_wave_model){0};
 }
 
+undula_array ud_wave_batch_axes(const ud_wave_model *model)
+{
+    if (model->batch.axes.dtype) return model->batch.axes;
+    undula_array axes = model->whole;
+    axes.data = NULL;
+    axes.rank -= (int)model->solver->rank + (model->solver->components > 1);
+    return axes;
+}
+
+void ud_wave_model_set_batch(ud_wave_model *model, const ud_wave_batch *batch, size_t first_member)
+{
+    model->batch = *batch;
+    model->equation.seed = batch->seed;
+    model->equation.first_member = first_member;
+}
+
 ud_label ud_wave_plane_label(const ud_wave_model *model, size_t plane)
 {
     const ud_wave_shape *shape = &model->equation.shape;
-    int rank = model->whole.rank - (int)shape->grid.rank - (shape->components > 1);
+    const undula_array axes = ud_wave_batch_axes(model);
+    size_t member = model->equation.first_member + plane / shape->components;
     ud_label label = {""};
-    if (shape->members > 1)
+    if (ud_array_count(&axes) > 1)
         ud_format(label.text, sizeof label.text, " in member %s",
-                  ud_wave_index_label(&model->whole, rank, plane / shape->components).text);
+                  ud_wave_index_label(&axes, axes.rank, member).text);
     size_t used = strlen(label.text);
     if (shape->components > 1)
         ud_format(label.text + used, sizeof label.text - used, "%s component %zu",

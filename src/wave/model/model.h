@@ -4,6 +4,7 @@
 
 #include "undula/wave.h"
 #include "wave/equation.h"
+#include "wave/model/batch.h"
 #include "wave/model/solver.h"
 
 typedef enum ud_wave_scheme {
@@ -44,6 +45,8 @@ typedef struct ud_wave_model {
     ud_wave_scheme scheme;
     double z;
     double delta_z, tolerance; /* NaN if not given */
+
+    ud_wave_batch batch; /* of which these members are a part, if they are */
 } ud_wave_model;
 
 /* Checks the options against the arrays, whose values it does not read. `z` may be missing. Free
@@ -57,6 +60,10 @@ void ud_wave_model_free(ud_wave_model *model);
  */
 undula_status ud_wave_stack_as_field(const ud_wave_model *model, const undula_array *array,
                                      ud_wave_stack *stack);
+
+/* The axes of the model's own batch, or of the one that it is a part of. */
+undula_array ud_wave_batch_axes(const ud_wave_model *model);
+void ud_wave_model_set_batch(ud_wave_model *model, const ud_wave_batch *batch, size_t first_member);
 
 /* For messages: " in member [1, 0], component 2", as far as there is more than one of each. */
 ud_label ud_wave_plane_label(const ud_wave_model *model, size_t plane);

@@ -1,7 +1,7 @@
 /* The loop of a propagation. */
 #include <math.h>
 
-#include "wave/run/run.h"
+#include "wave/run/growth.h"
 
 #define RUINOUS_E_FOLDS 7 /* a thousandfold */
 
@@ -177,8 +177,10 @@ static ud_wave_bound first_step(const ud_wave_run *run)
     const ud_wave_model *model = &run->model;
     if (ud_wave_may_leap(run))
         return (ud_wave_bound){model->z, "one step is exact for this linear equation"};
-    if (isnan(model->delta_z)) return ud_wave_default_step(model, &run->survey);
-    return (ud_wave_bound){fabs(model->delta_z), NULL};
+    if (!isnan(model->delta_z)) return (ud_wave_bound){fabs(model->delta_z), NULL};
+    ud_wave_bound own = ud_wave_default_step(model, &run->survey);
+    if (!model->batch.axes.dtype || model->batch.step == own.step) return own;
+    return (ud_wave_bound){model->batch.step, "it is that of the whole batch"};
 }
 
 static void choose_step(ud_wave_run *run)
@@ -228,12 +230,21 @@ static undula_status attempt(ud_wave_run *run)
     return ud_wave_checkpoint_finish(run);
 }
 
-undula_status ud_wave_propagate(ud_wave_run *run)
+undula_status ud_wave_prepare_to_propagate(ud_wave_run *run)
 {
+    UD_TRY(ud_wave_foresee_growth(run));
     UD_TRY(check_stepping(&run->model));
     warn_of_idle_options(run);
-    UD_TRY(ud_wave_records_read(run));
-    UD_TRY(ud_wave_checkpoint_open(run));
-    double z = run->model.z;
-    return ud_wave_run_on_backend(run, false, z > 0 ? ceil(z / first_step(run).step) : 0, attempt);
+    return ud_wave_records_read(run);
+}
+
+double ud_wave_steps_to_propagate(const ud_wave_run *run)
+{
+    return run->model.z > 0 ? ceil(run->model.z / first_step(run).step) : 0;
+}
+
+undula_status ud_wave_propagate(ud_wave_run *run)
+{
+    UD_TRY(ud_wave_run_on_backend(run, false, ud_wave_steps_to_propagate(run), attempt));
+    return ud_wave_warn_if_outgrown(run);
 }

@@ -14,12 +14,22 @@ undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in)
 {
     ud_job *job = run->job;
     UD_TRY(ud_wave_model_read(job->options, in, run->out, run->on_potential, &run->model));
+    if (run->batch.axes.dtype) ud_wave_model_set_batch(&run->model, &run->batch, run->first_member);
     size_t useful = UD_MAX(1, ud_array_count(run->out) / POINTS_PER_THREAD);
     job->threads = (int)UD_MIN((size_t)job->threads, useful);
     run->plan->crew = (ud_wave_crew){.threads = job->threads, .monitor = &job->monitor};
     UD_TRY(ud_wave_survey_input(&run->model, &run->plan->crew, &run->survey));
     run->summary = (undula_wave_summary){.power_in = run->survey.power};
     return UNDULA_OK;
+}
+
+ud_wave_batch ud_wave_batch_of(const ud_wave_run *run)
+{
+    const ud_wave_model *model = &run->model;
+    return (ud_wave_batch){ud_wave_batch_axes(model),
+                           ud_wave_default_step(model, &run->survey).step,
+                           {ud_wave_is_exact(model, false), ud_wave_is_exact(model, true)},
+                           model->equation.seed};
 }
 
 undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int slots)

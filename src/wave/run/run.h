@@ -10,6 +10,8 @@
 #include "wave/run/course.h"
 #include "wave/run/records.h"
 
+#define UD_WAVE_STEPS_TO_RELAX 60 /* as a rule */
+
 typedef struct ud_wave_step_callback {
     undula_wave_step_fn function;
     void *context;
@@ -28,6 +30,8 @@ typedef struct ud_wave_run {
     undula_array *out;
     ud_wave_step_callback on_step;
     ud_wave_potential_callback on_potential;
+    ud_wave_batch batch; /* as in the model */
+    size_t first_member;
 
     ud_wave_model model;
     ud_wave_survey survey;
@@ -59,9 +63,11 @@ static inline bool ud_wave_may_leap(const ud_wave_run *run)
 {
     const ud_wave_model *model = &run->model;
     uint64_t every = run->records.measure_every;
+    bool in_medium = run->course.z < model->medium_length;
     return isnan(model->delta_z) && !run->on_step.function &&
            (!every || every == UD_WAVE_ENDS_ONLY) &&
-           ud_wave_is_exact(model, run->course.z < model->medium_length);
+           (model->batch.axes.dtype ? model->batch.is_exact[in_medium]
+                                    : ud_wave_is_exact(model, in_medium));
 }
 
 /* Reads the model, and surveys the input. */
@@ -79,9 +85,15 @@ undula_status ud_wave_run_spare_fields(ud_wave_run *run, int count, int *first);
 void ud_wave_run_explain_grid(const ud_wave_run *run);
 void ud_wave_run_free(ud_wave_run *run);
 
-/* The two kinds of run, after ud_wave_run_read. Each calls ud_wave_run_on_backend. */
+/* The two kinds of run. After ud_wave_run_read, each checks the options with the first of its pair;
+ * the second calls ud_wave_run_on_backend. */
+undula_status ud_wave_prepare_to_propagate(ud_wave_run *run);
 undula_status ud_wave_propagate(ud_wave_run *run);
+undula_status ud_wave_prepare_to_relax(ud_wave_run *run);
 undula_status ud_wave_relax(ud_wave_run *run);
+/* Of a run that is prepared: a guess at its steps, and what its members share. */
+double ud_wave_steps_to_propagate(const ud_wave_run *run);
+ud_wave_batch ud_wave_batch_of(const ud_wave_run *run);
 /* `steps` is a guess. */
 undula_status ud_wave_run_on_backend(ud_wave_run *run, bool relaxes, double steps,
                                      undula_status (*attempt)(ud_wave_run *));
