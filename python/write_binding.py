@@ -13,6 +13,7 @@ extern "Python" void _on_notice(void *, const char *);
 extern "Python" int _on_row(void *, const undula_verify_row *);
 extern "Python" int _on_tune_row(void *, const undula_tune_row *);
 extern "Python" int _on_batch_row(void *, const undula_batch_row *);
+extern "Python" int _on_batch_tend(void *, size_t);
 extern "Python" int _on_table_part(void *, const undula_column **, size_t *);
 extern "Python" void _on_curve_notice(void *, const char *);
 extern "Python" int _on_wave_step(void *, undula_wave_step *);
@@ -24,6 +25,13 @@ INNER = {
     "circuit/packing.h": """
         undula_status ud_circuit_pack(const undula_circuit *, char **, size_t *);
         undula_status ud_circuit_unpack(const char *, size_t, undula_circuit **);
+    """,
+    "period/batch/batch_lending.h": """
+        undula_status ud_batch_delegate(undula_batch *, size_t, int (*)(void *, size_t), void *);
+        undula_status ud_batch_lend(undula_batch *, size_t, char **, size_t *, size_t *);
+        undula_status ud_batch_take_back(undula_batch *, const char *, size_t, size_t *);
+        undula_status ud_batch_serve(const undula_options *const *, size_t, const undula_options *,
+                                     const char *, size_t, char **, size_t *);
     """,
     "period/packing.h": """
         undula_status ud_curve_pack(const undula_light_curve *, char **, size_t *);

@@ -1,5 +1,8 @@
 #include "base/failure.h"
 
+#include <pthread.h>
+#include <string.h>
+
 #include "base/text.h"
 
 void ud_failure_note(ud_first_failure *failure, undula_status status)
@@ -14,4 +17,19 @@ undula_status ud_failure_raise(const ud_first_failure *failure)
 {
     const undula_status status = (undula_status)failure->status;
     return status ? ud_fail_because(status, failure->cause, "%s", failure->message) : UNDULA_OK;
+}
+
+const char *ud_lasting_cause(const char *cause)
+{
+    static char kept[64][UD_CAUSE_BYTES];
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (!*cause) return "";
+    const char *found = "";
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < UD_COUNT(kept) && !*found; i++) {
+        if (!*kept[i]) ud_format(kept[i], sizeof kept[i], "%s", cause);
+        if (strcmp(kept[i], cause) == 0) found = kept[i];
+    }
+    pthread_mutex_unlock(&lock);
+    return found;
 }

@@ -18,4 +18,10 @@ void ud_failure_note(ud_first_failure *failure, undula_status status);
 /* Once the tasks have ended. */
 undula_status ud_failure_raise(const ud_first_failure *failure);
 
+#define UD_CAUSE_BYTES 64
+
+/* A cause must outlive its message, and one from another process is no literal: this is a copy that
+ * lasts for good. From any thread. */
+const char *ud_lasting_cause(const char *cause);
+
 #endif

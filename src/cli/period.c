@@ -188,7 +188,7 @@ static undula_status write_extra_files(invocation *own)
 static undula_status conclude(invocation *own, const undula_batch_summary *summary)
 {
     size_t good = summary->n_done + summary->n_skipped, bad = summary->n_failed;
-    if (!good && (bad == 1 || own->is_lone)) return recall_failure(own);
+    if (own->failure && !good && (bad == 1 || own->is_lone)) return recall_failure(own);
     if (recall_failure(own)) cli_print_error();
     if (!bad) return UNDULA_OK;
     if (!good)
@@ -201,8 +201,10 @@ static undula_status run(const cli_call *call)
 {
     invocation own = {.call = *call, .given = ud_options_values(call->options, &flags)};
     undula_batch_summary summary = {0};
-    undula_status status = prepare(&own);
-    if (!status) status = search(&own, &summary);
+    const bool is_first = !call->ranks->rank;
+    undula_status status = is_first ? prepare(&own) : UNDULA_OK;
+    if (!status) status = ud_ranks_broadcast(call->ranks, 0, &own.is_lone, sizeof own.is_lone);
+    if (!status && (is_first || !own.is_lone)) status = search(&own, &summary);
     if (!status && own.result_count) status = write_extra_files(&own);
     if (!status) status = conclude(&own, &summary);
     ud_output_close(&own.spectrum, UNDULA_ECANCELLED);
@@ -223,4 +225,5 @@ const cli_command cli_period_command = {
                    "CSV. A rerun goes on from where it stopped.",
     .create_options = create_options,
     .flags = &flags,
+    .runs_on_every_rank = true,
     .run = run};

@@ -2,254 +2,19 @@
 
 #include "base/memory.h"
 #include "period/batch/batch_text.h"
-#include "period/curve/curve_copy.h"
-
-enum { CURVES_WITH_NOTICES_TOLD = 5 };
 
 static const double MEBIBYTE = 1 << 20;
-
-/* ---- Rows, on their way out ---- */
-
-static size_t count_stored(const ud_batch_item *item)
-{
-    size_t count = 0;
-    for (size_t k = 0; k < item->task_count; k++) count += item->tasks[k].is_stored;
-    return count;
-}
-
-/* Another curve may have taken the key of a file that is gone. Otherwise new points would leave
- * stale rows. */
-static undula_status recall(void *context, ud_batch_item *item)
-{
-    const undula_batch *batch = context;
-    item->checksum = ud_ledger_checksum(&item->curve->info);
-    if (!count_stored(item)) return UNDULA_OK;
-    uint32_t held = ud_sink_holds(&batch->sink, item->key, item->file, item->checksum) |
-                    (ud_sink_holds(&batch->sink, item->key, "", item->checksum) & item->moved);
-    for (size_t k = 0; k < item->task_count; k++) {
-        if (!item->tasks[k].is_stored || held >> k & 1) continue;
-        item->tasks[k].is_stored = false;
-        if (item->moved >> k & 1) continue;
-        return ud_fail_because(
-            UNDULA_EINVAL, "resume",
-            "%sthe curve has changed since %s got its rows; remove them, name "
-            "another output, or turn resume off (--no-resume)",
-            ud_curve_source(item->fetch || !*item->file ? item->key : item->file).text,
-            batch->sink.path.data);
-    }
-    item->moved &= held;
-    return UNDULA_OK;
-}
-
-static void render(void *context, ud_batch_task *task, const ud_batch_result *result)
-{
-    const undula_batch *batch = context;
-    const ud_batch_client *client = &batch->client;
-    if (batch->has_sink && !task->is_stored) ud_sink_render(&batch->sink, result, &task->stored);
-    if (client->describe) client->describe(client->context, &batch->layout, result, &task->shown);
-}
-
-static void tell_lines(const undula_batch *batch, const ud_batch_item *item, const ud_text *lines)
-{
-    ud_label name = ud_curve_source(*item->file ? NULL : item->key);
-    for (const char *at = ud_text_string(lines); *at;) {
-        size_t length = strcspn(at, "\n");
-        ud_notice(&batch->job.monitor, "%s%.*s", name.text, (int)length, at);
-        at += length + (at[length] != '\0');
-    }
-}
-
-static void tell_asides(undula_batch *batch, const ud_text *lines)
-{
-    for (const char *at = ud_text_string(lines); *at;) {
-        int length = (int)strcspn(at, "\n");
-        char line[UD_MESSAGE_BYTES];
-        ud_format(line, sizeof line, "%.*s", length, at);
-        at += length + 1;
-        if (strstr(ud_text_string(&batch->asides), line)) continue;
-        if (batch->asides.length > UD_MESSAGE_BYTES) return;
-        ud_text_add(&batch->asides, "%s\n", line);
-        ud_notice(&batch->job.monitor, "%s", line);
-    }
-}
-
-static void tell_notices(undula_batch *batch, const ud_batch_item *item)
-{
-    bool has_notices = item->notices.length;
-    for (size_t k = 0; k < item->task_count; k++) {
-        has_notices |= item->tasks[k].notices.length > 0;
-        tell_asides(batch, &item->tasks[k].asides);
-    }
-    if (!has_notices || ++batch->noticed > CURVES_WITH_NOTICES_TOLD) return;
-    tell_lines(batch, item, &item->notices);
-    for (size_t k = 0; k < item->task_count; k++) tell_lines(batch, item, &item->tasks[k].notices);
-}
-
-static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
-                                 ud_batch_task *task)
-{
-    const ud_batch_failure *failure = task ? &task->failure : &item->failure;
-    const char *message = failure->message ? failure->message : "out of memory";
-    if (failure->is_fatal) return ud_fail_because(failure->status, failure->cause, "%s", message);
-    undula_batch_row row = {.key = item->key,
-                            .file = item->file,
-                            .method = task ? task->search->method->name : "",
-                            .status = failure->status,
-                            .error = failure->status ? message : "",
-                            .error_cause = failure->status ? failure->cause : "",
-                            .json = task && !failure->status ? ud_text_string(&task->shown) : ""};
-    if (!task || failure->status) {
-        batch->summary.n_failed++;
-    } else if (task->is_stored) {
-        batch->summary.n_skipped++;
-        if (!batch->client.lone_key) return UNDULA_OK;
-    } else {
-        if (batch->has_sink) UD_TRY(ud_sink_write(&batch->sink, &task->stored));
-        batch->summary.n_done++;
-    }
-    return batch->client.take ? batch->client.take(batch->client.context, &row, task) : UNDULA_OK;
-}
-
-static undula_status deliver(undula_batch *batch, ud_batch_item *item)
-{
-    batch->done += item->share;
-    size_t stored = count_stored(item);
-    bool is_done = stored && stored == item->task_count && !batch->client.lone_key;
-    /* A file may be put away once it is searched. */
-    if (is_done && item->failure.status && strcmp(item->failure.cause, "missing_file") == 0)
-        item->failure.status = UNDULA_OK;
-    batch->moved += item->moved && !item->failure.status;
-    if (!is_done) tell_notices(batch, item);
-    if (item->failure.status) return deliver_row(batch, item, NULL);
-    for (size_t k = 0; k < item->task_count; k++) UD_TRY(deliver_row(batch, item, &item->tasks[k]));
-    return UNDULA_OK;
-}
-
-static undula_status report_progress(undula_batch *batch)
-{
-    ud_monitor *monitor = &batch->job.monitor;
-    if (!monitor->callbacks.progress || ud_clock() < monitor->next_report) return UNDULA_OK;
-    return ud_progress(monitor, batch->done + ud_batch_queue_progress(&batch->queue));
-}
-
-/* Delivers what is finished, and goes on until the queue has room, or until it is empty. */
-static undula_status advance(undula_batch *batch, bool to_the_end)
-{
-    ud_batch_queue *queue = &batch->queue;
-    for (;;) {
-        UD_TRY(report_progress(batch));
-        ud_batch_item *item = ud_batch_queue_take(queue);
-        if (!item && (to_the_end ? queue->taken == queue->added : !ud_batch_queue_is_full(queue)))
-            return UNDULA_OK;
-        undula_status status = item ? deliver(batch, item) : ud_batch_queue_wait(queue);
-        ud_batch_item_destroy(item);
-        UD_TRY(status);
-    }
-}
-
-undula_status ud_batch_drain(undula_batch *batch)
-{
-    return advance(batch, true);
-}
-
-/* ---- Curves, on their way in ---- */
-
-/* Sets a bit for each search that the output holds, and UD_LEDGER_SEEN for a curve that came
- * before, which gets no second row. */
-static undula_status look_up(undula_batch *batch, const ud_batch_input *input, ud_batch_item *item,
-                             uint32_t *held)
-{
-    ud_ledger *ledger = &batch->sink.ledger;
-    ud_ledger_entry curve, key_alone;
-    bool is_file = ud_ledger_identify(input->key, input->file, &curve);
-    *held = ud_ledger_marks(ledger, curve);
-    if (*held & UD_LEDGER_SEEN) {
-        if (is_file)
-            batch->repeated++;
-        else if (!item->failure.status)
-            ud_batch_fail(
-                &item->failure,
-                ud_fail(UNDULA_EINVAL,
-                        "%san earlier curve has this key; give each curve a key of its own",
-                        ud_curve_source(input->key).text));
-        return UNDULA_OK;
-    }
-    ud_ledger_identify(input->key, "", &key_alone);
-    uint32_t by_key = is_file ? ud_ledger_marks(ledger, key_alone) : 0;
-    if (by_key & UD_LEDGER_FILE_GONE) item->moved = by_key & ~*held & UD_LEDGER_SEARCHES;
-    *held |= item->moved;
-    return ud_ledger_mark(ledger, curve, UD_LEDGER_SEEN);
-}
-
-static size_t row_bytes(const undula_batch *batch, const ud_batch_search *search)
-{
-    enum { FOR_A_PEAK = 400, FOR_A_TRIAL = 44 };
-    size_t copies = (size_t)batch->has_sink + (batch->client.describe != NULL);
-    return copies * (FOR_A_PEAK * (search->n_best + 1) +
-                     FOR_A_TRIAL * UD_MIN(batch->layout.raw_points, UD_MAX_TRIALS));
-}
-
-static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint32_t held,
-                          ud_batch_item *item)
-{
-    item->key = ud_copy_string(input->key, strlen(input->key));
-    item->file = ud_copy_string(input->file, strlen(input->file));
-    if (!item->key || !item->file) return UNDULA_ENOMEM;
-    item->share = batch->client.expected ? input->part / (double)batch->client.expected : 0;
-    if (item->failure.status) return UNDULA_OK;
-    if (held & UD_LEDGER_SEEN) {
-        batch->summary.n_skipped += batch->searches.count;
-        return UNDULA_OK;
-    }
-    for (size_t i = 0; i < batch->searches.count; i++) {
-        const ud_batch_search *search = &batch->searches.list[i];
-        item->tasks[item->task_count++] =
-            (ud_batch_task){.item = item, .search = search, .is_stored = held >> i & 1};
-        item->bytes += row_bytes(batch, search);
-    }
-    item->pending = 1;
-    item->fetch = input->fetch;
-    item->table = input->table;
-    item->index = input->index;
-    if (input->curve) item->curve = ud_curve_share(input->curve);
-    if (input->curve) item->bytes += 4 * sizeof(double) * input->curve->info.count;
-    if (input->notices && *input->notices) ud_text_add(&item->notices, "%s\n", input->notices);
-    return ud_text_status(&item->notices);
-}
-
-undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input)
-{
-    ud_batch_failure failure = {0};
-    if (input->failure) ud_batch_fail(&failure, input->failure);
-    ud_batch_item *item =
-        ud_alloc_zeroed(1, sizeof *item + batch->searches.count * sizeof *item->tasks);
-    if (!item) {
-        ud_free(failure.message);
-        return UNDULA_ENOMEM;
-    }
-    item->failure = failure;
-    uint32_t held = 0;
-    undula_status status = batch->has_sink ? look_up(batch, input, item, &held) : UNDULA_OK;
-    if (!status) status = fill(batch, input, held, item);
-    if (!status) status = advance(batch, false);
-    if (status) {
-        ud_batch_item_destroy(item);
-        return status;
-    }
-    batch->summary.n_inputs++;
-    ud_batch_queue_add(&batch->queue, item);
-    return UNDULA_OK;
-}
-
-/* ---- Its life ---- */
 
 static undula_status start(undula_batch *batch, const undula_options *const *searches, size_t count,
                            const ud_batch_settings *settings)
 {
     UD_TRY(ud_period_job_begin(&batch->job, searches[0]));
-    UD_TRY(ud_batch_searches_create(searches, count, batch->client.lone_key != NULL,
-                                    &batch->searches));
     const ud_batch_client *client = &batch->client;
+    if (!batch->is_helper && !client->lone_key)
+        UD_TRY(ud_batch_join(batch, searches, count, settings));
+    if (batch->is_helper) batch->job.monitor.callbacks.notice = NULL;
+    UD_TRY(ud_batch_searches_create(searches, count, client->lone_key != NULL, batch->is_helper,
+                                    &batch->searches));
     batch->layout.wide = settings->wide;
     batch->layout.raw_points = settings->store_raw ? (size_t)settings->downsample_points : 0;
     for (size_t i = 0; settings->store_raw && i < batch->searches.count; i++) {
@@ -261,7 +26,7 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
     batch->has_sink = client->output != NULL;
     const ud_sink_request request = {client->output,      settings,         &batch->searches,
                                      &batch->job.monitor, client->lone_key, client->lone_file};
-    if (batch->has_sink) UD_TRY(ud_sink_open(&request, &batch->sink));
+    if (batch->has_sink && !batch->is_helper) UD_TRY(ud_sink_open(&request, &batch->sink));
 
     int threads = batch->job.threads;
     bool on_device = batch->searches.list[0].on_device;
@@ -275,8 +40,8 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
                                   .threads = threads,
                                   .budget = budget,
                                   .keeps_results = client->lone_key != NULL,
-                                  .recall = recall,
-                                  .render = render,
+                                  .recall = ud_batch_recall,
+                                  .render = ud_batch_render,
                                   .context = batch};
     ud_batch_crew_connect(&batch->crew);
     batch->job.options = batch->searches.list[0].options; /* which outlive the caller's */
@@ -290,7 +55,10 @@ undula_status ud_batch_open(const undula_options *const *searches, size_t count,
     *out = ud_alloc_zeroed(1, sizeof **out);
     if (!*out) return UNDULA_ENOMEM;
     (*out)->client = *client;
+    (*out)->is_helper = client->only_serves;
+    (*out)->company.ranks = UD_ALONE;
     undula_status status = start(*out, searches, count, settings);
+    status = ud_batch_settle(*out, ud_ranks_agree(&(*out)->company.ranks, status));
     if (!status) return UNDULA_OK;
     undula_batch_destroy(*out);
     *out = NULL;
@@ -314,18 +82,26 @@ static undula_status hand_to_caller(void *context, const undula_batch_row *row, 
                                                   : UNDULA_OK;
 }
 
+undula_status ud_batch_open_for_json(const undula_options *const *searches, size_t count,
+                                     const undula_options *options, ud_batch_client client,
+                                     undula_batch **out)
+{
+    if (!searches || !count || !out)
+        return ud_fail(UNDULA_EINVAL, "searches and out must not be NULL, nor count 0");
+    ud_batch_settings settings;
+    UD_TRY(ud_batch_settings_read(options, &settings, &client.output));
+    if (!client.output) client.describe = describe_as_json;
+    return ud_batch_open(searches, count, &settings, &client, out);
+}
+
 undula_status undula_batch_create(const undula_options *const *searches, size_t count,
                                   const undula_options *options, size_t expected,
                                   undula_batch_row_fn on_row, void *context, undula_batch **out)
 {
     if (out) *out = NULL;
-    if (!searches || !count || !out)
-        return ud_fail(UNDULA_EINVAL, "searches and out must not be NULL, nor count 0");
-    ud_batch_settings settings;
-    ud_batch_client client = {.expected = expected, .take = on_row ? hand_to_caller : NULL};
-    UD_TRY(ud_batch_settings_read(options, &settings, &client.output));
-    if (on_row && !client.output) client.describe = describe_as_json;
-    UD_TRY(ud_batch_open(searches, count, &settings, &client, out));
+    const ud_batch_client client = {
+        .expected = expected, .take = on_row ? hand_to_caller : NULL, .takes_on_every_rank = true};
+    UD_TRY(ud_batch_open_for_json(searches, count, options, client, out));
     (*out)->client.context = *out;
     (*out)->on_row = on_row;
     (*out)->row_context = context;
@@ -339,35 +115,29 @@ undula_status ud_batch_check(const undula_batch *batch)
     return ud_fail(UNDULA_EINVAL, "this batch has finished or failed; create another");
 }
 
-undula_status ud_batch_settle(undula_batch *batch, undula_status status)
+static void stop(undula_batch *batch)
 {
-    if (status) ud_batch_queue_stop(&batch->queue);
-    return status;
+    ud_batch_roster_close(&batch->roster);
+    ud_batch_queue_stop(&batch->queue);
 }
 
-static void sum_up(const undula_batch *batch)
+undula_status ud_batch_settle(undula_batch *batch, undula_status status)
 {
-    const ud_monitor *monitor = &batch->job.monitor;
-    if (batch->noticed > CURVES_WITH_NOTICES_TOLD)
-        ud_notice(monitor, "%zu more curve(s) gave notices; each row of CSV or JSON keeps its own",
-                  batch->noticed - CURVES_WITH_NOTICES_TOLD);
-    if (batch->repeated)
-        ud_notice(monitor, "%zu curve(s) came more than once, and the output has each once",
-                  batch->repeated);
-    if (batch->moved)
-        ud_notice(monitor,
-                  "%zu curve(s) were taken as done: the output has them under files that are gone",
-                  batch->moved);
+    if (!status) return UNDULA_OK;
+    stop(batch);
+    return ud_batch_part(batch, status);
 }
 
 undula_status undula_batch_finish(undula_batch *batch)
 {
     UD_TRY(ud_batch_check(batch));
-    undula_status status = ud_batch_drain(batch);
-    ud_batch_queue_stop(&batch->queue);
-    if (!status) sum_up(batch);
-    if (!status && batch->has_sink) status = ud_sink_publish(&batch->sink, &batch->job.monitor);
-    return status;
+    undula_status status = ud_batch_work_to_the_end(batch);
+    stop(batch);
+    if (!status && !batch->is_helper) {
+        ud_batch_sum_up(batch);
+        if (batch->has_sink) status = ud_sink_publish(&batch->sink, &batch->job.monitor);
+    }
+    return ud_batch_part(batch, status ? status : ud_batch_share_rows(batch));
 }
 
 const undula_batch_summary *undula_batch_describe(const undula_batch *batch)
@@ -378,7 +148,9 @@ const undula_batch_summary *undula_batch_describe(const undula_batch *batch)
 void undula_batch_destroy(undula_batch *batch)
 {
     if (!batch) return;
-    ud_batch_queue_stop(&batch->queue);
+    stop(batch);
+    if (batch->company.ranks.count > 1)
+        ud_batch_part(batch, ud_fail(UNDULA_ECANCELLED, "the batch was given up unfinished"));
     ud_sink_close(&batch->sink);
     ud_batch_layout_free(&batch->layout);
     ud_batch_searches_free(&batch->searches);

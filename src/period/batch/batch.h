@@ -1,9 +1,11 @@
 /* A batch: its sources put items in the queue, the crew works on them, and their rows go to the
- * sink and the client in order. */
+ * sink and the client in order. With helpers, on other ranks or in other processes, the items go on
+ * a roster instead, and the queue is one of those that draw on it. */
 #ifndef UD_PERIOD_BATCH_H
 #define UD_PERIOD_BATCH_H
 
-#include "period/batch/batch_queue.h"
+#include "period/batch/batch_ranks.h"
+#include "period/batch/batch_roster.h"
 #include "period/batch/batch_sink.h"
 
 typedef struct ud_batch_client {
@@ -18,6 +20,8 @@ typedef struct ud_batch_client {
     /* Optional. `task` is NULL for a curve that failed before any method ran. */
     undula_status (*take)(void *context, const undula_batch_row *row, ud_batch_task *task);
     void *context;
+    bool takes_on_every_rank; /* the others at the end, and with an output only the failures */
+    bool only_serves;         /* another batch, and so opens no output */
 } ud_batch_client;
 
 struct undula_batch {
@@ -32,6 +36,11 @@ struct undula_batch {
     ud_sink sink;
     ud_batch_crew crew;
     ud_batch_queue queue;
+    ud_batch_roster roster; /* zeroed without helpers */
+    ud_batch_company company;
+    bool is_helper; /* it only searches what it is lent; its sink has a layout, and nothing else */
+    int (*delegate)(void *context, size_t waiting);
+    void *delegate_context;
 
     double done;
     size_t noticed, repeated, moved; /* counts of curves, for the closing notices */
@@ -41,6 +50,21 @@ struct undula_batch {
 undula_status ud_batch_open(const undula_options *const *searches, size_t count,
                             const ud_batch_settings *settings, const ud_batch_client *client,
                             undula_batch **out);
+
+/* The same with the public options; without an output, the client's rows are JSON. */
+undula_status ud_batch_open_for_json(const undula_options *const *searches, size_t count,
+                                     const undula_options *options, ud_batch_client client,
+                                     undula_batch **out);
+
+/* The crew's callbacks, with a batch as their context. */
+undula_status ud_batch_recall(void *context, ud_batch_item *item);
+void ud_batch_render(void *context, ud_batch_task *task, const ud_batch_result *result);
+
+undula_status ud_batch_report_progress(undula_batch *batch);
+/* Delivers what is finished, and goes on until there is room, or until nothing is under way. */
+undula_status ud_batch_advance(undula_batch *batch, bool to_the_end);
+/* Gives the closing notices. */
+void ud_batch_sum_up(const undula_batch *batch);
 
 /* For the sources. */
 
@@ -59,9 +83,7 @@ typedef struct ud_batch_input {
 /* Refuses a batch that is NULL, stopped or finished. */
 undula_status ud_batch_check(const undula_batch *batch);
 undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input);
-/* Waits until nothing is under way. */
-undula_status ud_batch_drain(undula_batch *batch);
-/* Stops the batch if `status` is a failure, and returns it. */
+/* Stops the batch, on all its ranks, if `status` is a failure, and returns that. */
 undula_status ud_batch_settle(undula_batch *batch, undula_status status);
 
 /* A file's name without its folder and extension. */

@@ -6,13 +6,13 @@
 #include "base/threads.h"
 
 /* The crew starts on this many items; on fewer after a moment, or if the caller is waiting. */
-enum { ITEMS_WORTH_A_ROUND = 256, MOMENT_NANOSECONDS = 20000000 };
+enum { ITEMS_WORTH_A_ROUND = 256 };
 
-static void wait_a_moment(ud_batch_queue *queue, pthread_cond_t *condition)
+static void wait_for(ud_batch_queue *queue, pthread_cond_t *condition, double seconds)
 {
     struct timespec until;
     clock_gettime(CLOCK_REALTIME, &until);
-    until.tv_nsec += MOMENT_NANOSECONDS;
+    until.tv_nsec += (long)(1e9 * seconds);
     until.tv_sec += until.tv_nsec / 1000000000;
     until.tv_nsec %= 1000000000;
     pthread_cond_timedwait(condition, &queue->lock, &until);
@@ -40,7 +40,7 @@ static void *serve(void *subject)
             continue;
         }
         if (!queue->is_awaited && queue->added - queue->begun < ITEMS_WORTH_A_ROUND)
-            wait_a_moment(queue, &queue->has_work);
+            wait_for(queue, &queue->has_work, UD_QUEUE_MOMENT);
         size_t count = gather(queue);
         pthread_mutex_unlock(&queue->lock);
         queue->is_out_of_memory = ud_batch_work(queue->crew, queue->round, count) != UNDULA_OK;
@@ -95,12 +95,12 @@ ud_batch_item *ud_batch_queue_take(ud_batch_queue *queue)
     return item;
 }
 
-undula_status ud_batch_queue_wait(ud_batch_queue *queue)
+undula_status ud_batch_queue_wait(ud_batch_queue *queue, double seconds)
 {
     pthread_mutex_lock(&queue->lock);
     queue->is_awaited = true;
-    pthread_cond_signal(&queue->has_work);
-    if (!has_result(queue)) wait_a_moment(queue, &queue->has_results);
+    if (queue->begun < queue->added) pthread_cond_signal(&queue->has_work);
+    if (!has_result(queue)) wait_for(queue, &queue->has_results, seconds);
     queue->is_awaited = false;
     pthread_mutex_unlock(&queue->lock);
     return queue->is_out_of_memory ? ud_fail(UNDULA_ENOMEM, "out of memory") : UNDULA_OK;

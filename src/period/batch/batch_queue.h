@@ -7,6 +7,7 @@
 #include "period/batch/batch_work.h"
 
 #define UD_QUEUE_ITEMS 2048
+#define UD_QUEUE_MOMENT 0.02 /* seconds */
 
 typedef struct ud_batch_queue {
     ud_batch_crew *crew;
@@ -28,8 +29,8 @@ bool ud_batch_queue_is_full(const ud_batch_queue *queue);
 void ud_batch_queue_add(ud_batch_queue *queue, ud_batch_item *item);
 /* The first item if it is finished, which the caller then owns; or NULL. */
 ud_batch_item *ud_batch_queue_take(ud_batch_queue *queue);
-/* Waits for more to finish, but only for a moment. */
-undula_status ud_batch_queue_wait(ud_batch_queue *queue);
+/* Waits for more to finish, but no longer than this. */
+undula_status ud_batch_queue_wait(ud_batch_queue *queue, double seconds);
 /* The share of the whole batch that is done within the queue. */
 double ud_batch_queue_progress(const ud_batch_queue *queue);
 /* Cancels the crew, waits for it, and destroys the items. Accepts a zeroed or stopped queue. */

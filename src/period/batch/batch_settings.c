@@ -185,12 +185,13 @@ static undula_status add_searches(ud_job *job, bool is_lone, ud_batch_searches *
 }
 
 undula_status ud_batch_searches_create(const undula_options *const *sets, size_t count,
-                                       bool is_lone, ud_batch_searches *searches)
+                                       bool is_lone, bool is_quiet, ud_batch_searches *searches)
 {
     searches->count = 0;
     for (size_t i = 0; i < count; i++) {
         ud_job job;
         undula_status status = ud_period_job_begin(&job, sets[i]);
+        if (is_quiet) job.monitor.callbacks.notice = NULL;
         if (!status) status = add_searches(&job, is_lone, searches);
         UD_TRY(ud_job_end(&job, status, NULL));
     }

@@ -34,7 +34,7 @@ typedef struct ud_batch_searches {
 /* One search for each method that the sets name. It fails for a backend that is absent. Release
  * them with ud_batch_searches_free, after a failure too. */
 undula_status ud_batch_searches_create(const undula_options *const *sets, size_t count,
-                                       bool is_lone, ud_batch_searches *searches);
+                                       bool is_lone, bool is_quiet, ud_batch_searches *searches);
 void ud_batch_searches_free(ud_batch_searches *searches);
 
 /* Whether a failure to plan, with this cause and message, would befall any curve. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "base/failure.h"
 #include "base/memory.h"
 #include "base/option_value.h"
 #include "period/batch/batch.h"
@@ -159,7 +160,7 @@ static undula_status add_catalogue(undula_batch *batch, ud_catalogue *catalogue,
                                                        .fetch = fetch_from_catalogue,
                                                        .table = catalogue,
                                                        .index = i});
-    status = ud_batch_settle(batch, status ? status : ud_batch_drain(batch));
+    status = ud_batch_settle(batch, status ? status : ud_batch_advance(batch, true));
     ud_catalogue_close(catalogue);
     return status;
 }
@@ -203,6 +204,9 @@ undula_status undula_batch_add_path(undula_batch *batch, const char *key, const 
 {
     UD_TRY(ud_batch_check(batch));
     if (!path) return ud_batch_settle(batch, ud_fail(UNDULA_EINVAL, "path must not be NULL"));
+    const uint64_t fingerprint = ud_fingerprint_text(ud_fingerprint_text(0, key), path);
+    UD_TRY(ud_batch_settle(batch, ud_batch_admit(batch, fingerprint)));
+    if (batch->is_helper) return UNDULA_OK;
     path_list list = {0};
     undula_status status = key || ud_batch_is_one_file(path) ? list_path(batch, path, &list)
                            : is_folder(path)                 ? list_folder(batch, path, &list)
@@ -223,11 +227,37 @@ undula_status undula_batch_add_table(undula_batch *batch, const undula_column *c
                                      size_t count, size_t rows)
 {
     UD_TRY(ud_batch_check(batch));
+    UD_TRY(ud_batch_settle(batch, ud_batch_admit_columns(batch, columns, count, rows)));
+    if (batch->is_helper) return UNDULA_OK;
     ud_catalogue *catalogue;
     hold_progress(batch, true);
     undula_status status = ud_catalogue_from_columns(&batch->job, columns, count, rows, &catalogue);
     hold_progress(batch, false);
     return status ? ud_batch_settle(batch, status) : add_catalogue(batch, catalogue, "", 1);
+}
+
+typedef struct table_parts {
+    undula_batch *batch;
+    size_t count;
+    undula_table_part_fn next;
+    void *context;
+    ud_first_failure failure;
+    bool is_passed_over;
+} table_parts;
+
+/* A helper, which it may only now turn out to be, goes through the parts and keeps none. */
+static int admit_part(void *context, const undula_column **columns, size_t *rows)
+{
+    table_parts *parts = context;
+    do {
+        *columns = NULL;
+        if (parts->next(parts->context, columns, rows)) return 1;
+        ud_failure_note(&parts->failure,
+                        ud_batch_admit_columns(parts->batch, *columns, parts->count, *rows));
+        if (parts->failure.status) return 1;
+    } while (parts->batch->is_helper && *columns);
+    parts->is_passed_over = parts->batch->is_helper;
+    return parts->is_passed_over;
 }
 
 undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
@@ -236,8 +266,12 @@ undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
     UD_TRY(ud_batch_check(batch));
     ud_catalogue *catalogue;
     hold_progress(batch, true);
-    undula_status status = ud_catalogue_from_parts(&batch->job, count, next, context, &catalogue);
+    table_parts parts = {batch, count, next, .context = context};
+    undula_status status =
+        ud_catalogue_from_parts(&batch->job, count, next ? admit_part : NULL, &parts, &catalogue);
     hold_progress(batch, false);
+    if (parts.is_passed_over) return UNDULA_OK;
+    if (parts.failure.status) status = ud_failure_raise(&parts.failure);
     return status ? ud_batch_settle(batch, status) : add_catalogue(batch, catalogue, "", 1);
 }
 
@@ -245,10 +279,13 @@ undula_status undula_batch_add_curve(undula_batch *batch, const char *key,
                                      const undula_light_curve *curve, const char *notices)
 {
     UD_TRY(ud_batch_check(batch));
+    if (!key || !curve)
+        return ud_batch_settle(batch, ud_fail(UNDULA_EINVAL, "key and curve must not be NULL"));
+    const uint32_t points = batch->company.ranks.count > 1 ? ud_ledger_checksum(&curve->info) : 0;
+    UD_TRY(ud_batch_settle(batch, ud_batch_admit(batch, ud_fingerprint_text(points, key))));
+    if (batch->is_helper) return UNDULA_OK;
     const ud_batch_input input = {key, "", 1, .curve = curve, .notices = notices};
-    return ud_batch_settle(batch, key && curve
-                                      ? ud_batch_add(batch, &input)
-                                      : ud_fail(UNDULA_EINVAL, "key and curve must not be NULL"));
+    return ud_batch_settle(batch, ud_batch_add(batch, &input));
 }
 
 undula_status undula_batch_add_failure(undula_batch *batch, const char *key, const char *error)
@@ -256,6 +293,8 @@ undula_status undula_batch_add_failure(undula_batch *batch, const char *key, con
     UD_TRY(ud_batch_check(batch));
     if (!key || !error)
         return ud_batch_settle(batch, ud_fail(UNDULA_EINVAL, "key and error must not be NULL"));
+    UD_TRY(ud_batch_settle(batch, ud_batch_admit(batch, ud_fingerprint_text(0, key))));
+    if (batch->is_helper) return UNDULA_OK;
     const ud_batch_input input = {key, "", 1, .failure = ud_fail(UNDULA_EINVAL, "%s", error)};
     return ud_batch_settle(batch, ud_batch_add(batch, &input));
 }

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "period/batch/batch_ledger.h"
 #include "period/batch/batch_text.h"
 #include "period/search.h"
 #include "period/workload.h"
@@ -86,15 +87,42 @@ static void drop_results(ud_batch_task *task)
     task->periodogram = NULL;
 }
 
-void ud_batch_item_destroy(ud_batch_item *item)
+static void drop_tasks(ud_batch_item *item)
 {
-    if (!item) return;
     for (ud_batch_task *task = item->tasks; task < item->tasks + item->task_count; task++) {
         drop_results(task);
         ud_text *texts[] = {&task->notices, &task->asides, &task->stored, &task->shown};
         for (size_t i = 0; i < UD_COUNT(texts); i++) ud_text_free(texts[i]);
         ud_free(task->failure.message);
     }
+}
+
+ud_batch_item *ud_batch_item_create(const ud_batch_searches *searches)
+{
+    return ud_alloc_zeroed(1, sizeof(ud_batch_item) + searches->count * sizeof(ud_batch_task));
+}
+
+void ud_batch_item_assign(ud_batch_item *item, const ud_batch_searches *searches, uint32_t stored)
+{
+    drop_tasks(item);
+    item->task_count = searches->count;
+    for (size_t k = 0; k < searches->count; k++)
+        item->tasks[k] = (ud_batch_task){
+            .item = item, .search = &searches->list[k], .is_stored = stored >> k & 1};
+    item->pending = 1;
+}
+
+uint32_t ud_batch_item_stored(const ud_batch_item *item)
+{
+    uint32_t stored = 0;
+    for (size_t k = 0; k < item->task_count; k++) stored |= (uint32_t)item->tasks[k].is_stored << k;
+    return stored;
+}
+
+void ud_batch_item_destroy(ud_batch_item *item)
+{
+    if (!item) return;
+    drop_tasks(item);
     undula_light_curve_destroy(item->curve);
     ud_text_free(&item->notices);
     ud_free(item->failure.message);
@@ -254,9 +282,10 @@ static undula_status read_curve(const ud_batch_crew *crew, ud_batch_item *item, 
     return ud_job_end(&job, status, NULL);
 }
 
-static undula_status take_up(const ud_batch_crew *crew, ud_batch_item *item, int threads)
+undula_status ud_batch_take_up(const ud_batch_crew *crew, ud_batch_item *item, int threads)
 {
     undula_status status = item->curve ? UNDULA_OK : read_curve(crew, item, threads);
+    if (!status) item->checksum = ud_ledger_checksum(&item->curve->info);
     if (!status) status = crew->recall(crew->context, item);
     if (status) ud_batch_fail(&item->failure, status);
     return status;
@@ -271,7 +300,7 @@ static void open_item(void *context, size_t index, int worker)
     if (!item || crew->cancelled || (double)own->held_bytes > crew->budget) return;
     item->is_opened = true;
     int threads = own->item_count == 1 ? crew->threads : 1;
-    bool has_curve = !take_up(crew, item, threads);
+    bool has_curve = !ud_batch_take_up(crew, item, threads);
     for (ud_batch_task *task = item->tasks; has_curve && task < item->tasks + item->task_count;
          task++) {
         if ((task->is_stored && !crew->keeps_results) || plan(own, task, threads)) continue;

@@ -32,6 +32,13 @@ typedef struct ud_batch_task {
 typedef undula_status (*ud_batch_fetch_fn)(const void *table, const ud_job *job, size_t index,
                                            undula_light_curve **out);
 
+typedef enum ud_item_state {
+    UD_ITEM_WAITS,
+    UD_ITEM_IS_LENT,
+    UD_ITEM_IS_QUEUED,
+    UD_ITEM_IS_DONE
+} ud_item_state;
+
 /* A curve and its tasks. The workers leave it alone once nothing is `pending`. */
 typedef struct ud_batch_item {
     char *key, *file;
@@ -48,6 +55,13 @@ typedef struct ud_batch_item {
     ud_text notices;
     ud_batch_failure failure;
     bool is_opened;
+
+    /* On a roster, and with a helper. */
+    size_t serial;
+    ud_item_state state;
+    bool is_unseen; /* a helper did not find its file as the roster's batch has it */
+    struct ud_batch_item *next;
+
     atomic_size_t pending; /* 1 until it is opened, and 1 for each task under way */
     size_t task_count;
     ud_batch_task tasks[];
@@ -58,7 +72,7 @@ typedef struct ud_batch_crew {
     int threads;
     double budget;      /* the bytes of planned searches that may wait for their turn */
     bool keeps_results; /* tasks keep their periodogram and peaks */
-    /* Given a curve that was just read, sets `checksum` and settles `is_stored`, on any thread. */
+    /* Given the `checksum` of a curve that was just read, settles `is_stored`, on any thread. */
     undula_status (*recall)(void *context, ud_batch_item *item);
     /* Fills in a task's `stored` and `shown`, on any thread. */
     void (*render)(void *context, ud_batch_task *task, const ud_batch_result *result);
@@ -73,8 +87,17 @@ void ud_batch_crew_connect(ud_batch_crew *crew);
 /* Returns once no item is pending, or soon after the crew is cancelled. It spends the list. */
 undula_status ud_batch_work(ud_batch_crew *crew, ud_batch_item **items, size_t count);
 
+/* Reads the item's curve unless it has it, and recalls it, on any thread. The item keeps a failure.
+ */
+undula_status ud_batch_take_up(const ud_batch_crew *crew, ud_batch_item *item, int threads);
+
 /* Records this thread's last error. */
 void ud_batch_fail(ud_batch_failure *failure, undula_status status);
+/* With no task yet. NULL without memory. */
+ud_batch_item *ud_batch_item_create(const ud_batch_searches *searches);
+/* Gives it its tasks, afresh if it had some; `stored` has a bit for each. */
+void ud_batch_item_assign(ud_batch_item *item, const ud_batch_searches *searches, uint32_t stored);
+uint32_t ud_batch_item_stored(const ud_batch_item *item);
 void ud_batch_item_destroy(ud_batch_item *item); /* accepts NULL */
 
 #endif

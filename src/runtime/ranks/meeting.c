@@ -6,12 +6,12 @@
 #include <sys/syscall.h>
 #endif
 
+#include "base/failure.h"
 #include "base/launch.h"
 #include "runtime/ranks/link.h"
 
 #define SECONDS_BEFORE_NOTICE 60
 #define NOBODY 0
-#define CAUSE_BYTES 64
 
 /* Each is the largest over the ranks; so a complement gives the least. */
 enum {
@@ -72,23 +72,12 @@ static undula_status await(const ud_ranks *ranks, ud_business business, ud_reque
     }
 }
 
-/* A cause must outlive the message, and those from other ranks are no literals. */
-static const char *lasting(const char *cause)
-{
-    static char kept[32][CAUSE_BYTES];
-    for (size_t i = 0; i < UD_COUNT(kept); i++) {
-        if (!*kept[i]) ud_format(kept[i], sizeof kept[i], "%s", cause);
-        if (strcmp(kept[i], cause) == 0) return kept[i];
-    }
-    return "";
-}
-
 static undula_status hear_failure(const ud_ranks *ranks, int from, bool names_rank,
                                   undula_status own)
 {
     struct {
         undula_status status;
-        char cause[CAUSE_BYTES], message[UD_MESSAGE_BYTES];
+        char cause[UD_CAUSE_BYTES], message[UD_MESSAGE_BYTES];
     } told = {own, "", ""};
     ud_format(told.cause, sizeof told.cause, "%s", undula_last_error_cause());
     ud_format(told.message, sizeof told.message, "%s", undula_last_error());
@@ -97,7 +86,7 @@ static undula_status hear_failure(const ud_ranks *ranks, int from, bool names_ra
     UD_TRY(await(ranks, UD_AGREEING, &request));
     char name[32] = "";
     if (names_rank) ud_format(name, sizeof name, "rank %d: ", from);
-    return ud_fail_because(told.status, lasting(told.cause), "%s%s", name, told.message);
+    return ud_fail_because(told.status, ud_lasting_cause(told.cause), "%s%s", name, told.message);
 }
 
 static undula_status hold(const ud_ranks *ranks, ud_business business, uint64_t detail,
