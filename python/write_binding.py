@@ -22,6 +22,7 @@ extern "Python" int _on_wave_potential(void *, double, undula_array *);
 # What the package needs of the library beyond its public surface, by header.
 INNER = {
     "base/memory.h": "void ud_free(const void *);",
+    "base/threads.h": "int ud_default_threads(void);",
     "circuit/packing.h": """
         undula_status ud_circuit_pack(const undula_circuit *, char **, size_t *);
         undula_status ud_circuit_unpack(const char *, size_t, undula_circuit **);
@@ -38,6 +39,12 @@ INNER = {
         undula_status ud_curve_unpack(const char *, size_t, undula_light_curve **);
         undula_status ud_periodogram_pack(const undula_periodogram *, char **, size_t *);
         undula_status ud_periodogram_unpack(const char *, size_t, undula_periodogram **);
+    """,
+    "wave/parts.h": """
+        undula_status ud_wave_describe_batch(undula_wave *, const undula_options *,
+                                             const undula_array *, const undula_array *, int,
+                                             double *);
+        void ud_wave_run_as_part(undula_wave *, const double *, int64_t);
     """,
 }
 

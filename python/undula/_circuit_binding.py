@@ -42,6 +42,15 @@ def input_values(circuit: Any, inputs: Any) -> NDArray[np.float64] | None:
     return values if values.shape != (0,) else None
 
 
+def is_one_row(inputs: Any) -> bool:
+    """Whether that is plain without the circuit."""
+    if isinstance(inputs, np.ndarray):
+        return inputs.ndim < 2
+    values = inputs.values() if isinstance(inputs, Mapping) else inputs
+    is_listed = isinstance(inputs, (Mapping, list, tuple))
+    return inputs is None or (is_listed and all(isinstance(one, (int, float)) for one in values))
+
+
 def input_names(circuit: Any) -> list[str]:
     names: list[str] = []
     while name := lib.undula_circuit_input(circuit, len(names)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Mapping, Sequence
 from numbers import Number
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from undula import errors
 from undula._core import adopt, check, encode, ffi, lib, native_array
 
-__all__ = ["handles"]
+__all__ = ["Observables", "handles", "read"]
 
 # Labels, each ended by a NUL, and their coefficients.
 _Terms = tuple[bytes, Any]
@@ -26,11 +26,24 @@ _PHASES = np.array([1, -1j, -1, 1j])
 _MOST_PROJECTORS = 20
 
 
-def handles(observables: object, circuit: object = None) -> tuple[list[Any], bool]:
-    """The `undula_observable *` of each, and whether a single one was given rather than a list.
+class Observables(NamedTuple):
+    """In a form that needs no other package."""
 
-    Cirq's observables name qubits, not numbers, so they need the Cirq `circuit`.
-    """
+    sums: list[str | _Terms]
+    is_single: bool
+    """One was given, rather than a list."""
+
+
+def handles(observables: object, circuit: object = None) -> tuple[list[Any], bool]:
+    """The `undula_observable *` of each, and whether a single one was given."""
+    sums, is_single = read(observables, circuit)
+    return [_handle(terms) for terms in sums], is_single
+
+
+def read(observables: object, circuit: object = None) -> Observables:
+    """Cirq's observables name qubits, not numbers, so they need the Cirq `circuit`."""
+    if isinstance(observables, Observables):
+        return observables
     if _is(observables, "qiskit.quantum_info", "Operator") or (
         isinstance(observables, np.ndarray) and observables.dtype.kind in "iufc"
     ):
@@ -43,12 +56,12 @@ def handles(observables: object, circuit: object = None) -> tuple[list[Any], boo
     elif _is(observables, "qiskit.quantum_info", "PauliList"):
         observables = list(observables)  # type: ignore[call-overload]
     if not isinstance(observables, (list, tuple)) or _is_term_list(observables):
-        return [_handle(observables, circuit)], True
+        return Observables([_sum(observables, circuit)], True)
     if _is_term(observables):
-        return [_handle([observables], circuit)], True
+        return Observables([_sum([observables], circuit)], True)
     if not observables:
         raise errors.InputError("the list of observables is empty; give at least one")
-    return [_handle(observable, circuit) for observable in observables], False
+    return Observables([_sum(observable, circuit) for observable in observables], False)
 
 
 def _is(value: object, module: str, name: str) -> bool:
@@ -64,12 +77,16 @@ def _is_term_list(value: object) -> bool:
     return isinstance(value, (list, tuple)) and len(value) > 0 and _is_term(value[0])
 
 
-def _handle(observable: Any, circuit: object) -> Any:
+def _sum(observable: Any, circuit: object) -> str | _Terms:
+    return observable if isinstance(observable, str) else _real(*_terms(observable, circuit))
+
+
+def _handle(observable: str | _Terms) -> Any:
     out = ffi.new("undula_observable **")
     if isinstance(observable, str):
         check(lib.undula_observable_parse(encode(observable), out))
         return adopt(out, lib.undula_observable_destroy)
-    labels, coefficients = _real(*_terms(observable, circuit))
+    labels, coefficients = observable
     check(lib.undula_observable_create(out))
     handle = adopt(out, lib.undula_observable_destroy)
     values = ffi.from_buffer("double[]", coefficients)

@@ -7,10 +7,11 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from types import TracebackType
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,32 @@ from undula import errors
 from undula._core import adopt, array_view, check, encode, ffi, lib, native_array, text
 
 _SECONDS_BEFORE_BAR = 1.0
+
+
+class Errand(NamedTuple):
+    """A task that this thread runs for an executor's caller."""
+
+    threads: int
+    """Of a call that names none."""
+    notices: list[str]
+    """They go back to the caller."""
+    check: Callable[[], None]
+    """Raises if the caller has given up."""
+
+    @contextmanager
+    def under_way(self) -> Iterator[None]:
+        outer, _this_thread.errand = _this_thread.errand, self
+        try:
+            yield
+        finally:
+            _this_thread.errand = outer
+
+
+class _ThisThread(threading.local):
+    errand: Errand | None = None
+
+
+_this_thread = _ThisThread()
 
 
 class Options:
@@ -39,10 +66,18 @@ class Options:
         self.handle = adopt(out, lib.undula_options_destroy)
         self._borrowed: dict[str, object] = {}
         self._quiet = bool(keywords.get("quiet"))
-        self._shows_progress = progress and not self._quiet
+        self.shows_progress = progress and not self._quiet
         _refuse_repeats(create, keywords)
         for name, value in keywords.items():
             self.set(name, value)
+        if _this_thread.errand:
+            self._keep_to(_this_thread.errand, keywords)
+
+    def _keep_to(self, errand: Errand, keywords: Mapping[str, object]) -> None:
+        """The options of an output lack both names, and that failure is passed over."""
+        lib.undula_options_set(self.handle, b"ranks", b"one")
+        if all(value is None or name.lower() != "threads" for name, value in keywords.items()):
+            lib.undula_options_set_integer(self.handle, b"threads", errand.threads)
 
     def set(self, name: str, value: Any) -> None:
         """None restores the default."""
@@ -66,7 +101,7 @@ class Options:
 
     def call(self, function: Callable[..., int], *arguments: object) -> None:
         """Call the library without the GIL. Ctrl-C stops it, and its notices become warnings."""
-        watch = _Watch(self._shows_progress)
+        watch = Watch(self.shows_progress)
         context = ffi.new_handle(watch)
         lib.undula_options_on_progress(self.handle, lib._on_progress, context)
         lib.undula_options_on_notice(self.handle, lib._on_notice, context)
@@ -82,14 +117,13 @@ class Options:
 
     def count_instead(self) -> RowCounter:
         """For a call whose end is not known, and so has no share done to show."""
-        counter = RowCounter(self._shows_progress)
-        self._shows_progress = False
+        counter = RowCounter(self.shows_progress)
+        self.shows_progress = False
         return counter
 
     def notify(self, message: str) -> None:
         """Give a notice from Python, unless this call is quiet."""
-        if not self._quiet and not _quiet_by_environment():
-            notify(message)
+        notify_unless_quiet(message, self._quiet)
 
     def make(self, kind: str, function: Callable[..., int], *arguments: object) -> Any:
         """The new handle of C type `kind` from `function(*arguments, options, out)`."""
@@ -130,15 +164,19 @@ def _refuse_repeats(create: Callable[[Any], int], keywords: Mapping[str, object]
             raise errors.InputError(f"{earlier} and {name} are one option; give only one of them")
 
 
-class _Watch:
+class Watch:
     """What happens during one call."""
 
     def __init__(self, shows_progress: bool) -> None:
         self.interruption: BaseException | None = None
         self._bar: Any = None
-        self._bar_due = time.monotonic() + _SECONDS_BEFORE_BAR if shows_progress else np.inf
+        self._errand = _this_thread.errand
+        has_bar = shows_progress and not self._errand
+        self._bar_due = time.monotonic() + _SECONDS_BEFORE_BAR if has_bar else np.inf
 
     def progress(self, done: float) -> None:
+        if self._errand:
+            self._errand.check()
         if time.monotonic() >= self._bar_due:
             self._bar_due = np.inf
             self._bar = _start_bar(done)
@@ -150,7 +188,7 @@ class _Watch:
             self._bar.close()
 
 
-class RowCounter(_Watch):
+class RowCounter(Watch):
     """A bar that only counts."""
 
     _rows = 0
@@ -184,8 +222,16 @@ def _start_bar(done: float) -> Any:
     return bar(total=1.0, initial=done, leave=False, disable=None, bar_format=layout)
 
 
+def notify_unless_quiet(message: str, quiet: bool) -> None:
+    if not quiet and not _quiet_by_environment():
+        notify(message)
+
+
 def notify(message: str) -> None:
     """Log a notice, and warn of it at the line of the user's that called the package."""
+    if _this_thread.errand:
+        _this_thread.errand.notices.append(message)
+        return
     import logging  # late, since most calls give no notice
 
     logging.getLogger("undula").info(message)
@@ -198,13 +244,13 @@ def notify(message: str) -> None:
 def keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
     """An exception cannot pass through C, so it waits. Ctrl-C strikes as a callback begins."""
     if traceback is not None:
-        watch: _Watch = ffi.from_handle(traceback.tb_frame.f_locals["context"])
+        watch: Watch = ffi.from_handle(traceback.tb_frame.f_locals["context"])
         if not isinstance(watch.interruption, KeyboardInterrupt):
             watch.interruption = error
 
 
 def _on_progress(context: Any, done: float) -> bool:
-    watch: _Watch = ffi.from_handle(context)
+    watch: Watch = ffi.from_handle(context)
     watch.progress(done)
     return watch.interruption is not None
 

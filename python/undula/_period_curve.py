@@ -55,10 +55,11 @@ class PeriodOptions(Options):
 
     def __init__(self, keywords: Mapping[str, Any]) -> None:
         super().__init__(lib.undula_period_options_create, keywords)
+        self.keywords = keywords
         self.given = {name.lower() for name, value in keywords.items() if value is not None}
 
 
-def period_options(keywords: Mapping[str, Any], columns: ColumnMap | None = None) -> Options:
+def period_options(keywords: Mapping[str, Any], columns: ColumnMap | None = None) -> PeriodOptions:
     if columns is not None:
         if not isinstance(columns, ColumnMap):
             raise errors.InputTypeError(f"columns must be a ColumnMap, not {columns!r}")

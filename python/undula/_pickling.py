@@ -56,10 +56,11 @@ class Stored:
             ) from None
 
 
-def packed(pack: Callable[..., int], handle: Any) -> bytes:
+def packed(pack: Callable[..., int | None], *arguments: object) -> bytes:
+    """The bytes that `pack(*arguments, bytes, length)` allocates."""
     out, length = ffi.new("char **"), ffi.new("size_t *")
     try:
-        check(pack(handle, out, length))
+        check(pack(*arguments, out, length) or 0)
         return bytes(ffi.buffer(out[0], length[0]))
     finally:
         lib.ud_free(out[0])

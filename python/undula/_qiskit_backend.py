@@ -6,6 +6,7 @@ import datetime
 import time
 import uuid
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,15 +22,17 @@ from undula._noise_aer import is_a
 from undula._qiskit_run import Experiment, Run, metadata
 from undula._qiskit_target import basis_of, make_target
 
+_APART = 1 << 62  # sets the seed of the other shots apart from that of the one that is saved
+
 
 class UndulaSimulator(BackendV2):  # type: ignore[misc]
     """Takes the place of `AerSimulator`, with its options under its names.
 
     These count: `shots`, `seed_simulator`, `memory`, `noise_model`, `method`, `device` ("CPU",
     "GPU", or any backend of Undula's), `precision`, `fusion_enable`, `max_parallel_threads`,
-    `max_memory_mb`, `zero_threshold`, and the two that start with `matrix_product_state`; for the
-    transpiler, `basis_gates`, `coupling_map`, `n_qubits` and `target`; and Undula's own `tolerance`
-    and `quiet`.
+    `max_memory_mb`, `executor`, `zero_threshold`, and the two that start with
+    `matrix_product_state`; for the transpiler, `basis_gates`, `coupling_map`, `n_qubits` and
+    `target`; and Undula's own `tolerance` and `quiet`.
     """
 
     def __init__(self, **options: Any) -> None:
@@ -119,11 +122,12 @@ class UndulaSimulator(BackendV2):  # type: ignore[misc]
                 f"parameter_binds must list {len(circuits)} mapping(s), one for each circuit"
             )
         run = Run(vars(self.options), options)
-        results = [
-            _answer(run, circuit, inputs)
+        works = [
+            partial(_answer, run, run.load(circuit), _header(circuit), inputs, run.next_seed())
             for circuit, table in zip(circuits, tables, strict=True)
             for inputs in _rows(run.load(circuit), table)
         ]
+        results = list(run.results_of(works))
         seconds = time.perf_counter() - started
         result = Result(
             backend_name=self.name,
@@ -215,16 +219,12 @@ def _outcomes(
     data: dict[str, Any] = {"counts": {}, "memory": []} if memory else {"counts": {}}
     runs = []
     if shots:
-        own_seed = run.next_seed() if is_one_saved else seed
+        own_seed = seed ^ _APART if is_one_saved else seed
         runs.append(run.sample(experiment, inputs, own_seed, shots=shots, memory=memory))
         data = _in_hexadecimal(runs[0])
     if is_one_saved:
-        lone = undula.simulate(
-            experiment.circuit,
-            amplitudes=[],
-            collapse=True,
-            **run.keywords | {"inputs": inputs, "seed": seed, "method": None},
-        )
+        keywords: dict[str, Any] = run.keywords | {"inputs": inputs, "seed": seed, "method": None}
+        lone = undula.simulate(experiment.circuit, amplitudes=[], collapse=True, **keywords)
         runs.append(lone)
         (key,) = _in_hexadecimal(lone)["counts"]
         data["counts"][key] = data["counts"].get(key, 0) + 1
@@ -232,8 +232,7 @@ def _outcomes(
     return data, runs
 
 
-def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
-    experiment, shots, seed = run.load(circuit), run.options["shots"], run.next_seed()
+def _answer(run: Run, experiment: Experiment, header: Any, inputs: Any, seed: int) -> Any:
     data: dict[str, Any] = {}
     runs: list[Any] = []
     is_one_saved = False
@@ -249,11 +248,11 @@ def _answer(run: Run, circuit: Any, inputs: Any) -> Any:
         data, runs = outcomes | data, sampled + runs
     about = metadata(runs)
     return ExperimentResult(
-        shots=shots,
+        shots=run.options["shots"],
         success=True,
         data=ExperimentResultData(**data),
         status="DONE",
-        header=_header(circuit),
+        header=header,
         seed_simulator=seed,
         time_taken=about.get("time_taken", 0.0),
         metadata=about,

@@ -4,10 +4,7 @@ from __future__ import annotations
 
 import difflib
 import math
-import operator
-import secrets
-from collections.abc import Callable, Iterator, Mapping
-from itertools import count
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -38,7 +35,7 @@ _EXACT_THRESHOLD = 1e-16
 _TUNING = """
     accept_distributed_results batched_shots_gpu batched_shots_gpu_max_qubits blocking_enable
     blocking_qubits chop_threshold chunk_swap_buffer_qubits cuStateVec_enable enable_truncation
-    executor extended_stabilizer_approximation_error extended_stabilizer_metropolis_mixing_time
+    extended_stabilizer_approximation_error extended_stabilizer_metropolis_mixing_time
     extended_stabilizer_norm_estimation_repetitions extended_stabilizer_norm_estimation_samples
     extended_stabilizer_parallel_threshold extended_stabilizer_probabilities_snapshot_samples
     extended_stabilizer_sampling_method fusion_max_qubit fusion_threshold fusion_verbose
@@ -62,6 +59,7 @@ DEFAULTS: dict[str, Any] = {
     "method": "automatic",
     "noise_model": None,
     "device": None,
+    "executor": None,
     "max_parallel_threads": None,
     "max_memory_mb": None,
     "zero_threshold": 1e-10,
@@ -70,9 +68,6 @@ DEFAULTS: dict[str, Any] = {
     **dict.fromkeys([*_RENAMED, *_FOR_THE_TARGET, *_TUNING.split()]),
     **_FIXED,
 }
-
-_SEEDS = 2**63
-_SEED_STRIDE = 0x9E3779B97F4A7C15
 
 
 def unknown_option(name: str) -> str:
@@ -138,17 +133,6 @@ def _only_noise_bars(circuit: Any, keywords: Mapping[str, Any]) -> bool:
 
 def check(options: Mapping[str, Any]) -> None:
     Options(lib.undula_circuit_options_create, {**keywords(options), "shots": options["shots"]})
-
-
-def seeds(seed: Any) -> Iterator[int]:
-    """One for each experiment of a job, starting with the job's own."""
-    if isinstance(seed, np.random.Generator):
-        seed = seed.integers(_SEEDS)
-    try:
-        first = secrets.randbits(53) if seed is None else operator.index(seed)
-    except TypeError:
-        raise errors.InputTypeError(f"the seed is {seed!r}; give a whole number") from None
-    return ((first + i * _SEED_STRIDE) % _SEEDS for i in count())
 
 
 def methods() -> tuple[str, ...]:

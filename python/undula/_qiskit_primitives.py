@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import uuid
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, fields
+from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,7 +18,8 @@ from qiskit.primitives.containers.sampler_pub import SamplerPub
 from qiskit.providers import JobStatus
 
 import undula
-from undula import errors
+from undula import _observables, errors
+from undula._circuit_batch import Entry, find_expectations
 from undula._qiskit_backend import UndulaSimulator
 from undula._qiskit_options import ask
 from undula._qiskit_run import Experiment, Run, metadata
@@ -121,11 +125,22 @@ class SamplerV2(_Primitive, BaseSamplerV2):  # type: ignore[misc]
         shots = self._default_shots if shots is None else shots
         coerced = [SamplerPub.coerce(pub, shots) for pub in pubs]
         run = self._begin()
-        return _Job([_sample(run, pub) for pub in coerced])
+        works = [_samplings(run, pub) for pub in coerced]
+        with closing(run.results_of([work for own in works for work in own])) as results:
+            pairs = zip(coerced, works, strict=True)
+            return _Job([_gather(run, pub, islice(results, len(own))) for pub, own in pairs])
 
 
-def _sample(run: Run, pub: Any) -> Any:
-    circuit, experiment = pub.circuit, run.load(pub.circuit)
+def _samplings(run: Run, pub: Any) -> list[Callable[[], Any]]:
+    experiment = run.load(pub.circuit)
+    return [
+        partial(run.sample, experiment, inputs, run.next_seed(), shots=pub.shots, memory=True)
+        for inputs in (_rows(pub, experiment) if experiment.has_outcomes else ())
+    ]
+
+
+def _gather(run: Run, pub: Any, results: Iterable[Any]) -> Any:
+    circuit = pub.circuit
     if not circuit.cregs:
         run.notify("a circuit has no classical register, so its result is empty; add measurements")
     columns = {r.name: [-1 - circuit.find_bit(bit).index for bit in r] for r in circuit.cregs}
@@ -134,8 +149,7 @@ def _sample(run: Run, pub: Any) -> Any:
         for name, places in columns.items()
     }
     runs: list[Any] = []
-    for row, inputs in enumerate(_rows(pub, experiment) if experiment.has_outcomes else ()):
-        result = run.sample(experiment, inputs, run.next_seed(), shots=pub.shots, memory=True)
+    for row, result in enumerate(results):
         outcomes, result._outcomes = result._outcomes, None
         runs.append(result)
         letters = outcomes.letters()
@@ -180,7 +194,11 @@ class EstimatorV2(_Primitive, BaseEstimatorV2):  # type: ignore[misc]
         precision = self.default_precision if precision is None else precision
         coerced = [EstimatorPub.coerce(pub, precision) for pub in pubs]
         run = self._begin()
-        return _Job([_estimate(run, pub) for pub in coerced])
+        plans = [_plan(run, pub) for pub in coerced]
+        asked = [question for plan in plans for question in plan.questions]
+        question, options = partial(ask, undula.expectation), run.options
+        runs = iter(find_expectations(question, asked, options["executor"], options["quiet"]))
+        return _Job([_estimate(plan, list(islice(runs, len(plan.places)))) for plan in plans])
 
 
 def _blocks(pub: Any) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any]]]:
@@ -200,16 +218,34 @@ def _blocks(pub: Any) -> Iterator[tuple[NDArray[Any], NDArray[Any], NDArray[Any]
         yield chosen, observables[places[chosen[0]]], places[chosen]
 
 
-def _estimate(run: Run, pub: Any) -> Any:
-    experiment = run.load(pub.circuit)
+@dataclass
+class _Plan:
+    pub: Any
+    questions: list[tuple[Entry, Any]] = field(default_factory=list)
+    places: list[NDArray[Any]] = field(default_factory=list)
+    """Of the answers to each."""
+    seed: int | None = None
+    """Of the noise that is added."""
+
+
+def _plan(run: Run, pub: Any) -> _Plan:
+    experiment, plan = run.load(pub.circuit), _Plan(pub)
     inputs, observables = _rows(pub, experiment), pub.observables.sparse_observables_array().ravel()
-    values, deviations, runs = np.empty(pub.size), np.empty(pub.size), []
     for rows, asked, places in _blocks(pub):
-        keywords = run.keywords_for_averages(run.next_seed()) | {"inputs": inputs[rows]}
-        runs.append(ask(undula.expectation, experiment.circuit, observables[asked], **keywords))
-        values[places], deviations[places] = runs[-1].value, runs[-1].standard_error
+        entry = Entry(experiment.circuit, inputs[rows], run.keywords_for_averages(run.next_seed()))
+        plan.questions.append((entry, _observables.read(observables[asked])))
+        plan.places.append(places)
+    plan.seed = run.next_seed() if pub.precision else None
+    return plan
+
+
+def _estimate(plan: _Plan, runs: list[Any]) -> Any:
+    pub = plan.pub
+    values, deviations = np.empty(pub.size), np.empty(pub.size)
+    for places, found in zip(plan.places, runs, strict=True):
+        values[places], deviations[places] = found.value, found.standard_error
     if pub.precision:
-        values = np.random.default_rng(run.next_seed()).normal(values, pub.precision)
+        values = np.random.default_rng(plan.seed).normal(values, pub.precision)
         deviations = np.hypot(deviations, pub.precision)
     data = {"evs": values.reshape(pub.shape), "stds": deviations.reshape(pub.shape)}
     return containers.PubResult(

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import weakref
-from collections.abc import Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from typing import Any
 
 from qiskit import QuantumCircuit
 
 import undula
 from undula import _qiskit_options, _qiskit_saves, errors, noise
+from undula._circuit_batch import seeds
 from undula._core import lib
+from undula._executors import results_of
 from undula._options import Options
 
 
@@ -77,9 +79,18 @@ class Run:
         for name in fields.keys() - known.keys():  # as Aer passes over them, old scripts have them
             self.notify(f"{_qiskit_options.unknown_option(name)}, so it was ignored")
         if self.options["noise_model"] is not None:
-            self.keywords["noise"] = noise.as_option(self.options["noise_model"])
-        self._seeds = _qiskit_options.seeds(self.options["seed_simulator"])
+            spell = noise.as_option if self.options["executor"] is None else noise.as_text
+            self.keywords["noise"] = spell(self.options["noise_model"])
+        self._seeds = seeds(self.options["seed_simulator"])
         self._experiments: dict[int, Experiment] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What a worker needs, which is given its circuit and its seed."""
+        left_out = dict.fromkeys(["executor", "noise_model", "target", "seed_simulator"])
+        return {"options": self.options | left_out, "keywords": self.keywords}
+
+    def results_of(self, works: Sequence[Callable[[], Any]]) -> Generator[Any, None, None]:
+        return results_of(works, len(works), self.options["executor"], self.options["quiet"])
 
     def notify(self, message: str) -> None:
         Options(lib.undula_circuit_options_create, {"quiet": self.options["quiet"]}).notify(message)

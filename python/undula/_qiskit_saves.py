@@ -285,6 +285,7 @@ class _Asker:
         circuit, count = self.prefix.circuit.copy(), len(self.qubits)
         with circuit.noiseless():
             circuit.measure(self.qubits, circuit.add_register(uuid.uuid4().hex, count))
+        run: undula.CircuitResult
         run = undula.simulate(circuit, probabilities=True, max_outcomes=10**12, **self.exact)
         outcomes, run._outcomes = run._outcomes, None
         assert outcomes is not None

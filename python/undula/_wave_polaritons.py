@@ -112,6 +112,7 @@ class DDGPE(Solver, Plane):
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_seconds: float | None = None,
         precision: str | None = None,
+        executor: Any = None,
     ) -> NDArray[Any]:
         """The field after a time `t`. What is not told here is as in `NLSE.out_field`.
 
@@ -141,7 +142,7 @@ class DDGPE(Solver, Plane):
         hooks = _all_hooks(laser_excitation, callback, callback_args)
         hooks = [hook for hook in hooks if not _handed_to_kernels(hook, keywords)]
         keywords = {name: unmasked(value, name) for name, value in keywords.items()}
-        return self._propagate(E_in, keywords, hooks, precision, plot, verbose, normalize=False)
+        return self._propagate(E_in, keywords, hooks, precision, plot, verbose, False, executor)
 
     @staticmethod
     def laser_excitation(

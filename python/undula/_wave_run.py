@@ -125,6 +125,10 @@ class Run:
         if self.interruption is not None:
             raise self.interruption
 
+    @property
+    def has_hooks(self) -> bool:
+        return bool(self._hooks)
+
     def fetch(self) -> None:
         """Brings `field` up to this step."""
         if not self._is_fetched:

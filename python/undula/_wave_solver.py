@@ -112,6 +112,7 @@ class Solver(Line):
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_seconds: float | None = None,
         precision: str | None = None,
+        executor: Any = None,
     ) -> NDArray[Any]:
         """The field after a distance or time `z`, as a new array of the same dtype.
 
@@ -126,7 +127,8 @@ class Solver(Line):
         `callback(simu, A, z, i, *callback_args)` runs after every step; see `undula.callbacks`.
         The field at the positions `snapshots`, and its power, centre, width and peak every
         `measure_every` steps, go to `last_run`. The run is saved to the file `checkpoint` every
-        `checkpoint_seconds`, and resumes from it.
+        `checkpoint_seconds`, and resumes from it. An `executor`, of `concurrent.futures` or a Dask
+        client, shares out the members of a batch.
 
         `precision` is an old name for the splitting: "single" is "lie", and "double" is "strang".
         """
@@ -143,7 +145,7 @@ class Solver(Line):
         }
         refuse_old_order(delta_z)
         hooks = hooks_of(callback, callback_args)
-        return self._propagate(E_in, keywords, hooks, precision, plot, verbose, normalize)
+        return self._propagate(E_in, keywords, hooks, precision, plot, verbose, normalize, executor)
 
     def ground_state(
         self,
@@ -155,6 +157,7 @@ class Solver(Line):
         normalize: bool = True,
         plot: bool = False,
         verbose: bool = True,
+        executor: Any = None,
     ) -> NDArray[Any]:
         """The stationary state to which `guess`, by default a Gaussian, relaxes in imaginary time.
 
@@ -170,7 +173,7 @@ class Solver(Line):
         keywords = {"tolerance": tolerance, "max_steps": max_steps, "measure_every": measure_every}
         start = over_batch(self, start)
         run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), (), verbose)
-        return self._finish(run, lib.undula_wave_ground_state, start, plot)
+        return self._finish(run, lib.undula_wave_ground_state, start, plot, executor)
 
     def plot_field(self, A: ArrayLike, z: float | None = None, *, show: bool = True) -> Any:
         """A matplotlib figure of the first member of `A`, which is the field at `z`."""
@@ -230,7 +233,7 @@ class Solver(Line):
 
     def to_dict(self) -> dict[str, Any]:
         """The constructor's keywords that make this solver again, its class and a version."""
-        kind = next(base for base in type(self).__mro__ if base.__module__ == "undula.wave")
+        kind = self._public_class
         values = {p.keyword: detached(getattr(self, name)) for name, p in self._parameters.items()}
         chosen = {name: self._values.get(name) for name in ("delta_z", "backend")}
         return {"format_version": FORMAT_VERSION, "solver": kind.__name__} | values | chosen
@@ -265,6 +268,7 @@ class Solver(Line):
         plot: bool,
         verbose: bool,
         normalize: bool,
+        executor: Any,
     ) -> NDArray[Any]:
         start = self._checked_field(E_in, "E_in")
         refuse_part_of_batch(self, start.shape)
@@ -286,15 +290,28 @@ class Solver(Line):
         warn_of_doubtful_axes(self, run)
         if is_free and keywords["delta_z"]:
             check_offered_step(self, run, start)
-        field = self._finish(run, lib.undula_wave_propagate, start, plot)
+        field = self._finish(run, lib.undula_wave_propagate, start, plot, executor)
         if keywords["delta_z"] is None and is_free and self._thread.record.steps > 1:
             self._chosen_step = self._thread.record.delta_z
         return field
 
     def _finish(
-        self, run: Run, function: Callable[..., int], start: NDArray[Any], plot: bool
+        self, run: Run, function: Callable[..., int], start: NDArray[Any], plot: bool, executor: Any
     ) -> NDArray[Any]:
         self._thread.record = self._latest = None  # its arrays may be large
+        if executor is None:
+            record = self._run_here(run, function, start)
+        else:
+            from undula._wave_scan import run_on  # late, since most runs have none
+
+            record = run_on(executor, self, run, function is lib.undula_wave_ground_state, start)
+        self._thread.record = self._latest = record
+        self._ran_on = record.backend
+        if plot:
+            self.plot_field(run.field, run.keywords.get("z"))
+        return run.field
+
+    def _run_here(self, run: Run, function: Callable[..., int], start: NDArray[Any]) -> WaveRecord:
         if environment.plans_afresh():
             self._idle.clear()
         try:
@@ -303,13 +320,14 @@ class Solver(Line):
             wave = new_wave()
         try:
             run.execute(function, wave, start)
-            self._thread.record = self._latest = record = read_record(wave, run.own_seed)
-            self._ran_on = record.backend
+            return read_record(wave, run.own_seed)
         finally:
             self._idle.append(wave)
-        if plot:
-            self.plot_field(run.field, run.keywords.get("z"))
-        return run.field
+
+    @property
+    def _public_class(self) -> type[Solver]:
+        """Its own, or the one that a user's derives from."""
+        return next(base for base in type(self).__mro__ if base.__module__ == "undula.wave")
 
     def _keywords(self, normalize: bool) -> dict[str, Any]:
         options: dict[str, Any] = {"backend": self._values["backend"]}

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import math
 import operator
-from collections.abc import Callable, Iterable
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import NDArray
 
 from undula import errors
 from undula._circuit_analysis import Analysis, Estimate
-from undula._circuit_binding import Inputs, input_values
+from undula._circuit_binding import Inputs, input_values, is_one_row
 from undula._circuit_builder import Circuit, CircuitLike, Operation
 from undula._circuit_formula import Formula
 from undula._circuit_input import load
@@ -43,15 +44,31 @@ Estimate.__module__ = Operation.__module__ = __name__
 ComplexArray = NDArray[np.complexfloating[Any, Any]]
 
 
+Circuits = list[Any] | tuple[Any, ...]
+
+
+@overload
+def simulate(circuit: Circuits, shots: int | None = ..., **options: Any) -> list[CircuitResult]: ...
+@overload
 def simulate(
-    circuit: CircuitLike,
+    circuit: CircuitLike, shots: int | None = ..., *, inputs: None = ..., **options: Any
+) -> CircuitResult: ...
+@overload
+def simulate(
+    circuit: CircuitLike, shots: int | None = ..., *, inputs: Any, **options: Any
+) -> Any: ...
+
+
+def simulate(
+    circuit: CircuitLike | Circuits,
     shots: int | None = None,
     *,
     inputs: Inputs | None = None,
     amplitudes: bool | Iterable[str | int] = False,
     collapse: bool = False,
-    **options: object,
-) -> CircuitResult:
+    executor: Any = None,
+    **options: Any,
+) -> CircuitResult | list[CircuitResult]:
     """Sample a circuit's measurements, or with `probabilities=True` give their distribution.
 
     `circuit` is OpenQASM or Stim text, a path, a `Circuit`, or Qiskit's, Cirq's or Stim's. If it
@@ -65,9 +82,36 @@ def simulate(
 
     `collapse=True` follows one shot through all its measurements and noise instead. `amplitudes`
     are then those of the state that it leaves, and `counts` has its outcome.
+
+    A list of circuits, with a list of their `inputs`, or rows of `inputs`, give a list of results,
+    each with a seed of its own. They run on `executor`: one of `concurrent.futures`, or a Dask
+    client.
     """
     if shots is not None:
         options["shots"] = shots
+    if isinstance(amplitudes, Iterator):
+        amplitudes = list(amplitudes)
+    question = partial(_simulate, amplitudes=amplitudes, collapse=collapse)
+    return _each_row(question, circuit, inputs, options, executor)  # type: ignore[no-any-return]
+
+
+def _each_row(
+    question: Callable[..., Any], circuit: Any, inputs: Any, options: dict[str, Any], executor: Any
+) -> Any:
+    """The answer, or a list of them for a batch."""
+    is_list = isinstance(circuit, (list, tuple))
+    if not is_list and executor is None and is_one_row(inputs):
+        return question(circuit, inputs=inputs, **options)
+    from undula import _circuit_batch  # late, since most calls ask of one circuit
+
+    entries = _circuit_batch.entries_of(circuit, inputs, options, executor)
+    answers = _circuit_batch.ask_each_row(question, entries, options, executor)
+    return answers if is_list or entries[0].values.ndim > 1 else answers[0]
+
+
+def _simulate(
+    circuit: CircuitLike, inputs: Inputs | None, amplitudes: Any, collapse: bool, **options: object
+) -> CircuitResult:
     lists_none = amplitudes is False or amplitudes is None
     if collapse:
         call = _Call(circuit, inputs, options | {"collapse": True})
@@ -78,7 +122,7 @@ def simulate(
     sampling = {name: options.pop(name, None) for name in ("shots", "probabilities", "memory")}
     call = _Call(circuit, inputs, options)
     outcomes = None
-    if shots is not None or any(sampling.values()):
+    if sampling["shots"] is not None or any(sampling.values()):
         outcomes = call.ask_with(sampling, lib.undula_circuit_simulate)
     return CircuitResult(outcomes, call.ask_amplitudes(amplitudes))
 
@@ -106,9 +150,20 @@ def density_matrix(
     return view_of(result.density_matrix, result)
 
 
+@overload
+def expectation(circuit: Circuits, observable: object, **options: Any) -> list[Expectation]: ...
+@overload
+def expectation(circuit: CircuitLike, observable: object, **options: Any) -> Expectation: ...
+
+
 def expectation(
-    circuit: CircuitLike, observable: object, *, inputs: Inputs | None = None, **options: object
-) -> Expectation:
+    circuit: CircuitLike | Circuits,
+    observable: object,
+    *,
+    inputs: Inputs | None = None,
+    executor: Any = None,
+    **options: Any,
+) -> Expectation | list[Expectation]:
     """The expectation value of a sum of Pauli strings, or of each in a list, before a circuit's
     final measurements.
 
@@ -118,31 +173,60 @@ def expectation(
 
     A `Circuit` keeps its plan from one call to the next, whatever the values of its inputs. So in
     a loop, pass the same one, from `Circuit.load`: any other form is read and planned every time.
+
+    A list of circuits gives a list of results. An `executor` shares out the circuits and the rows.
     """
     from undula import _observables  # late, to keep `import undula` quick
 
+    is_list = isinstance(circuit, (list, tuple))
+    if is_list or executor is not None:
+        from undula import _circuit_batch
+
+        entries = _circuit_batch.entries_of(circuit, inputs, options, executor)
+        asked = _circuit_batch.with_observables(entries, circuit, observable, options.get("seed"))
+        found = _circuit_batch.find_expectations(expectation, asked, executor, options.get("quiet"))
+        return found if is_list else found[0]
     observables, is_single = _observables.handles(observable, circuit)
     call = _Call(circuit, inputs, options, takes_rows=True)
     result = call.ask(lib.undula_circuit_expectation, observables, len(observables))
     return Expectation(result, call.rows if is_single else (*call.rows, len(observables)))
 
 
+@overload
 def sample_detectors(
-    circuit: CircuitLike,
+    circuit: Circuits, shots: int | None = ..., **options: Any
+) -> list[DetectorResult]: ...
+@overload
+def sample_detectors(
+    circuit: CircuitLike, shots: int | None = ..., **options: Any
+) -> DetectorResult: ...
+
+
+def sample_detectors(
+    circuit: CircuitLike | Circuits,
     shots: int | None = None,
     *,
     bit_packed: bool = False,
     inputs: Inputs | None = None,
-    **options: object,
-) -> DetectorResult:
+    executor: Any = None,
+    **options: Any,
+) -> DetectorResult | list[DetectorResult]:
     """The detectors and the observables of a Stim circuit. The result unpacks as two arrays with a
     row for each shot.
 
     An entry is True where a parity differs from its value without noise. With `bit_packed`, rows
-    are of uint8, eight entries to each and the low bit first.
+    are of uint8, eight entries to each and the low bit first. A list of circuits and an
+    `executor` are as for `simulate`.
     """
     if shots is not None:
         options["shots"] = shots
+    question = partial(_sample_detectors, bit_packed=bit_packed)
+    return _each_row(question, circuit, inputs, options, executor)  # type: ignore[no-any-return]
+
+
+def _sample_detectors(
+    circuit: CircuitLike, inputs: Inputs | None, bit_packed: bool, **options: object
+) -> DetectorResult:
     result = _Call(circuit, inputs, options).ask(lib.undula_circuit_sample_detectors)
     return DetectorResult(result, bit_packed)
 
@@ -219,8 +303,8 @@ class _Call:
         self.rows = values.shape[:-1]
         if self.rows and not takes_rows:
             raise errors.InputError(
-                f"inputs has the shape {values.shape}, but only expectation takes rows of values;"
-                " give one value for each input"
+                f"inputs has the shape {values.shape}, but only simulate and expectation take rows"
+                " of values; give one value for each input"
             )
         if len(self.rows) > 1:
             values = values.reshape(math.prod(self.rows), values.shape[-1])

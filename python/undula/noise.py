@@ -190,6 +190,12 @@ def as_option(noise: object) -> str:
     )
 
 
+def as_text(noise: object) -> str:
+    """The same with any file read, for a process that may not see it."""
+    option = as_option(noise)
+    return option if _is_json(option) else _encode(_decode(option))
+
+
 def error_json(error: object) -> str:
     """The library's text for an error, or a list of them, that a circuit itself holds."""
     return _encode(_errors_of(error))

@@ -101,7 +101,7 @@ def test_a_vector_of_parameters_takes_a_list():
         ([1], "gives 1 value.*a, b"),
         ([1, 2, 3], "gives 3 value"),
         ([1, np.nan], "'b' is nan"),
-        ([[1, 2]], "only expectation takes rows"),
+        ([[1, 2]], "only simulate and expectation take rows"),
     ],
 )
 def test_bad_inputs_are_named(inputs, message):

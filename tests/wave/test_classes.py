@@ -167,7 +167,8 @@ def test_a_condensate_has_its_own_names():
 def test_none_is_no_default(name):
     simu = case(name)[0]
     optional = {"V", "nl_kernel", "absorber_rate", "threads", "memory_limit", "quiet", "vg"}
-    optional |= {"profile", "governor", "fuse_propagator", "power" if name == "DDGPE" else "omega"}
+    optional |= {"profile", "governor", "fuse_propagator", "ranks"}
+    optional.add("power" if name == "DDGPE" else "omega")
     derived = {"k", "k2", "omega_pump"} & set(dir(simu))
     for attribute in (set(simu._parameters) | derived) - optional:
         with pytest.raises(TypeError, match=f"{attribute} is None"):
