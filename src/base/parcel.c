@@ -39,6 +39,11 @@ static void pass_bytes(ud_parcel *parcel, void *bytes, size_t count)
     }
 }
 
+void ud_parcel_bytes(ud_parcel *parcel, void *bytes, size_t count)
+{
+    if (count) pass_bytes(parcel, bytes, count);
+}
+
 /* The least significant byte comes first. */
 static uint64_t pass_word(ud_parcel *parcel, uint64_t word, size_t width)
 {

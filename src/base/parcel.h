@@ -36,6 +36,7 @@ double ud_parcel_real(ud_parcel *parcel, double value);
 /* Of items that follow, each of at least `bytes`, so that no more is allocated than can be filled.
  */
 size_t ud_parcel_count(ud_parcel *parcel, size_t count, size_t bytes);
+void ud_parcel_bytes(ud_parcel *parcel, void *bytes, size_t count);
 void ud_parcel_reals(ud_parcel *parcel, double *values, size_t count);
 /* What it reads lies in the parcel's bytes. It is never NULL. */
 const char *ud_parcel_text(ud_parcel *parcel, const char *text);

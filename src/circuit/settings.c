@@ -1,5 +1,6 @@
 #include "circuit/settings.h"
 
+#include "circuit/shots/long_runs.h"
 #include "undula/circuit.h"
 
 static const ud_option table[] = {
@@ -77,8 +78,8 @@ const char *ud_method_name(ud_circuit_method method)
 
 undula_status undula_circuit_options_create(undula_options **out)
 {
-    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_adaptive_run_options,
-                                                    NULL};
+    static const ud_option_group *const groups[] = {&ud_circuit_options, &ud_long_run_options,
+                                                    &ud_adaptive_run_options, NULL};
     return ud_options_create("circuit", groups, out);
 }
 

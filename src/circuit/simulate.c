@@ -8,6 +8,7 @@
 #include "circuit/observe/observable.h"
 #include "circuit/result.h"
 #include "circuit/shots/detectors.h"
+#include "circuit/shots/long_runs.h"
 #include "circuit/stim/stim.h"
 #include "circuit/task.h"
 
@@ -109,7 +110,7 @@ static undula_status answer(ud_circuit_task *task, ud_job *job)
     task->seed = ud_options_given(job->options, "seed") ? (uint64_t)task->settings->seed
                                                         : ud_random_fresh_seed();
     task->result->qubits = task->circuit->qubits;
-    UD_TRY(ud_task_answer(task, job));
+    UD_TRY(ud_task_answer_call(task, job));
     if (!task->shots && !task->settings->analyze && ud_options_given(job->options, "shots"))
         ud_notice(&job->monitor, "the %s exact, so no shots were drawn",
                   task->question == UD_ASK_PROBABILITIES ? "probabilities are" : "answer is");

@@ -7,6 +7,8 @@
 #include "circuit/clifford/script.h"
 #include "circuit/observe/terms.h"
 #include "circuit/route/router.h"
+#include "circuit/shots/checkpoint.h"
+#include "circuit/shots/instalments.h"
 
 /* Exporters print as few as ten decimals. */
 #define WIDEST_SNAP 1e-9
@@ -77,7 +79,10 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     share_tolerance(task);
     undula_status status =
         task->question == UD_ASK_EXPECTATION ? ud_terms_wire(&terms, task) : UNDULA_OK;
+    if (!status && task->is_call) status = ud_checkpoint_open(task, job);
+    if (!status && task->is_call) status = ud_instalments_agree_on_seed(task, job, 0);
     if (!status) status = route_wired(task, job);
+    if (task->is_call) status = ud_checkpoint_close(task, job, status);
     if (!status && task->wiring->measures_all)
         ud_notice(&job->monitor, "the circuit measures nothing into a register, so every qubit was "
                                  "measured, qubit 0 rightmost");

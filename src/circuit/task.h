@@ -24,6 +24,7 @@ typedef struct ud_circuit_task {
     const undula_observable *const *observables; /* for UD_ASK_EXPECTATION */
     size_t count;                                /* of either */
     bool wants_detectors; /* with UD_ASK_COUNTS: each shot's parities, in place of counts */
+    bool is_call;         /* the user's own, and no task within one */
 
     const double *inputs; /* `bindings` rows of them */
     size_t bindings;      /* 1, but for expectation values */
@@ -33,6 +34,9 @@ typedef struct ud_circuit_task {
     uint64_t seed;
     ud_precision_rule *precision; /* of the attempt in hand */
     ud_ranks *ranks;              /* likewise; see joining.h */
+    /* See shots/instalments.h: the modelled time of one drawing, or 0 if it must be whole. */
+    double instalment_seconds;
+    struct ud_checkpoint *checkpoint; /* or NULL */
 
     /* For the wide methods. */
     const struct ud_terms *terms; /* the observables, wired */

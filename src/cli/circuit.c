@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "circuit/shots/long_runs.h"
 #include "cli/circuit_request.h"
 #include "cli/circuit_rows.h"
 #include "cli/outputs.h"
@@ -58,9 +59,16 @@ static undula_status gather_repeated_flags(invocation *own)
 
 static undula_status open_files(invocation *own)
 {
+    ud_shard shard;
+    UD_TRY(ud_shard_of_options(own->call->options, &shard));
     for (size_t k = 0; k < FILE_COUNT && !own->call->ranks->rank; k++) {
         if (!own->asked.paths[k]) continue;
-        UD_TRY(cli_output_open(own->asked.paths[k], &own->files[k]));
+        ud_text path = {0};
+        ud_shard_name(own->asked.paths[k], shard, &path);
+        undula_status status = ud_text_status(&path);
+        if (!status) status = cli_output_open(ud_text_string(&path), &own->files[k]);
+        ud_text_free(&path);
+        UD_TRY(status);
         if (strcmp(own->asked.paths[k], "-") == 0) cli_take_standard_output();
     }
     return UNDULA_OK;
@@ -174,7 +182,8 @@ static undula_status ask_for_rows(invocation *own)
     const bool is_shared = own->asked.given->logicals && !own->asked.paths[LOGICALS_FILE];
     const cli_row_streams streams = {own->files[DETECTORS_FILE].stream,
                                      own->files[is_shared ? DETECTORS_FILE : LOGICALS_FILE].stream,
-                                     own->files[RECORDS_FILE].stream, own->asked.is_packed};
+                                     own->files[RECORDS_FILE].stream, own->asked.is_packed,
+                                     own->asked.given->records};
     own->answers.has_rows = true;
     UD_TRY(cli_circuit_write_rows(&own->answers, &streams, &own->result));
     return take_in(own, own->result);

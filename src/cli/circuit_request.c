@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "circuit/shots/long_runs.h"
 #include "cli/outputs.h"
 
 static const ud_option flag_table[] = {
@@ -102,9 +103,10 @@ static undula_status check_files(const cli_circuit_request *own)
     UD_TRY(cli_check_plot_name(plot));
     UD_TRY(cli_check_outputs_differ(file_flags, paths, FILE_COUNT));
 
-    static const char *const roles[] = {"circuit", "noise model", "inputs"};
+    static const char *const roles[] = {"circuit", "noise model", "inputs", "checkpoint"};
+    const ud_long_run_settings *long_run = ud_options_values(call->options, &ud_long_run_options);
     const char *sources[] = {call->operands[0], own->settings->noise,
-                             call->array_count ? call->arrays[0].path : NULL};
+                             call->array_count ? call->arrays[0].path : NULL, long_run->checkpoint};
     for (size_t k = 0; k < FILE_COUNT; k++)
         for (size_t i = 0; i < UD_COUNT(sources); i++)
             if (ud_same_file(sources[i], paths[k]))

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "circuit/settings.h"
+#include "circuit/shots/long_runs.h"
 #include "cli/terminal.h"
 
 /* The batches depend on the circuit alone, so that a seed repeats them. */
@@ -132,27 +132,55 @@ static int64_t batch_size(const undula_circuit *circuit, bool has_records)
     return UD_MAX((int64_t)(BATCH_BYTES / row) / LEAST_BATCH, 1) * LEAST_BATCH;
 }
 
-undula_status cli_circuit_ask_one_batch(const cli_circuit_answers *answers, bool has_records,
-                                        ud_text *explanation)
+/* The shots of this run, which may be a shard. */
+typedef struct batches {
+    int64_t shots, size, shards;
+} batches;
+
+static undula_status plan_batches(const cli_circuit_answers *answers, bool has_records,
+                                  batches *out)
 {
     undula_options *options = answers->call->options;
     const ud_circuit_settings *settings = ud_options_values(options, &ud_circuit_options);
-    const int64_t shots = settings->shots, batch = batch_size(answers->circuit, has_records);
-    if (has_records) UD_TRY(undula_options_set(options, "memory", "true"));
-    if (shots <= batch) return UNDULA_OK;
-    ud_text_add(explanation,
-                "batches: %" PRId64 " shots are drawn %" PRId64
-                " at a time; what follows is for one batch",
-                shots, batch);
-    return undula_options_set_integer(options, "shots", batch);
+    ud_shard shard;
+    UD_TRY(ud_shard_of_options(options, &shard));
+    *out = (batches){0, batch_size(answers->circuit, has_records), (int64_t)UD_MAX(shard.count, 1)};
+    UD_TRY(ud_shard_shots(shard, settings->shots, &out->shots));
+    if (out->shots > out->size && ud_options_given(options, "checkpoint"))
+        return ud_fail_because(UNDULA_EINVAL, "checkpoint",
+                               "a checkpoint holds one batch of rows, which is %" PRId64
+                               " shots of this circuit, not %" PRId64
+                               "; divide the job with --shard, or leave --checkpoint out",
+                               out->size, out->shots);
+    return has_records ? undula_options_set(options, "memory", "true") : UNDULA_OK;
+}
+
+/* The library takes its shard's part of what it is asked. */
+static undula_status ask_for(undula_options *options, const batches *all, int64_t count)
+{
+    if (all->shots <= all->size) return UNDULA_OK;
+    return undula_options_set_integer(options, "shots", count * all->shards);
+}
+
+undula_status cli_circuit_ask_one_batch(const cli_circuit_answers *answers, bool has_records,
+                                        ud_text *explanation)
+{
+    batches all;
+    UD_TRY(plan_batches(answers, has_records, &all));
+    if (all.shots > all.size)
+        ud_text_add(explanation,
+                    "batches: %" PRId64 " shots are drawn %" PRId64
+                    " at a time; what follows is for one batch",
+                    all.shots, all.size);
+    return ask_for(answers->call->options, &all, all.size);
 }
 
 static undula_status draw(cli_circuit_answers *answers, const cli_row_streams *to,
                           undula_circuit_result **result)
 {
     const undula_options *options = answers->call->options;
-    UD_TRY(to->records ? undula_circuit_simulate(answers->circuit, options, result)
-                       : undula_circuit_sample_detectors(answers->circuit, options, result));
+    UD_TRY(to->has_records ? undula_circuit_simulate(answers->circuit, options, result)
+                           : undula_circuit_sample_detectors(answers->circuit, options, result));
     answers->error_bound = UD_MAX(answers->error_bound, (*result)->error_bound);
     return write_batch(to, *result);
 }
@@ -161,13 +189,16 @@ undula_status cli_circuit_write_rows(cli_circuit_answers *answers, const cli_row
                                      undula_circuit_result **first)
 {
     undula_options *options = answers->call->options;
-    const ud_circuit_settings *settings = ud_options_values(options, &ud_circuit_options);
-    const int64_t shots = settings->shots, batch = batch_size(answers->circuit, to->records);
-    if (to->records) UD_TRY(undula_options_set(options, "memory", "true"));
-    for (int64_t done = 0; done < shots && !has_failed(to); done += batch) {
-        const int64_t count = UD_MIN(batch, shots - done);
+    batches all;
+    UD_TRY(plan_batches(answers, to->has_records, &all));
+    const int64_t shots = all.shots;
+    for (int64_t done = 0; done < shots; done += all.size) {
+        uint64_t stops = has_failed(to);
+        UD_TRY(ud_ranks_largest(answers->call->ranks, &stops, 1));
+        if (stops) break;
+        const int64_t count = UD_MIN(all.size, shots - done);
         cli_terminal_narrow((double)done / (double)shots, (double)count / (double)shots);
-        UD_TRY(undula_options_set_integer(options, "shots", count));
+        UD_TRY(ask_for(options, &all, count));
         if (!done) {
             UD_TRY(draw(answers, to, first));
             continue;

@@ -6,9 +6,11 @@
 #include "cli/circuit_answers.h"
 
 typedef struct cli_row_streams {
-    /* Either the last alone, or some of the first two, which may be one stream; others are NULL. */
+    /* Either the last alone, or some of the first two, which may be one stream; others are NULL.
+     * On any rank but 0, all are. */
     FILE *detectors, *logicals, *records;
     bool is_packed; /* b8, and not 01 */
+    bool has_records;
 } cli_row_streams;
 
 /* For an analysis: sets the options to those of the first batch, and says so if there are more. */

@@ -141,13 +141,8 @@ static undula_status draw_all(crew *c, ud_shots *shots, ud_near_engine *engine)
         batch->engine.siblings = (int)workers;
         batch->engine.share = workers > 1 ? UD_NEAR_SHARE_OF_TWO : 1;
     }
-    if (workers > 1) return ud_shots_draw(shots, c->sampling.batch, draw_block, c);
-    for (uint64_t first = 0; first < c->task->shots; first += c->sampling.batch) {
-        UD_TRY(ud_progress(&engine->job->monitor, (double)first / (double)c->task->shots));
-        size_t count = (size_t)UD_MIN(c->task->shots - first, c->sampling.batch);
-        UD_TRY(draw_block(c, shots, (ud_shot_block){.first = first, .count = count}));
-    }
-    return ud_shots_finish(shots);
+    const ud_blocking blocking = {c->sampling.chunk, c->sampling.batch, c->sampling.workers};
+    return ud_shots_draw(shots, blocking, draw_block, c);
 }
 
 /* Each worker has vectors of its own: at worst, one for each halving of its batch. */

@@ -86,6 +86,7 @@ undula_status ud_division_ask(ud_division *division, size_t index, ud_circuit_ta
                             .inputs = whole->inputs,
                             .bindings = whole->bindings,
                             .seed = ud_seed_after(whole->seed, index) >> 1,
+                            .checkpoint = whole->checkpoint,
                             .ruling = &ruling,
                             .result = *out};
     ud_monitor *monitor = &division->job->monitor;

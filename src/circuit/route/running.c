@@ -8,6 +8,7 @@
 #include "circuit/dense/density/density.h"
 #include "circuit/dense/statevector.h"
 #include "circuit/result.h"
+#include "circuit/shots/instalments.h"
 #include "runtime/choice/model.h"
 
 /* Rounding and snapped angles stay below this share of an answer. */
@@ -115,6 +116,8 @@ static undula_status run_method(const run *r, ud_job *job)
 {
     ud_circuit_task *task = r->task;
     ud_job_explain(job, "method: %s, %s", ud_method_name(task->method), r->reason);
+    if (r->kind != UD_RUN_NOTHING)
+        UD_TRY(ud_instalments_allow(task, job, r->kind == UD_RUN_TRIAL, r->estimate->seconds));
     if (ud_method_is_wide(task->method))
         UD_TRY(run_wide(r, job));
     else if (r->kind != UD_RUN_NOTHING)

@@ -91,6 +91,27 @@ void ud_detectors_put(const undula_circuit_result *result, uint64_t first, size_
              logicals);
 }
 
+void ud_detectors_pass(ud_parcel *parcel, const undula_circuit_result *result,
+                       const ud_tickets *shots)
+{
+    const size_t detectors = bytes_of(result->detector_count);
+    const size_t logicals = bytes_of(result->logical_count);
+    for (size_t i = 0; i < shots->count; i++) {
+        const uint64_t first = shots->items[i].first, count = ud_ticket_size(shots->items[i]);
+        ud_parcel_bytes(parcel, result->detectors + first * detectors, count * detectors);
+        ud_parcel_bytes(parcel, result->logicals + first * logicals, count * logicals);
+    }
+}
+
+undula_status ud_detectors_broadcast(const ud_circuit_task *task, ud_ranks *ranks)
+{
+    const undula_circuit_result *result = task->result;
+    UD_TRY(ud_ranks_broadcast(ranks, 0, result->detectors,
+                              task->shots * bytes_of(result->detector_count)));
+    return ud_ranks_broadcast(ranks, 0, result->logicals,
+                              task->shots * bytes_of(result->logical_count));
+}
+
 static void set_parities(const ud_parities *list, const uint64_t *bits, uint64_t *row, size_t at)
 {
     for (size_t i = 0; i < list->sums.count; i++, at++) {

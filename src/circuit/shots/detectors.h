@@ -3,6 +3,7 @@
 #define UD_CIRCUIT_SHOTS_DETECTORS_H
 
 #include "circuit/task.h"
+#include "runtime/ranks/tickets.h"
 
 /* Refuses the options that have no meaning for them. */
 undula_status ud_detectors_check(const ud_circuit_task *task);
@@ -21,6 +22,11 @@ undula_status ud_detectors_open(const ud_circuit_task *task, const ud_job *job);
 /* Writes the rows of `count` shots from number `first`. They are `stride` words apart. */
 void ud_detectors_put(const undula_circuit_result *result, uint64_t first, size_t count,
                       const uint64_t *rows, size_t stride);
+/* Writes the result's rows of these shots, or reads them. */
+void ud_detectors_pass(ud_parcel *parcel, const undula_circuit_result *result,
+                       const ud_tickets *shots);
+/* Gives every rank the rows of rank 0. */
+undula_status ud_detectors_broadcast(const ud_circuit_task *task, ud_ranks *ranks);
 /* The row of some classical bits. */
 void ud_detectors_of_bits(const undula_circuit *circuit, const uint64_t *bits, uint64_t *row);
 

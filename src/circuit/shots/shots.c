@@ -1,5 +1,6 @@
 #include "circuit/shots/shots.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/failure.h"
@@ -7,6 +8,7 @@
 #include "base/text.h"
 #include "base/threads.h"
 #include "circuit/shots/detectors.h"
+#include "circuit/shots/instalments.h"
 #include "circuit/shots/keys.h"
 #include "circuit/shots/loops.h"
 
@@ -75,18 +77,19 @@ undula_status ud_shots_open(const ud_circuit_task *task, ud_job *job, ud_shots *
     return task->wants_detectors ? ud_detectors_open(task, job) : ud_keys_reserve(task, job);
 }
 
-static void clear_desk(desk *d)
+static void clear_desk(ud_shots *shots, desk *d)
 {
+    shots->rows -= d->rows_told;
     ud_free(d->counts.cells);
     ud_free(d->recent);
     ud_free(d->rows);
-    *d = (desk){0};
+    *d = (desk){.counts.words = shots->words};
 }
 
 void ud_shots_close(ud_shots *shots)
 {
     if (!shots) return;
-    for (int i = 0; i < shots->desk_count; i++) clear_desk(&shots->desks[i]);
+    for (int i = 0; i < shots->desk_count; i++) clear_desk(shots, &shots->desks[i]);
     ud_free(shots->desks);
     ud_parities_free(&shots->columns);
     ud_free(shots);
@@ -198,9 +201,9 @@ undula_status ud_shots_put_columns(ud_shots *shots, int worker, uint64_t first, 
     return UNDULA_OK;
 }
 
-undula_status ud_shots_finish(ud_shots *shots)
+/* Moves all counts to the first desk. */
+static undula_status gather(ud_shots *shots)
 {
-    if (shots->task->wants_detectors) return UNDULA_OK;
     ud_ledger *all = &shots->desks[0].counts;
     for (int i = 1; i < shots->desk_count; i++) {
         const ud_ledger *more = &shots->desks[i].counts;
@@ -209,21 +212,52 @@ undula_status ud_shots_finish(ud_shots *shots)
         memcpy(ud_ledger_row(all, all->count), more->cells,
                more->count * (more->words + 1) * sizeof(ud_cell));
         all->count += more->count;
-        clear_desk(&shots->desks[i]);
+        clear_desk(shots, &shots->desks[i]);
     }
-    UD_TRY(ud_ledger_settle(all, shots->job));
-    return ud_keys_write(shots->task, shots->job, all, 0);
+    return UNDULA_OK;
+}
+
+/* ---- Sharing them among ranks ---- */
+
+static void pass_shots(void *context, ud_parcel *parcel, const ud_tickets *tickets)
+{
+    ud_shots *shots = context;
+    if (shots->task->wants_detectors)
+        ud_detectors_pass(parcel, shots->task->result, tickets);
+    else if (parcel->reads || ud_parcel_note(parcel, gather(shots)))
+        ud_ledger_pass(parcel, &shots->desks[0].counts, shots->job, ud_tickets_size(tickets));
+}
+
+static void forget_shots(void *context)
+{
+    ud_shots *shots = context;
+    clear_desk(shots, &shots->desks[0]);
+}
+
+static undula_status broadcast_detectors(void *context, ud_ranks *ranks)
+{
+    return ud_detectors_broadcast(((const ud_shots *)context)->task, ranks);
+}
+
+/* At most, for counts: shots may have the same outcome. */
+static double bytes_given(const ud_shots *shots)
+{
+    if (shots->task->wants_detectors) return ud_detectors_bytes(shots->task);
+    const double outcomes =
+        fmin((double)shots->task->shots, exp2((double)shots->columns.sums.count));
+    return outcomes * (double)((shots->words + 1) * sizeof(ud_cell));
 }
 
 /* ---- Sharing them among threads ---- */
 
 typedef struct drawing {
     ud_shots *shots;
-    size_t size;
+    ud_blocking blocking;
     ud_block_fn draw;
     void *context;
-    int threads;
-    uint64_t blocks, most_taken;
+
+    ud_ticket ticket;
+    uint64_t size, blocks, most_taken;
     _Atomic uint64_t next; /* block */
     ud_first_failure failure;
 } drawing;
@@ -232,7 +266,7 @@ typedef struct drawing {
 static uint64_t blocks_to_take(const drawing *d)
 {
     uint64_t left = d->blocks - UD_MIN(d->next, d->blocks);
-    return UD_MAX(UD_MIN(left / (2 * (uint64_t)d->threads), d->most_taken), 1);
+    return UD_MAX(UD_MIN(left / (2 * (uint64_t)d->blocking.threads), d->most_taken), 1);
 }
 
 static void draw_blocks(void *context, size_t index, int worker)
@@ -246,9 +280,9 @@ static void draw_blocks(void *context, size_t index, int worker)
             number = atomic_fetch_add(&d->next, taken);
         }
         if (number >= d->blocks) return;
-        const uint64_t first = number * d->size;
+        const uint64_t first = d->ticket.first + number * d->size;
         undula_status status = ud_progress(&d->shots->job->monitor, (double)first / (double)total);
-        const ud_shot_block block = {number, first, (size_t)UD_MIN(total - first, d->size), worker};
+        const ud_shot_block block = {first, (size_t)UD_MIN(d->ticket.end - first, d->size), worker};
         if (!status) status = d->draw(d->context, d->shots, block);
         ud_failure_note(&d->failure, status);
     }
@@ -259,18 +293,49 @@ int ud_shots_threads(const ud_circuit_task *task, const ud_job *job, size_t size
     return (int)UD_MIN((task->shots + size - 1) / size, (uint64_t)job->threads);
 }
 
-undula_status ud_shots_draw(ud_shots *shots, size_t size, ud_block_fn draw, void *context)
+static undula_status draw_ticket(drawing *d)
+{
+    const ud_circuit_task *task = d->shots->task;
+    const uint64_t count = ud_ticket_size(d->ticket), grain = d->blocking.grain;
+    const size_t threads = (size_t)d->blocking.threads;
+    d->size = UD_MIN((count + threads * grain - 1) / (threads * grain) * grain, d->blocking.size);
+    d->blocks = (count + d->size - 1) / d->size;
+    d->next = 0;
+    if (task->wants_detectors)
+        d->most_taken = (uint64_t)(BYTES_OF_A_STRETCH * (double)task->shots / (double)d->size /
+                                   ud_detectors_bytes(task));
+    ud_parallel_for(d->blocking.threads, threads, draw_blocks, d);
+    return ud_failure_raise(&d->failure);
+}
+
+static undula_status draw_tickets(drawing *d, ud_instalments *instalments)
+{
+    if (!instalments) return draw_ticket(d);
+    for (;;) {
+        UD_TRY(ud_instalments_next(instalments, 0, &d->ticket));
+        if (!ud_ticket_size(d->ticket)) return UNDULA_OK;
+        UD_TRY(draw_ticket(d));
+    }
+}
+
+undula_status ud_shots_draw(ud_shots *shots, ud_blocking blocking, ud_block_fn draw, void *context)
 {
     const ud_circuit_task *task = shots->task;
-    drawing d = {shots,
-                 size,
-                 draw,
-                 context,
-                 .threads = ud_shots_threads(task, shots->job, size),
-                 .blocks = (task->shots + size - 1) / size};
-    if (task->wants_detectors)
-        d.most_taken = (uint64_t)(BYTES_OF_A_STRETCH * (double)d.blocks / ud_detectors_bytes(task));
-    ud_parallel_for(d.threads, (size_t)d.threads, draw_blocks, &d);
-    UD_TRY(ud_failure_raise(&d.failure));
-    return ud_shots_finish(shots);
+    drawing d = {shots, blocking, draw, context, .ticket = {0, task->shots}};
+    const ud_drawing whole = {.grain = blocking.grain,
+                              .least = blocking.grain * (uint64_t)blocking.threads,
+                              .is_even = true,
+                              .bytes = bytes_given(shots),
+                              .context = shots,
+                              .pass = pass_shots,
+                              .forget = forget_shots,
+                              .broadcast = task->wants_detectors ? broadcast_detectors : NULL};
+    ud_instalments *instalments;
+    undula_status status = ud_instalments_open(task, shots->job, &whole, &instalments);
+    if (!status) status = draw_tickets(&d, instalments);
+    UD_TRY(ud_instalments_close(instalments, status));
+    if (task->wants_detectors) return UNDULA_OK;
+    UD_TRY(gather(shots));
+    UD_TRY(ud_ledger_settle(&shots->desks[0].counts, shots->job));
+    return ud_keys_write(task, shots->job, &shots->desks[0].counts, 0);
 }

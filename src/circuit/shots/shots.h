@@ -26,20 +26,23 @@ undula_status ud_shots_put_rows(ud_shots *shots, int worker, uint64_t first, siz
 undula_status ud_shots_put_columns(ud_shots *shots, int worker, uint64_t first, size_t count,
                                    const uint64_t *columns, size_t stride);
 
-/* Once every shot has been put: fills in the result. */
-undula_status ud_shots_finish(ud_shots *shots);
-
 typedef struct ud_shot_block {
-    uint64_t number, first;
+    uint64_t first;
     size_t count;
-    int worker; /* below ud_shots_threads */
+    int worker; /* below `threads` */
 } ud_shot_block;
 
-/* Calls `draw`, which puts its shots, for each block of `size` of them, and then finishes. It sees
- * to the threads, to progress and to a failure's message. For a seed to repeat, `size` must not
- * depend on the machine. */
+/* A block is whole grains, each with dice of its own, so for a seed to repeat `grain` must not
+ * depend on the machine. It has at most `size` shots. */
+typedef struct ud_blocking {
+    size_t grain, size;
+    int threads;
+} ud_blocking;
+
+/* Calls `draw`, which puts its shots, for each block, and then fills in the result. It sees to the
+ * threads and the ranks, to the checkpoint, to progress and to a failure's message. */
 typedef undula_status (*ud_block_fn)(void *context, ud_shots *shots, ud_shot_block block);
-undula_status ud_shots_draw(ud_shots *shots, size_t size, ud_block_fn draw, void *context);
+undula_status ud_shots_draw(ud_shots *shots, ud_blocking blocking, ud_block_fn draw, void *context);
 int ud_shots_threads(const ud_circuit_task *task, const ud_job *job, size_t size);
 
 /* Transposes any table of bits, as the job's backend does. `stride` is ud_bit_words(width). */

@@ -66,6 +66,11 @@ static inline bool ud_course_gives_outcomes(const ud_course *course)
            course->task->question == UD_ASK_PROBABILITIES;
 }
 
+static inline size_t ud_course_key_words(const ud_course *course)
+{
+    return course->late ? 2 * course->bit_words : course->bit_words;
+}
+
 /* Its classical bits, and those of them that still await a late misreading. */
 static inline uint64_t *ud_branch_bits(ud_branch *branch)
 {

@@ -16,6 +16,7 @@
 #define WORK_ALONE 1.6e7
 #define PLANNING_BYTES 16384
 #define LOADS_PER_THREAD 16
+#define LOADS_OF_A_TICKET 4 /* likewise; a heavier branch is left to the calling thread */
 #define MOST_IN_A_LOAD 64
 #define MOST_OUTCOMES 65536 /* of one branch, as each load has a ledger */
 #define MOST_MOVES_WAITING (1 << 20)
@@ -95,6 +96,17 @@ void ud_crew_close(ud_crew *crew)
     ud_free(crew->moves.items);
     ud_free(crew->branches.items);
     ud_free(crew);
+}
+
+int ud_crew_size(const ud_crew *crew)
+{
+    return crew ? crew->threads : 1;
+}
+
+void ud_crew_expect(ud_crew *crew, double shots)
+{
+    double whole = crew->course->total / LOADS_PER_THREAD;
+    crew->grain = fmax(fmin(shots / LOADS_OF_A_TICKET, whole) / crew->threads, 1);
 }
 
 int ud_crew_threads(const ud_crew *crew)

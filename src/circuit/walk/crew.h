@@ -14,6 +14,11 @@ typedef struct ud_crew ud_crew;
 undula_status ud_crew_open(ud_course *course, ud_crew **out, size_t *carriers);
 void ud_crew_close(ud_crew *crew); /* accepts NULL */
 
+/* The threads that it would use. Accepts NULL. */
+int ud_crew_size(const ud_crew *crew);
+/* Sizes its loads for so many shots, where it is to finish them apart from the rest. */
+void ud_crew_expect(ud_crew *crew, double shots);
+
 /* Takes the walker's branch if it is light. */
 undula_status ud_crew_offer(ud_crew *crew, ud_walker *walker, bool *is_taken);
 /* Walks all that it has taken. */

@@ -65,7 +65,7 @@ static undula_status enter(ud_ledger *ledger, const ud_course *course, ud_branch
                            findings found)
 {
     size_t words = course->bit_words;
-    ledger->words = course->late ? 2 * words : words;
+    ledger->words = ud_course_key_words(course);
     UD_TRY(tidy(ledger, course));
     UD_TRY(ud_ledger_make_room(ledger, course->job, found.count));
     for (size_t w = 0; w < 2 * words; w++) branch->words[w] &= course->reported[w % words];
@@ -138,7 +138,7 @@ static undula_status read_outcomes(ud_harvest *harvest, const ud_course *course,
     return status;
 }
 
-static undula_status make_means(ud_harvest *harvest, size_t count)
+undula_status ud_harvest_make_means(ud_harvest *harvest, size_t count)
 {
     if (harvest->means) return UNDULA_OK;
     harvest->means = ud_alloc_zeroed(3 * count, sizeof *harvest->means);
@@ -163,7 +163,7 @@ static void add_means(ud_harvest *harvest, size_t count, const double *means,
 static undula_status read_values(ud_harvest *harvest, const ud_course *course, double weight,
                                  ud_carrier *carrier)
 {
-    UD_TRY(make_means(harvest, course->task->count));
+    UD_TRY(ud_harvest_make_means(harvest, course->task->count));
     UD_TRY(carrier->kind->expect(carrier, course->sums, harvest->values));
     add_means(harvest, course->task->count, harvest->values, NULL, weight);
     return UNDULA_OK;
@@ -253,7 +253,7 @@ undula_status ud_harvest_branch(ud_harvest *harvest, ud_track *track, ud_branch 
 undula_status ud_harvest_add(ud_harvest *harvest, const ud_harvest *more, const ud_course *course)
 {
     if (more->means) {
-        UD_TRY(make_means(harvest, course->task->count));
+        UD_TRY(ud_harvest_make_means(harvest, course->task->count));
         add_means(harvest, course->task->count, more->means, more->scatters, more->weight);
     }
     ud_ledger *ledger = &harvest->outcomes;
@@ -266,6 +266,7 @@ undula_status ud_harvest_add(ud_harvest *harvest, const ud_harvest *more, const 
                rows * (ledger->words + 1) * sizeof(ud_cell));
         ledger->count += rows;
     }
+    harvest->unlisted = UD_MAX(harvest->unlisted, more->unlisted);
     harvest->branches += more->branches;
     harvest->weight += more->weight;
     harvest->errors += more->errors;

@@ -22,6 +22,8 @@ typedef struct ud_harvest {
 } ud_harvest;
 
 void ud_harvest_free(ud_harvest *harvest);
+/* Zeros for so many observables, unless it has them. */
+undula_status ud_harvest_make_means(ud_harvest *harvest, size_t count);
 
 undula_status ud_harvest_branch(ud_harvest *harvest, ud_track *track, ud_branch *branch);
 /* Of outcomes or of expectation values. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "circuit/shots/keys.h"
+#include "circuit/walk/claim.h"
 #include "circuit/walk/crew.h"
 #include "circuit/walk/meeting.h"
 #include "circuit/walk/misreading.h"
@@ -25,14 +26,15 @@ static void explain(const ud_walker *walker)
 
 static undula_status walk_every_branch(ud_walker *walker)
 {
-    UD_TRY(ud_walker_run(walker));
+    bool has_none = false;
+    UD_TRY(ud_claim_open(walker));
+    if (walker->claim) UD_TRY(ud_claim_offer(walker, &has_none));
+    if (!has_none) UD_TRY(ud_walker_run(walker));
     while (walker->meeting && walker->meeting->waiting.count) {
         UD_TRY(ud_meeting_release(walker->meeting, walker));
         UD_TRY(ud_walker_run(walker));
     }
-    if (walker->crew) UD_TRY(ud_crew_finish(walker->crew, walker->harvest));
-    explain(walker);
-    return UNDULA_OK;
+    return walker->crew ? ud_crew_finish(walker->crew, walker->harvest) : UNDULA_OK;
 }
 
 /* The carriers are closed by the time it returns, so the answer has their memory to itself. */
@@ -49,6 +51,8 @@ static undula_status reap(ud_course *course, ud_harvest *harvest, double *error)
     walker.meeting = course->may_merge ? &meeting : NULL;
     harvest->wants_explaining = !course->job->is_repeating;
     if (!status) status = walk_every_branch(&walker);
+    status = ud_claim_close(&walker, status);
+    if (!status) explain(&walker);
     ud_walker_close(&walker);
     ud_meeting_close(&meeting);
     ud_crew_close(crew);

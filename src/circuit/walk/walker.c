@@ -5,6 +5,7 @@
 
 #include "circuit/walk/census.h"
 #include "circuit/walk/chance.h"
+#include "circuit/walk/claim.h"
 #include "circuit/walk/crew.h"
 #include "circuit/walk/liveness.h"
 #include "circuit/walk/meeting.h"
@@ -207,7 +208,7 @@ static undula_status step(ud_walker *w, bool *has_ended)
     if (w->branch->at == course->circuit->operations.count) {
         *has_ended = true;
         w->work += WORK_BETWEEN_REPORTS / 8;
-        return ud_harvest_branch(w->harvest, &w->track, w->branch);
+        return w->claim ? ud_claim_harvest(w) : ud_harvest_branch(w->harvest, &w->track, w->branch);
     }
     if (ud_is_evolution(course, w->branch->at)) return evolve(w);
     const ud_operation *operation = &course->circuit->operations.items[w->branch->at];
@@ -231,6 +232,7 @@ static undula_status take_next_choice(ud_walker *w, bool *has_ended)
         w->forks.count--;
     }
     *has_ended = false;
+    if (w->claim) return ud_claim_offer(w, has_ended);
     return w->crew ? ud_crew_offer(w->crew, w, has_ended) : UNDULA_OK;
 }
 

@@ -38,6 +38,7 @@ typedef struct ud_walker {
     ud_harvest *harvest;
     struct ud_crew *crew;       /* takes light branches for other threads; or NULL */
     struct ud_meeting *meeting; /* where branches wait for their like; or NULL */
+    struct ud_claim *claim;     /* which shots are its own; or NULL for all */
 
     ud_branch *branch;
     bool has_waited;  /* at its next operation */

@@ -121,7 +121,7 @@ static void explain(const sampler *s, const ud_frame_load *load)
 static undula_status draw_block(void *context, ud_shots *shots, ud_shot_block block)
 {
     const sampler *s = context;
-    ud_dice dice = ud_dice_start(s->task->seed, block.number);
+    ud_dice dice = ud_dice_start(s->task->seed, block.first >> s->shift);
     ud_frame_pace pace = {.job = s->job};
     ud_lines lines = {.words = s->room + (size_t)block.worker * s->worker_words,
                       .length = ud_bit(s->shift) / 64};
@@ -169,7 +169,8 @@ static undula_status sample(sampler *s, const ud_script *script)
     s->room = ud_alloc_zeroed(workers * s->worker_words, sizeof *s->room);
     if (!s->room) return UNDULA_ENOMEM;
     explain(s, &load);
-    return ud_shots_draw(s->shots, ud_bit(s->shift), draw_block, s);
+    const ud_blocking blocking = {ud_bit(s->shift), ud_bit(s->shift), (int)workers};
+    return ud_shots_draw(s->shots, blocking, draw_block, s);
 }
 
 undula_status ud_frames_answer(const ud_circuit_task *task, ud_job *job, const ud_script *script)
