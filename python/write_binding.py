@@ -34,6 +34,13 @@ INNER = {
         undula_status ud_batch_serve(const undula_options *const *, size_t, const undula_options *,
                                      const char *, size_t, char **, size_t *);
     """,
+    "runtime/ranks/ranks.h": """
+        typedef struct { int rank; ...; } ud_ranks;
+        undula_status ud_ranks_join_program(ud_ranks *, const undula_options *, uint64_t);
+        undula_status ud_ranks_leave(ud_ranks *, undula_status);
+        uint64_t ud_fingerprint_text(uint64_t, const char *);
+        void ud_error_set(const char *, const char *, ...);
+    """,
     "period/packing.h": """
         undula_status ud_curve_pack(const undula_light_curve *, char **, size_t *);
         undula_status ud_curve_unpack(const char *, size_t, undula_light_curve **);

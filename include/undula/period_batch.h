@@ -3,7 +3,11 @@
  * Create a batch, add its inputs and finish it, all from one thread. The curves are searched in the
  * background. Adding waits while too many are pending, so memory does not grow with their number.
  * Rows, notices and progress come during those calls, on that thread. A curve that fails gives a
- * row that says why. A call that fails has stopped the batch, which can then only be destroyed. */
+ * row that says why. A call that fails has stopped the batch, which can then only be destroyed.
+ *
+ * Under mpirun, every rank makes the same calls, and they share the curves. Rank 0 writes the
+ * output and gets the notices. The others get the summary and the rows as they finish; with an
+ * output, only the rows that failed. */
 #ifndef UNDULA_PERIOD_BATCH_H
 #define UNDULA_PERIOD_BATCH_H
 
@@ -36,7 +40,7 @@ typedef struct undula_batch_summary {
     size_t n_skipped;        /* rows that the output held already, or that an input repeated */
 } undula_batch_summary;
 
-/* For the options of the output: output, resume, wide, store_raw and downsample_points. */
+/* For the options of the output: output, resume, wide, store_raw, downsample_points and shard. */
 UNDULA_API undula_status undula_batch_options_create(undula_options **out);
 
 /* Each of `searches` comes from undula_period_options_create and names one or more methods. The

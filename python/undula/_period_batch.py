@@ -35,6 +35,7 @@ from undula._period_settings import AnySettings, GridSpec, keywords_by_method
 from undula._period_table import ParquetParts, is_table, table_columns
 from undula._period_table_parquet import is_parquet
 from undula._pickling import public
+from undula._ranks import one_writer
 
 __all__ = ["BatchSummary", "batch_periodograms"]
 
@@ -282,6 +283,7 @@ def batch_periodograms(
     chunk_size: int | None = None,
     wide: bool = True,
     downsample_points: int | None = None,
+    shard: str | None = None,
     **options: Any,
 ) -> BatchSummary:
     """Search many light curves, in parallel and in bounded memory.
@@ -294,6 +296,9 @@ def batch_periodograms(
     that it holds are skipped, or fail if their points have changed since. Without a sink the rows
     are returned. A `wide` row has the keys period_1, period_2 and so on; otherwise it lists its
     peaks, as `undula period` does.
+
+    `shard="I/N"` searches one of N parts of the curves, into a file beside the sink; a call without
+    it joins those files. Under `mpirun` the ranks share the curves, and all get the same result.
 
     `options` are those of `periodogram` and of `best_periods`. `device` stands for `backend`, and
     `workers` for `threads`. `chunk_size` has no effect, since launches are sized by their bytes.
@@ -323,14 +328,18 @@ def batch_periodograms(
         each = settings.values() if isinstance(settings, Mapping) else [settings]
         asked = (getattr(one, "downsample_points", 0) for one in each)
         downsample_points = max(asked, default=0) or None
-    output = {"resume": resume, "store_raw": store_raw, "downsample_points": downsample_points}
+    output: dict[str, object] = {"resume": resume, "store_raw": store_raw}
+    output |= {"downsample_points": downsample_points, "shard": shard}
 
     def run(path: object) -> tuple[_Results, tuple[int, int, int, int]]:
         chosen = output | {"output": path, "wide": wide or parquet is not None}
         return _run(entries, searches, Options(lib.undula_batch_options_create, chosen), feeder)
 
     if sink and parquet:
-        with parquet_by_lines(Path(sink), parquet, resume) as lines:
+        with (
+            one_writer(searches[0], sink) as writes,
+            parquet_by_lines(Path(sink), parquet, resume, writes and shard is None) as lines,
+        ):
             results, counts = run(lines)
     else:
         results, counts = run(sink)

@@ -142,8 +142,11 @@ def _refuse_if_newer(path: Path, left: list[Path]) -> None:
 
 
 @contextmanager
-def parquet_by_lines(sink: Path, path: Path, resume: bool) -> Iterator[Path]:
-    """The JSON Lines file that the library is to write, and that then becomes `path`."""
+def parquet_by_lines(sink: Path, path: Path, resume: bool, packs: bool) -> Iterator[Path]:
+    """The JSON Lines file that the library is to write, and that then becomes `path`.
+
+    Unless this call `packs`, that is left to another rank, or to the call that joins the shards.
+    """
     _pyarrow()
     try:
         if path != sink:
@@ -153,6 +156,9 @@ def parquet_by_lines(sink: Path, path: Path, resume: bool) -> Iterator[Path]:
             path.with_name(f".{path.name}.{ending}")
             for ending in ("jsonl", "undula-lock", "undula-draft", "jsonl.undula-journal")
         )
+        if not packs:
+            yield lines
+            return
         with _locked(lock, sink):
             unpacked = None
             left = [each for each in (lines, journal) if each.exists() and each.stat().st_size]

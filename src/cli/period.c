@@ -121,8 +121,9 @@ static undula_status prepare(invocation *own)
     const ud_search_settings *search = ud_options_values(call->options, &ud_search_options);
     const ud_method *methods[UD_METHOD_COUNT];
     UD_TRY(ud_methods_find(call->options, search->method, methods, &own->method_count));
-    own->is_lone =
-        call->operand_count == 1 && !columns->id_column && ud_batch_is_one_file(call->operands[0]);
+    own->is_lone = call->operand_count == 1 && !columns->id_column &&
+                   !ud_options_given(call->options, "shard") &&
+                   ud_batch_is_one_file(call->operands[0]);
     UD_TRY(check_extra_files(own));
     UD_TRY(refuse_overwriting(own));
     if (own->given->plot) UD_TRY(cli_output_open(own->given->plot, &own->plot));
@@ -134,10 +135,18 @@ static void sum_up(const invocation *own, const undula_batch *batch)
 {
     const cli_call *call = &own->call;
     const undula_batch_summary *summary = &batch->summary;
-    size_t held = summary->n_skipped - batch->repeated * batch->searches.count;
+    const ud_sink *sink = &batch->sink;
+    const bool is_shard = batch->shard.count && sink->path.length;
+    size_t held =
+        summary->n_skipped - batch->repeated * batch->searches.count - sink->shards.in_order;
     if (held)
-        ud_notice(&batch->job.monitor, "%s held %zu result(s) already, and gained %zu",
-                  call->output, held, summary->n_done);
+        ud_notice(&batch->job.monitor, "%s%s held %zu result(s) already, and gained %zu",
+                  call->output, is_shard ? " or its shard" : "", held,
+                  summary->n_done + sink->shards.results);
+    if (is_shard && summary->n_done)
+        ud_notice(&batch->job.monitor,
+                  "wrote %s; after the last shard, the same command without --shard makes %s",
+                  sink->name.data, call->output);
     if (summary->n_done && !own->is_lone && !call->json &&
         !cli_period_chose_shortest(call->options))
         ud_notice(&batch->job.monitor,

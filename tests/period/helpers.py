@@ -51,3 +51,13 @@ def extended_power(curve, frequency):
         cosine = normal(np.sin(angle / 2) ** 2 / error, [constant, sine])
         power.append((signal @ sine) ** 2 + (signal @ cosine) ** 2)
     return np.array(power, float)
+
+
+def write_surveys(folder, count, first_seed=0):
+    """So many small files of light curves, in a new folder."""
+    folder.mkdir(parents=True)
+    for i in range(count):
+        columns = np.transpose(survey(30, 20, seed=first_seed + i))
+        path = folder / f"star{i:03}.csv"
+        np.savetxt(path, columns, delimiter=",", header="time,mag,err", comments="")
+    return folder

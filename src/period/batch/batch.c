@@ -10,6 +10,7 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
 {
     UD_TRY(ud_period_job_begin(&batch->job, searches[0]));
     const ud_batch_client *client = &batch->client;
+    UD_TRY(ud_shard_parse(settings->shard, &batch->shard));
     if (!batch->is_helper && !client->lone_key)
         UD_TRY(ud_batch_join(batch, searches, count, settings));
     if (batch->is_helper) batch->job.monitor.callbacks.notice = NULL;
@@ -25,7 +26,8 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
     UD_TRY(ud_batch_layout_complete(&batch->layout, &batch->searches));
     batch->has_sink = client->output != NULL;
     const ud_sink_request request = {client->output,      settings,         &batch->searches,
-                                     &batch->job.monitor, client->lone_key, client->lone_file};
+                                     &batch->job.monitor, client->lone_key, client->lone_file,
+                                     batch->shard};
     if (batch->has_sink && !batch->is_helper) UD_TRY(ud_sink_open(&request, &batch->sink));
 
     int threads = batch->job.threads;

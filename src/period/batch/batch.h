@@ -32,6 +32,7 @@ struct undula_batch {
     void *row_context;
     ud_batch_searches searches;
     ud_batch_layout layout; /* of the client's rows */
+    ud_shard shard;
     bool has_sink;
     ud_sink sink;
     ud_batch_crew crew;
@@ -78,6 +79,7 @@ typedef struct ud_batch_input {
     const void *table;
     size_t index;
     undula_status failure; /* with this thread's last error */
+    bool is_of_all_shards; /* since it stands for any number of curves */
 } ud_batch_input;
 
 /* Refuses a batch that is NULL, stopped or finished. */

@@ -25,10 +25,11 @@ undula_status ud_batch_recall(void *context, ud_batch_item *item)
         if (item->moved >> k & 1) continue;
         return ud_fail_because(
             UNDULA_EINVAL, "resume",
-            "%sthe curve has changed since %s got its rows; remove them, name "
+            "%sthe curve has changed since %s%s got its rows; remove them, name "
             "another output, or turn resume off (--no-resume)",
             ud_curve_source(item->fetch || !*item->file ? item->key : item->file).text,
-            batch->sink.path.data);
+            batch->sink.shards.are_read ? batch->sink.whole.data : batch->sink.path.data,
+            batch->sink.shards.are_read ? " or a shard of it" : "");
     }
     item->moved &= held;
     return UNDULA_OK;
@@ -94,6 +95,7 @@ static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
     if (!task || failure->status) {
         batch->summary.n_failed++;
     } else if (task->is_stored) {
+        UD_TRY(ud_shards_write(&batch->sink, item->key, item->file, row.method, item->checksum));
         batch->summary.n_skipped++;
         if (!batch->client.lone_key) return UNDULA_OK;
     } else {

@@ -39,13 +39,19 @@ static size_t row_bytes(const undula_batch *batch, const ud_batch_search *search
                      FOR_A_TRIAL * UD_MIN(batch->layout.raw_points, UD_MAX_TRIALS));
 }
 
+static double share_of(const undula_batch *batch, const ud_batch_input *input)
+{
+    const double inputs = (double)batch->client.expected;
+    return inputs > 0 ? input->part / inputs * (double)UD_MAX(batch->shard.count, 1) : 0;
+}
+
 static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint32_t held,
                           ud_batch_item *item)
 {
     item->key = ud_copy_string(input->key, strlen(input->key));
     item->file = ud_copy_string(input->file, strlen(input->file));
     if (!item->key || !item->file) return UNDULA_ENOMEM;
-    item->share = batch->client.expected ? input->part / (double)batch->client.expected : 0;
+    item->share = share_of(batch, input);
     if (item->failure.status) return UNDULA_OK;
     if (held & UD_LEDGER_SEEN) {
         batch->summary.n_skipped += batch->searches.count;
@@ -65,6 +71,8 @@ static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint
 
 undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input)
 {
+    if (!input->is_of_all_shards && !ud_shard_has(batch->shard, input->key))
+        return ud_batch_advance(batch, false);
     ud_batch_failure failure = {0};
     if (input->failure) ud_batch_fail(&failure, input->failure);
     ud_batch_item *item = ud_batch_item_create(&batch->searches);

@@ -10,8 +10,12 @@ undula_status ud_batch_join(undula_batch *batch, const undula_options *const *se
                             size_t count, const ud_batch_settings *settings)
 {
     if (ud_ranks_on_offer(batch->job.options, false) == 1) return UNDULA_OK;
-    const int64_t numbers[] = {settings->resume, settings->wide, settings->store_raw,
-                               settings->downsample_points};
+    const int64_t numbers[] = {settings->resume,
+                               settings->wide,
+                               settings->store_raw,
+                               settings->downsample_points,
+                               (int64_t)batch->shard.index,
+                               (int64_t)batch->shard.count};
     uint64_t fingerprint = ud_fingerprint(0, numbers, sizeof numbers);
     fingerprint = ud_fingerprint_text(fingerprint, batch->client.output);
     for (size_t i = 1; i < count; i++)

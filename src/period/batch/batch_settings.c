@@ -24,6 +24,9 @@ static const ud_option batch_table[] = {
               .help = "Keep each spectrum in its JSON, as pgram_frequency and pgram_power."),
     UD_OPTION(ud_batch_settings, downsample_points, INTEGER, .initial = "2000", .range = "[1, inf)",
               .help = "The most trials that store_raw keeps: the best of each of so many blocks."),
+    UD_OPTION(ud_batch_settings, shard, TEXT,
+              .help = "I/N, for task I of a job array, from 0 to N-1: search only that part of the "
+                      "curves, into a file beside the output. A run without it joins those files."),
 };
 
 static const ud_option output_table[] = {

@@ -7,6 +7,7 @@
 typedef struct ud_batch_settings {
     bool resume, wide, store_raw;
     int64_t downsample_points;
+    const char *shard;
 } ud_batch_settings;
 
 /* All but `output`, which the command line declares for every command. */

@@ -2,19 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/option_value.h"
-#include "period/batch/batch_records.h"
 #include "period/batch/batch_text.h"
 
 #define OTHER_FORMATS                                                                           \
     "parquet|pq|gz|bz2|xz|zip|fits|fit|ecsv|tsv|tbl|ipac|vot|xml|xls|xlsx|npy|npz|h5|hdf5|svg|" \
     "png|pdf"
-#define OR_START_AGAIN "name another output, or turn resume off (--no-resume) to replace it"
 
 static bool ends_with(const char *path, const char *ending)
 {
@@ -78,90 +75,25 @@ static undula_status lock_journal(ud_sink *sink, const ud_monitor *monitor)
 
 /* ---- Resuming ---- */
 
-/* The rows of one curve and method, which are kept together or not at all. */
-typedef struct group {
-    ud_text rows;
-    ud_ledger_entry curve;
-    uint32_t marks, checksum;
-    long rank; /* of the last row */
-} group;
-
-static undula_status check_record(const ud_sink_request *request, const ud_sink *sink,
-                                  const ud_records *from, uint32_t *search_bit)
+undula_status ud_sink_note(ud_sink *sink, const ud_group *group)
 {
-    const char *format = ud_record_text(from, UD_RECORD_FORMAT);
-    const char *ours = ud_batch_format_name(&sink->layout);
-    if (strcmp(format, ours) != 0)
-        return ud_fail(UNDULA_EINVAL,
-                       "%s holds rows in the format %s, and this run writes %s (see the option "
-                       "wide); " OR_START_AGAIN,
-                       from->path, ud_quoted(format).text, ours);
-    *search_bit = 0;
-    for (size_t i = 0; i < request->searches->count; i++) {
-        const ud_batch_search *search = &request->searches->list[i];
-        const char *method = ud_record_text(from, UD_RECORD_METHOD);
-        if (!ud_same_word(method, strlen(method), search->method->name)) continue;
-        const char *then = ud_record_text(from, UD_RECORD_SETTINGS);
-        const char *now = ud_text_string(&search->settings);
-        if (strcmp(then, now) != 0)
-            return ud_fail_because(UNDULA_EINVAL, "resume",
-                                   "%s holds %s results for other settings (%s, and now %s); give "
-                                   "the same ones, " OR_START_AGAIN,
-                                   from->path, search->method->name, *then ? then : "the defaults",
-                                   *now ? now : "the defaults");
-        *search_bit = 1U << i;
-    }
-    return UNDULA_OK;
+    if (!group->marks) return UNDULA_OK;
+    UD_TRY(ud_ledger_mark(&sink->ledger, group->curve, group->marks));
+    return ud_ledger_mark(&sink->versions, ud_ledger_version(group->curve, group->checksum),
+                          group->marks);
 }
 
-static undula_status keep_group(ud_sink *sink, group *last, FILE *to)
-{
-    UD_TRY(put(to, &last->rows, sink->journal.data));
-    if (last->rows.length && last->marks) {
-        UD_TRY(ud_ledger_mark(&sink->ledger, last->curve, last->marks));
-        UD_TRY(ud_ledger_mark(&sink->versions, ud_ledger_version(last->curve, last->checksum),
-                              last->marks));
-    }
-    ud_batch_clear(&last->rows);
-    return UNDULA_OK;
-}
+typedef struct copying {
+    ud_sink *sink;
+    FILE *to;
+} copying;
 
-static undula_status copy_records(const ud_sink_request *request, ud_sink *sink, ud_records *from,
-                                  group *last, FILE *to)
+static undula_status copy_group(void *context, const ud_group *group)
 {
-    for (;;) {
-        bool found;
-        UD_TRY(ud_records_next(from, &found));
-        if (!found) return UNDULA_OK;
-        UD_TRY(ud_progress(request->monitor, 0));
-        uint32_t marks;
-        UD_TRY(check_record(request, sink, from, &marks));
-        long rank = strtol(ud_record_text(from, UD_RECORD_RANK), NULL, 10);
-        if (rank <= 1 || rank != last->rank + 1) UD_TRY(keep_group(sink, last, to));
-        last->rank = rank;
-        if (!last->rows.length) {
-            const char *file = ud_record_text(from, UD_RECORD_FILE);
-            bool is_there =
-                ud_ledger_identify(ud_record_text(from, UD_RECORD_KEY), file, &last->curve);
-            last->marks = marks | (marks && *file && !is_there ? UD_LEDGER_FILE_GONE : 0);
-            last->checksum = (uint32_t)strtoul(ud_record_text(from, UD_RECORD_CHECKSUM), NULL, 10);
-        }
-        ud_text_append(&last->rows, from->row.data, from->row.length);
-        for (size_t i = from->name_count; !from->is_json && i < sink->layout.count; i++)
-            ud_batch_put(&last->rows, ",");
-        ud_batch_put(&last->rows, "\n");
-        if (!rank || rank >= strtol(ud_record_text(from, UD_RECORD_PEAKS), NULL, 10))
-            UD_TRY(keep_group(sink, last, to));
-    }
-}
-
-/* The last curve of what is resumed lacks some of its peaks. */
-static undula_status settle_last_group(ud_sink *sink, const ud_records *from, group *last, FILE *to)
-{
-    if (from->may_be_torn && !from->ends_in_return) return UNDULA_OK;
-    last->rows.length--;
-    ud_batch_put(&last->rows, "\r\n");
-    return keep_group(sink, last, to);
+    const copying *copy = context;
+    UD_TRY(put(copy->to, &group->rows, copy->sink->journal.data));
+    UD_TRY(ud_shards_pass_over(&copy->sink->shards, group));
+    return ud_sink_note(copy->sink, group);
 }
 
 /* `from` is NULL if there is nothing to resume. */
@@ -171,14 +103,14 @@ static undula_status write_start(const ud_sink_request *request, ud_sink *sink, 
     for (size_t i = 0; from && i < from->name_count; i++)
         UD_TRY(ud_batch_layout_add(&sink->layout, from->names[i]));
     UD_TRY(ud_batch_layout_complete(&sink->layout, request->searches));
-    group last = {0};
-    if (!sink->is_json) ud_batch_put_header(&last.rows, &sink->layout);
-    undula_status status = put(to, &last.rows, path);
-    ud_batch_clear(&last.rows);
-    if (!status && from) status = copy_records(request, sink, from, &last, to);
-    if (!status && from && last.rows.length) status = settle_last_group(sink, from, &last, to);
-    ud_text_free(&last.rows);
-    return status;
+    UD_TRY(ud_shards_add_columns(sink));
+    ud_text header = {0};
+    if (!sink->is_json) ud_batch_put_header(&header, &sink->layout);
+    undula_status status = put(to, &header, path);
+    ud_text_free(&header);
+    const ud_group_reader reader = {request->searches, &sink->layout, request->monitor, copy_group,
+                                    &(copying){sink, to}};
+    return status || !from ? status : ud_groups_read(&reader, from);
 }
 
 /* The new journal is locked before it takes the old one's name. */
@@ -241,7 +173,8 @@ static undula_status open_older(const ud_sink_request *request, ud_sink *sink, u
     if (older->is_empty || (older->is_ours && older->is_json == sink->is_json)) return UNDULA_OK;
     return ud_fail_because(
         UNDULA_EINVAL, "resume",
-        "%s exists, and is not a table of results to add to (%s); " OR_START_AGAIN, request->path,
+        "%s exists, and is not a table of results to add to (%s); " UD_OR_START_AGAIN,
+        sink->name.data,
         sink->is_json ? "JSON Lines that have " UD_FORMAT_COLUMN
                       : "UTF-8, with commas and line feeds, and " UD_FORMAT_COLUMN
                         " in its first line");
@@ -272,7 +205,11 @@ undula_status ud_sink_open(const ud_sink_request *request, ud_sink *sink)
 {
     *sink = (ud_sink){0};
     UD_TRY(choose_format(request, sink));
-    UD_TRY(ud_output_open(request->path, &sink->pipe));
+    ud_batch_put(&sink->whole, request->path);
+    ud_shard_name(request->path, request->shard, &sink->name);
+    UD_TRY(ud_text_status(&sink->whole));
+    UD_TRY(ud_text_status(&sink->name));
+    UD_TRY(ud_output_open(sink->name.data, &sink->pipe));
     if (!sink->pipe.draft)
         return write_start(request, sink, NULL, sink->pipe.stream, request->path);
     ud_batch_put(&sink->path, sink->pipe.path);
@@ -282,13 +219,15 @@ undula_status ud_sink_open(const ud_sink_request *request, ud_sink *sink)
     UD_TRY(ud_text_status(&sink->journal));
     UD_TRY(lock_journal(sink, request->monitor));
 
+    const bool minds_shards = request->settings->resume && !request->lone_key;
+    if (minds_shards && !request->shard.count) UD_TRY(ud_shards_list(sink));
     ud_records older = {0};
     undula_status status =
         request->settings->resume ? open_older(request, sink, &older) : UNDULA_OK;
     if (!status) status = start_journal(request, sink, older.is_ours ? &older : NULL);
     if (!status && !request->settings->resume) sink->is_ahead = false;
     ud_records_close(&older);
-    return status;
+    return status || !minds_shards ? status : ud_shards_read(request, sink);
 }
 
 uint32_t ud_sink_holds(const ud_sink *sink, const char *key, const char *file, uint32_t checksum)
@@ -325,11 +264,13 @@ undula_status ud_sink_write(ud_sink *sink, const ud_text *rows)
 undula_status ud_sink_publish(ud_sink *sink, const ud_monitor *monitor)
 {
     if (!sink->stream) return ud_output_close(&sink->pipe, UNDULA_OK);
+    UD_TRY(ud_shards_write_the_rest(sink));
     if (!sink->is_ahead) return UNDULA_OK;
     if ((fsync(fileno(sink->stream)) && errno != EINVAL) ||
         rename(sink->journal.data, sink->path.data))
         return cannot_write(sink->path.data);
     if (sink->replaces_unasked) ud_notice(monitor, "replaced the older %s", sink->path.data);
+    ud_shards_sum_up(sink, monitor);
     fclose(sink->stream);
     sink->stream = NULL;
     return UNDULA_OK;
@@ -343,7 +284,8 @@ void ud_sink_close(ud_sink *sink)
     ud_batch_layout_free(&sink->layout);
     ud_ledger_free(&sink->ledger);
     ud_ledger_free(&sink->versions);
-    ud_text_free(&sink->path);
-    ud_text_free(&sink->journal);
+    ud_shards_free(&sink->shards);
+    ud_text *texts[] = {&sink->whole, &sink->name, &sink->path, &sink->journal};
+    for (size_t i = 0; i < UD_COUNT(texts); i++) ud_text_free(texts[i]);
     *sink = (ud_sink){0};
 }

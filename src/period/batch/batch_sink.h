@@ -9,8 +9,8 @@
 #define UD_PERIOD_BATCH_SINK_H
 
 #include "base/file.h"
-#include "period/batch/batch_ledger.h"
 #include "period/batch/batch_rows.h"
+#include "period/batch/batch_shards.h"
 
 #define UD_JOURNAL_SUFFIX ".undula-journal"
 
@@ -21,6 +21,7 @@ typedef struct ud_sink_request {
     ud_monitor *monitor;
     /* Or NULL. Of the only curve: results that hold no other curve are replaced. */
     const char *lone_key, *lone_file;
+    ud_shard shard;
 } ud_sink_request;
 
 typedef struct ud_sink {
@@ -28,7 +29,9 @@ typedef struct ud_sink {
     ud_batch_layout layout;
     ud_ledger ledger;   /* of the rows that were there already */
     ud_ledger versions; /* the same by checksum; unchanged once open, so any thread may read it */
+    ud_shard_rows shards;
     ud_output pipe;
+    ud_text whole, name;   /* the output as it was given, and the same or else its shard's */
     ud_text path, journal; /* empty for a pipe */
     FILE *stream;          /* of the journal, and holding its lock */
     bool is_ahead;         /* the journal has rows that the output lacks */
@@ -37,6 +40,8 @@ typedef struct ud_sink {
 
 /* Close it after a failure too. */
 undula_status ud_sink_open(const ud_sink_request *request, ud_sink *sink);
+/* While it opens: these rows count as held. */
+undula_status ud_sink_note(ud_sink *sink, const ud_group *group);
 /* A bit for each search whose rows are of these very points, or do not say. For any thread. */
 uint32_t ud_sink_holds(const ud_sink *sink, const char *key, const char *file, uint32_t checksum);
 /* The text of one result, which any thread may make. */

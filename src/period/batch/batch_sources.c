@@ -64,12 +64,17 @@ bool ud_batch_is_one_file(const char *path)
     return !is_pattern(path) && !is_folder(path);
 }
 
+static bool is_output(const ud_sink *sink, const char *path)
+{
+    return sink->path.data &&
+           (ud_same_file(path, sink->whole.data) || ud_shard_is_named(path, sink->whole.data, ""));
+}
+
 /* A rerun's folder or pattern takes in what the first run wrote. */
 static undula_status is_own_output(const undula_batch *batch, const char *path, bool *is_own)
 {
-    const ud_sink *sink = &batch->sink;
     *is_own = strstr(path, UD_JOURNAL_SUFFIX) != NULL;
-    if (*is_own || !ud_same_file(path, sink->path.data)) return UNDULA_OK;
+    if (*is_own || !is_output(&batch->sink, path)) return UNDULA_OK;
     *is_own = true;
     if (ud_records_are_ours(path)) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL,
@@ -107,7 +112,7 @@ static undula_status list_folder(const undula_batch *batch, const char *folder, 
         if (is_named_as_table(entry->d_name) && !is_folder(path.data))
             status = list_path(batch, path.data, list);
         else
-            others += !ud_same_file(path.data, batch->sink.path.data);
+            others += !is_output(&batch->sink, path.data);
     }
     closedir(entries);
     ud_text_free(&path);
@@ -190,7 +195,8 @@ static undula_status add_file(undula_batch *batch, const char *key, const char *
         status = ud_batch_add(batch, &(ud_batch_input){.key = key ? key : own_key.data,
                                                        .file = path,
                                                        .part = part,
-                                                       .failure = failure});
+                                                       .failure = failure,
+                                                       .is_of_all_shards = failure != UNDULA_OK});
     ud_text_free(&own_key);
     return status;
 }
