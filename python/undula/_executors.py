@@ -15,7 +15,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent import futures
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from undula import errors
 from undula._executors_worker import Outcome, Task, perform
@@ -29,6 +29,8 @@ _GROWTH = 4
 _POLL_SECONDS = 0.1
 _CENSUS_SECONDS = 2.0
 _SECONDS_WITHOUT_WORKERS = 30.0
+
+_Self = TypeVar("_Self", bound="Workers")
 
 
 class Workers:
@@ -59,7 +61,7 @@ class Workers:
         known = (getattr(executor, name, None) for name in ("_max_workers", "num_workers"))
         self._count: int = next(filter(None, known), os.cpu_count() or 1)
 
-    def __enter__(self) -> Workers:
+    def __enter__(self: _Self) -> _Self:
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -7,10 +7,11 @@ import json
 import math
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import TracebackType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,6 +37,9 @@ from undula._period_table import ParquetParts, is_table, table_columns
 from undula._period_table_parquet import is_parquet
 from undula._pickling import public
 from undula._ranks import one_writer
+
+if TYPE_CHECKING:
+    from undula._period_batch_lender import Lender
 
 __all__ = ["BatchSummary", "batch_periodograms"]
 
@@ -112,6 +116,11 @@ def _on_table_part(context: Any, columns: Any, rows: Any) -> int:
     return 0
 
 
+def _on_batch_tend(context: Any, waiting: int) -> int:
+    ffi.from_handle(context).tend(waiting)
+    return 0
+
+
 def _keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
     """An exception cannot pass through C, so it waits."""
     if traceback is not None:
@@ -120,6 +129,7 @@ def _keep_exception(_: object, error: BaseException, traceback: TracebackType | 
 
 ffi.def_extern(error=1, onerror=_keep_exception)(_on_batch_row)
 ffi.def_extern(error=1, onerror=_keep_exception)(_on_table_part)
+ffi.def_extern(error=1, onerror=_keep_exception)(_on_batch_tend)
 ffi.def_extern(onerror=_keep_exception)(_on_curve_notice)
 
 
@@ -233,7 +243,11 @@ class _Feeder:
 
 
 def _run(
-    entries: Iterable[Any], searches: list[Options], output: Options, feeder: _Feeder
+    entries: Iterable[Any],
+    searches: Sequence[Options],
+    output: Mapping[str, Any],
+    feeder: _Feeder,
+    lender: Lender | None,
 ) -> tuple[_Results, tuple[int, int, int, int]]:
     counter = None if isinstance(entries, Sized) else searches[0].count_instead()
     results = _Results(counter)
@@ -241,17 +255,20 @@ def _run(
     out = ffi.new("undula_batch **")
     expected = len(entries) if isinstance(entries, Sized) else 0
     handles = [search.handle for search in searches]
+    chosen = Options(lib.undula_batch_options_create, output)
 
     def feed() -> int:
         status: int = lib.undula_batch_create(
-            handles, len(handles), output.handle, expected, lib._on_batch_row, context, out
+            handles, len(handles), chosen.handle, expected, lib._on_batch_row, context, out
         )
+        if lender and not status:
+            status = lender.take_over(out[0], output)
         for index, entry in enumerate(() if status else entries):
             if status := feeder.add(out[0], index, entry):
                 break
         status = status or lib.undula_batch_finish(out[0])
-        if results.interruption is not None:
-            raise results.interruption
+        if interruption := results.interruption or (lender and lender.interruption):
+            raise interruption
         return status
 
     try:
@@ -284,6 +301,7 @@ def batch_periodograms(
     wide: bool = True,
     downsample_points: int | None = None,
     shard: str | None = None,
+    executor: Any = None,
     **options: Any,
 ) -> BatchSummary:
     """Search many light curves, in parallel and in bounded memory.
@@ -302,6 +320,9 @@ def batch_periodograms(
 
     `options` are those of `periodogram` and of `best_periods`. `device` stands for `backend`, and
     `workers` for `threads`. `chunk_size` has no effect, since launches are sized by their bytes.
+
+    An `executor`, of `concurrent.futures` or a Dask client, does the searching, and `threads` are
+    then those of each of its tasks. The rows and the sink stay here.
     """
     del chunk_size
     if _names_id_column(inputs):
@@ -328,21 +349,19 @@ def batch_periodograms(
         each = settings.values() if isinstance(settings, Mapping) else [settings]
         asked = (getattr(one, "downsample_points", 0) for one in each)
         downsample_points = max(asked, default=0) or None
-    output: dict[str, object] = {"resume": resume, "store_raw": store_raw}
-    output |= {"downsample_points": downsample_points, "shard": shard}
+    output: dict[str, object] = {"resume": resume, "store_raw": store_raw, "shard": shard}
+    output |= {"downsample_points": downsample_points, "wide": wide or parquet is not None}
+    with ExitStack() as stack:
+        lender = None
+        if executor is not None:
+            from undula._period_batch_lender import Lender  # late, since most batches have none
 
-    def run(path: object) -> tuple[_Results, tuple[int, int, int, int]]:
-        chosen = output | {"output": path, "wide": wide or parquet is not None}
-        return _run(entries, searches, Options(lib.undula_batch_options_create, chosen), feeder)
-
-    if sink and parquet:
-        with (
-            one_writer(searches[0], sink) as writes,
-            parquet_by_lines(Path(sink), parquet, resume, writes and shard is None) as lines,
-        ):
-            results, counts = run(lines)
-    else:
-        results, counts = run(sink)
+            lender = stack.enter_context(Lender(executor, searches))
+        path: object = sink
+        if sink and parquet:
+            packs = stack.enter_context(one_writer(searches[0], sink)) and shard is None
+            path = stack.enter_context(parquet_by_lines(Path(sink), parquet, resume, packs))
+        results, counts = _run(entries, searches, output | {"output": path}, feeder, lender)
     if isinstance(inputs, _PATH) and results.lacks_file and counts[0] == 1:
         raise errors.MissingFileError(results.errors[0][1])
     rows, place = (results.rows, None) if sink is None else (None, os.fspath(sink))

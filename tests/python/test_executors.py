@@ -204,3 +204,149 @@ def test_what_a_scan_cannot_share_out_is_refused(tmp_path):
         simu.V = lambda z: np.zeros(16)
         with pytest.raises(undula.InputError, match="top of a module"):
             run()
+
+
+# ---- Light curves ----
+
+
+def star(seed):
+    return survey(30 + seed % 7, 20, 2.3, seed)
+
+
+def untimed(rows):
+    return [{name: value for name, value in row.items() if name != "seconds"} for row in rows]
+
+
+def lines_of(path):
+    return untimed(map(json.loads, path.read_text().splitlines()))
+
+
+def test_a_catalogue_gives_the_one_process_rows(executor, tmp_path):
+    for seed in range(5):
+        np.savetxt(tmp_path / f"{seed}.dat", np.c_[star(seed)])
+    spoilt = np.array(star(9))
+    spoilt[1, 0] = np.nan
+    inputs = [*map(star, range(60)), tmp_path, ("short", ([1], [2])), tuple(spoilt), "absent.dat"]
+    ask = partial(noticed, undula.batch_periodograms, inputs, ["GLS", "PDM"], n_best=2, **SEARCH)
+    (wanted, notices), (found, theirs) = ask(), ask(executor=executor)
+    assert (wanted.n_done, wanted.n_failed, len(notices)) == (132, 3, 1)
+    assert_equal(untimed(found.rows), untimed(wanted.rows))
+    assert (repr(found), theirs) == (repr(wanted), notices)
+
+
+class Lazy:
+    """An executor whose one worker runs the tasks that `runs` picks by their numbers at once."""
+
+    num_workers = 1
+
+    def __init__(self, runs=lambda _: True):
+        self.runs, self.futures = runs, []
+
+    def submit(self, function, *arguments):
+        future = Future()
+        if self.runs(len(self.futures)):
+            future.set_result(function(*arguments))
+        self.futures.append(future)
+        return future
+
+
+def test_a_stalled_executor_holds_back_the_catalogue(monkeypatch):
+    drawn, looks, stalled = [], [], Lazy(lambda _: False)
+
+    def endless():
+        while True:
+            drawn.append(None)
+            yield curve
+
+    def give_up(_):
+        looks.append(len(drawn))
+        if looks[-20:] == [len(drawn)] * 20 or len(drawn) > 10**5:
+            raise KeyboardInterrupt
+
+    curve = undula.LightCurve(*star(0))
+    monkeypatch.setattr("undula._executors.Workers.check", give_up)
+    with pytest.raises(KeyboardInterrupt):
+        undula.batch_periodograms(endless(), executor=stalled, **SEARCH)
+    assert len(drawn) < 10**5 and len(stalled.futures) == 3
+    assert all(future.cancelled() for future in stalled.futures[1:])
+
+
+def test_brief_curves_travel_together_and_finished_ones_stay_at_home(tmp_path):
+    curves, executor = [undula.LightCurve(*star(0))] * 600, Lazy()
+    ask = partial(undula.batch_periodograms, period=[2, 2.3, 3], refine=False, **CPU)
+    assert ask(curves, sink=tmp_path / "out.csv", executor=executor).n_done == 600
+    assert len(executor.futures) < 300
+    idle = Lazy()
+    assert ask(curves, sink=tmp_path / "out.csv", executor=idle).n_skipped == 600
+    assert len(idle.futures) == 1  # which starts a pool
+
+
+@pytest.mark.parametrize("name", ["out.jsonl", "out.parquet"])
+def test_a_rerun_resumes_after_a_worker_has_died(name, tmp_path):
+    sink, curves = tmp_path / name, {seed: star(seed) for seed in range(12)}
+    ask = partial(undula.batch_periodograms, **SEARCH)
+    ask({seed: curves[seed] for seed in range(4)}, sink=sink)
+
+    def fatal(executor):
+        yield from curves.items()
+        for process in list(executor._processes.values()):
+            process.kill()
+        yield "late", star(99)
+
+    with pool("fork") as executor, pytest.raises(undula.RunError, match="lost a task"):
+        ask(fatal(executor), sink=sink, executor=executor)
+    with pool("fork") as executor:
+        with pytest.raises(ZeroDivisionError):  # the workers outlive this run, and hold no lock
+            ask((item for item in curves.items() if 1 / (9 - item[0])), sink=sink, executor=executor)
+        again = ask(curves, sink=sink, executor=executor)
+    assert again.n_skipped >= 4 and again.n_skipped + again.n_done == 12
+    if name == "out.jsonl":
+        ask(curves, sink=tmp_path / "alone.jsonl")
+        assert lines_of(sink) == lines_of(tmp_path / "alone.jsonl")
+
+
+# ---- Ends ----
+
+
+def interrupt_once(path):
+    while not path.exists():
+        threading.Event().wait(0.02)
+    signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+
+def in_worker_only(path, z):
+    """A potential that says when a worker has begun."""
+    if threading.current_thread() is not threading.main_thread() or os.getpid() != int(path.name):
+        path.touch()
+    return 1e-9
+
+
+def test_ctrl_c_frees_the_workers(executor, tmp_path):
+    begun = tmp_path / str(os.getpid())
+    simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), n2=-1e-12, quiet=True)
+    simu.V = partial(in_worker_only, begun)
+    threading.Thread(target=interrupt_once, args=[begun], daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        simu.out_field(np.ones((9, 64), complex), 1e3, 1e-9, executor=executor)
+    assert len(undula.simulate([TURNS] * 4, inputs=ROWS[0, :4], executor=executor)) == 4
+
+
+def test_a_dask_cluster_that_is_gone_is_an_error(client, monkeypatch):
+    other = type(client)(client.scheduler.address, set_as_default=False)
+    executor = other.get_executor(resources={"absent": 1})
+    monkeypatch.setattr("undula._executors._CENSUS_SECONDS", 0)
+    monkeypatch.setattr("undula._executors._SECONDS_WITHOUT_WORKERS", 0)
+    censuses = iter([{"worker": 1}])
+    monkeypatch.setattr(other, "nthreads", lambda: next(censuses, {}))
+    with other, pytest.raises(undula.RunError, match="no workers left"):
+        undula.simulate(TURNS, inputs=ROWS, executor=executor)
+    with pytest.raises(undula.RunError, match="see that it is open"):
+        undula.simulate(TURNS, inputs=ROWS, executor=other)
+
+
+def test_dask_is_not_imported_unasked():
+    script = f"""if True:
+        import sys, undula, concurrent.futures as futures
+        undula.simulate([{TURNS!r}], inputs=[[1, 2]], executor=futures.ThreadPoolExecutor())
+        sys.exit("dask" in sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
