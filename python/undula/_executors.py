@@ -22,7 +22,7 @@ from undula._executors_worker import Outcome, Task, perform
 from undula._options import Errand, Watch, notify_unless_quiet
 
 _TASKS_PER_WORKER = 2  # one runs, and one is on its way
-_FINISHED_PER_WORKER = 16  # that may wait behind a slow one
+_BACKLOG = 16  # tasks for each worker, with those whose results wait behind a slow one
 _PIECES_PER_WORKER = 4
 _SECONDS_PER_CHUNK = 0.3
 _GROWTH = 4
@@ -76,9 +76,8 @@ class Workers:
         """How many tasks can run at once."""
         return max(self._cluster.threads(), 1) if self._cluster else self._count
 
-    @property
-    def is_busy(self) -> bool:
-        return sum(not f.done() for f in self._under_way) >= _TASKS_PER_WORKER * self.count
+    def has_room_beside(self, tasks: int) -> bool:
+        return tasks < _TASKS_PER_WORKER * self.count
 
     def notify(self, message: str) -> None:
         """What many tasks notice is told once."""
@@ -86,24 +85,19 @@ class Workers:
             self._told.add(message)
             notify_unless_quiet(message, self._quiet)
 
-    @contextlib.contextmanager
-    def noticing(self) -> Iterator[None]:
-        """Around a call here, whose notices the tasks will repeat."""
+    def here(self, work: Callable[[], Any]) -> Any:
+        """For work whose notices the tasks will repeat."""
         errand = Errand(0, [], lambda: None)
         with errand.under_way():
-            yield
+            value = work()
         for message in errand.notices:
             self.notify(message)
+        return value
 
     def start(self) -> None:
         """A pool forks at its first task, and its workers would hold every lock that we had."""
         if not self._cluster:
             self._under_way.discard(self.submit(int))
-
-    def expect(self, tasks: float) -> None:
-        """Fewer tasks than workers leave each more cores."""
-        if self._sharers and tasks < self._sharers:
-            self._sharers = max(int(tasks), 1)
 
     def submit(self, work: Callable[[], Any]) -> futures.Future[Outcome]:
         try:
@@ -113,7 +107,7 @@ class Workers:
         self._under_way.add(future)
         return future
 
-    def wait(self) -> None:
+    def _wait(self) -> None:
         """Until a task ends, but only for a moment."""
         running = [future for future in self._under_way if not future.done()]
         futures.wait(running, _POLL_SECONDS, futures.FIRST_COMPLETED)
@@ -142,29 +136,30 @@ class Workers:
         parts = max(min(count, max(math.ceil(_PIECES_PER_WORKER * self.count * share), fewest)), 1)
         return [slice(count * i // parts, count * (i + 1) // parts) for i in range(parts)]
 
-    def each(self, works: Iterable[Callable[[], Any]], count: int | None) -> Iterator[Any]:
+    def each(self, works: Iterable[Callable[[], Any]], count: int) -> Iterator[Any]:
         """What each of `count` works gives, in order. Brief ones travel together."""
-        self.expect(count or math.inf)
+        if self._sharers:  # fewer tasks than workers leave each more cores
+            self._sharers = max(min(self._sharers, count), 1)
         left, chunks, sent = iter(works), ChunkSizes(), 0
         queue: deque[tuple[futures.Future[Outcome], int]] = deque()
         while True:
-            while not self.is_busy and len(queue) < _FINISHED_PER_WORKER * self.count:
-                most = math.inf if count is None else (count - sent) / self.count
+            unfinished = [size for future, size in queue if not future.done()]
+            while self.has_room_beside(len(unfinished)) and len(queue) < _BACKLOG * self.count:
+                most = (count - sent) / self.count
                 if not (chunk := list(itertools.islice(left, chunks.next(most)))):
                     break
                 queue.append((self.submit(partial(_in_turn, chunk)), len(chunk)))
+                unfinished.append(len(chunk))
                 sent += len(chunk)
             if not queue:
                 return
-            if count:
-                waiting = sum(size for future, size in queue if not future.done())
-                self._watch.progress((sent - waiting) / count)
+            self._watch.progress((sent - sum(unfinished)) / count)
             if not queue[0][0].done():
-                self.wait()
-                continue
-            outcome = self.collect(queue.popleft()[0])
-            chunks.learn(len(outcome.value), outcome.seconds)
-            yield from outcome.value
+                self._wait()
+            while queue and queue[0][0].done():
+                outcome = self.collect(queue.popleft()[0])
+                chunks.learn(len(outcome.value), outcome.seconds)
+                yield from outcome.value
 
 
 class ChunkSizes:
@@ -173,7 +168,7 @@ class ChunkSizes:
     def __init__(self) -> None:
         self._size = 1.0
 
-    def next(self, left_for_each: float = math.inf) -> int:
+    def next(self, left_for_each: float) -> int:
         """Chunks shrink towards the end, so that the workers finish together."""
         return max(int(min(self._size, left_for_each / _TASKS_PER_WORKER)), 1)
 
@@ -183,17 +178,17 @@ class ChunkSizes:
 
 
 def results_of(
-    works: Iterable[Callable[[], Any]], count: int | None, executor: Any, quiet: object
+    works: Iterable[Callable[[], Any]], count: int, executor: Any, quiet: object
 ) -> Generator[Any, None, None]:
     """In order. Without an executor the works run here."""
     if executor is not None:
         with Workers(executor, quiet=quiet) as workers:
             yield from workers.each(works, count)
         return
-    watch = Watch(not quiet and (count or 0) > 1)
+    watch = Watch(not quiet and count > 1)
     try:
         for index, work in enumerate(works):
-            watch.progress(index / (count or 1))
+            watch.progress(index / count)
             yield work()
     finally:
         watch.close_bar()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from undula import errors
+from undula import __version__, errors
 from undula._core import lib
 from undula._options import Errand
 
@@ -27,6 +27,7 @@ class Task:
 
     def __init__(self, work: Callable[[], Any], sharers: int | None, stop_file: str) -> None:
         self.work, self.sharers, self.stop_file = work, sharers, stop_file
+        self.release = __version__
 
     def check(self) -> None:
         if os.path.exists(self.stop_file) or _dask_has_cancelled():
@@ -37,6 +38,11 @@ def perform(task: Task) -> Outcome:
     threads = max(lib.ud_default_threads() // task.sharers, 1) if task.sharers else 1
     outcome, started = Outcome(), time.perf_counter()
     try:
+        if task.release != __version__:
+            raise errors.RunError(
+                f"a worker has Undula {__version__}, and its caller {task.release}; install one "
+                "release for both"
+            )
         task.check()
         with Errand(threads, outcome.notices, task.check).under_way():
             outcome.value = task.work()

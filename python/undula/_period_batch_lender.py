@@ -50,7 +50,7 @@ class Lender(Workers):
         self._take_back()
         self.check()
         is_filling = waiting > self._left
-        while waiting > 0 and not self.is_busy:
+        while waiting > 0 and self.has_room_beside(len(self._lots)):
             size = self._sizes.next(math.inf if is_filling else waiting / self.count)
             if size > waiting and now < self._lent + _SECONDS_TO_FILL_A_LOT:
                 break

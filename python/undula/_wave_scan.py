@@ -68,8 +68,7 @@ def run_on(executor: Any, simu: Solver, run: Run, relaxes: bool, start: NDArray[
     count = math.prod(batch)
     field = run.field.reshape(count, *member)
     with Workers(executor, quiet=simu.quiet, progress=run.options.shows_progress) as workers:
-        with workers.noticing():
-            description = _describe(run, relaxes, start)
+        description = workers.here(partial(_describe, run, relaxes, start))
         pieces = workers.pieces(count, fewest=math.ceil(start.nbytes / _LARGEST_PART))
         parts = (_Members(batch, rank, piece) for piece in pieces)
         works = (_work(simu, run, description, relaxes, start, part) for part in parts)
@@ -116,20 +115,23 @@ def _work(
         stand_in._values["V"] = partial(members.of_potential, simu.V)
     keywords = {name: members.of_option(name, value) for name, value in run.keywords.items()}
     own = start.reshape(-1, *start.shape[-members.rank :])[members.piece]
-    return partial(_run_part, stand_in, keywords, description, members.piece.start, relaxes, own)
+    if all(np.array_equal(member, own[0]) for member in own[1:]):  # as in most scans
+        own = own[:1]
+    return partial(_run_part, stand_in, keywords, description, members.piece, relaxes, own)
 
 
 def _run_part(
     simu: Solver,
     keywords: dict[str, Any],
     description: list[float],
-    first: int,
+    piece: slice,
     relaxes: bool,
     start: NDArray[Any],
 ) -> tuple[NDArray[Any], WaveRecord]:
-    start = native_array(start, "the part")
+    shape = (piece.stop - piece.start, *start.shape[1:])
+    start = native_array(np.broadcast_to(start, shape), "the part")
     wave, run = new_wave(), Run(simu, keywords, np.empty_like(start))
-    lib.ud_wave_run_as_part(wave, description, first)
+    lib.ud_wave_run_as_part(wave, description, piece.start)
     run.execute(lib.undula_wave_ground_state if relaxes else lib.undula_wave_propagate, wave, start)
     return run.field, read_record(wave, None)
 

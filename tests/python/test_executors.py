@@ -1,8 +1,14 @@
 """Batches on executors give what one process gives."""
 
+import json
 import multiprocessing
+import os
+import signal
+import subprocess
+import sys
+import threading
 import warnings
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -10,6 +16,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 import undula
+from executor_helpers import potential_that_tells
+from period.helpers import survey
 import wave_helpers
 from undula import noise
 
@@ -37,11 +45,10 @@ def client(tmp_path_factory):
         yield client
 
 
-@pytest.fixture(scope="module", params=["threads", "fork", "spawn", "client", "client's"])
+@pytest.fixture(scope="module", params=["threads", "fork", "spawn", "client"])
 def executor(request):
-    if request.param.startswith("client"):
-        client = request.getfixturevalue("client")
-        yield client if request.param == "client" else client.get_executor()
+    if request.param == "client":
+        yield request.getfixturevalue("client")
         return
     with ThreadPoolExecutor(3) if request.param == "threads" else pool(request.param) as executor:
         yield executor
@@ -194,6 +201,13 @@ def test_ground_states_potentials_in_time_and_single_members(threads):
     assert_same_run(simu, partial(simu.ground_state, measure_every=2), threads)
 
 
+def test_a_scan_gives_a_notice_once_and_at_the_callers_line(threads):
+    simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), absorber_rate=1)
+    with pytest.warns(undula.Notice, match="absorber") as caught:
+        simu.out_field(np.ones((6, 64), complex), 1e-3, executor=threads)
+    assert [warning.filename for warning in caught] == [__file__]
+
+
 def test_what_a_scan_cannot_share_out_is_refused(tmp_path):
     simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (16,), n2=-1e-12)
     with pool("fork", 1) as executor:
@@ -228,8 +242,9 @@ def test_a_catalogue_gives_the_one_process_rows(executor, tmp_path):
     spoilt[1, 0] = np.nan
     inputs = [*map(star, range(60)), tmp_path, ("short", ([1], [2])), tuple(spoilt), "absent.dat"]
     ask = partial(noticed, undula.batch_periodograms, inputs, ["GLS", "PDM"], n_best=2, **SEARCH)
+    ask = partial(ask, n_phase_bins=5)  # which gives a notice, here and in every task
     (wanted, notices), (found, theirs) = ask(), ask(executor=executor)
-    assert (wanted.n_done, wanted.n_failed, len(notices)) == (132, 3, 1)
+    assert (wanted.n_done, wanted.n_failed, len(notices)) == (132, 3, 2)
     assert_equal(untimed(found.rows), untimed(wanted.rows))
     assert (repr(found), theirs) == (repr(wanted), notices)
 
@@ -314,17 +329,10 @@ def interrupt_once(path):
     signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
 
-def in_worker_only(path, z):
-    """A potential that says when a worker has begun."""
-    if threading.current_thread() is not threading.main_thread() or os.getpid() != int(path.name):
-        path.touch()
-    return 1e-9
-
-
 def test_ctrl_c_frees_the_workers(executor, tmp_path):
-    begun = tmp_path / str(os.getpid())
+    begun = tmp_path / "begun"
     simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), n2=-1e-12, quiet=True)
-    simu.V = partial(in_worker_only, begun)
+    simu.V = partial(potential_that_tells, begun, (os.getpid(), threading.get_ident()))
     threading.Thread(target=interrupt_once, args=[begun], daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
         simu.out_field(np.ones((9, 64), complex), 1e3, 1e-9, executor=executor)
@@ -333,6 +341,7 @@ def test_ctrl_c_frees_the_workers(executor, tmp_path):
 
 def test_a_dask_cluster_that_is_gone_is_an_error(client, monkeypatch):
     other = type(client)(client.scheduler.address, set_as_default=False)
+    assert undula.simulate(TURNS, 5, inputs=[0, 0], executor=other.get_executor()).shots == 5
     executor = other.get_executor(resources={"absent": 1})
     monkeypatch.setattr("undula._executors._CENSUS_SECONDS", 0)
     monkeypatch.setattr("undula._executors._SECONDS_WITHOUT_WORKERS", 0)
@@ -342,6 +351,14 @@ def test_a_dask_cluster_that_is_gone_is_an_error(client, monkeypatch):
         undula.simulate(TURNS, inputs=ROWS, executor=executor)
     with pytest.raises(undula.RunError, match="see that it is open"):
         undula.simulate(TURNS, inputs=ROWS, executor=other)
+
+
+def test_a_worker_of_another_release_is_refused(monkeypatch):
+    with pool("fork", 1) as executor:
+        executor.submit(int).result()
+        monkeypatch.setattr("undula._executors_worker.__version__", "0.0.0")
+        with pytest.raises(undula.RunError, match="install one release"):
+            undula.simulate(TURNS, inputs=ROWS, executor=executor)
 
 
 def test_dask_is_not_imported_unasked():
