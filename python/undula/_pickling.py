@@ -4,7 +4,7 @@ not simply the public attributes is made of plain values under a version."""
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, ForwardRef, TypeVar
 
 from undula import errors
 from undula._core import adopt, check, ffi, lib
@@ -17,6 +17,10 @@ State = dict[str, Any]
 
 def public(kind: _Class) -> _Class:
     """For a class that users know as `undula.Name`, which is then its name in pickles."""
+    kind.__annotations__ = {  # whose names are still those of the module that wrote them
+        name: ForwardRef(text, module=kind.__module__, is_class=True)
+        for name, text in kind.__annotations__.items()
+    }
     kind.__module__ = "undula"
     return kind
 

@@ -202,9 +202,9 @@ def test_ground_states_potentials_in_time_and_single_members(threads):
 
 
 def test_a_scan_gives_a_notice_once_and_at_the_callers_line(threads):
-    simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), absorber_rate=1)
-    with pytest.warns(undula.Notice, match="absorber") as caught:
-        simu.out_field(np.ones((6, 64), complex), 1e-3, executor=threads)
+    simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), n2=-1e-12)
+    with pytest.warns(undula.Notice, match="RK4") as caught:
+        simu.out_field(np.ones((6, 64), complex), 1e-3, splitting="strang", method="RK4", executor=threads)
     assert [warning.filename for warning in caught] == [__file__]
 
 

@@ -3,6 +3,7 @@
 import copy
 import pickle
 import pickletools
+import typing
 import zlib
 from pathlib import Path
 
@@ -244,6 +245,10 @@ def test_plain_records_and_errors():
             error.key = "star"
             twin = pickled(error)
             assert (type(twin), str(twin), twin.key) == (kind, "why", "star")
+
+
+def test_renamed_classes_keep_their_annotations():
+    assert typing.get_type_hints(undula.BatchSummary)["rows"] == list[dict[str, typing.Any]] | None
 
 
 def test_the_qiskit_backend_and_primitives():
