@@ -45,6 +45,9 @@ class Entry(NamedTuple):
     def rows(self) -> NDArray[np.float64]:
         return self.values.reshape(math.prod(self.values.shape[:-1]), self.values.shape[-1])
 
+    def with_seed(self, seed: int | None) -> Entry:
+        return self._replace(keywords=self.keywords | {"seed": seed})
+
 
 def seeds(seed: Any) -> Iterator[int]:
     """One for each run of a batch, starting with the batch's own."""
@@ -55,6 +58,11 @@ def seeds(seed: Any) -> Iterator[int]:
     except TypeError:
         raise errors.InputTypeError(f"the seed is {seed!r}; give a whole number") from None
     return ((first + i * _SEED_STRIDE) % _SEEDS for i in itertools.count())
+
+
+def _seeds_if_any(seed: Any) -> Iterator[int | None]:
+    """Without one each run draws its own, on which MPI ranks then agree."""
+    return itertools.repeat(None) if seed is None else seeds(seed)
 
 
 @contextmanager
@@ -103,22 +111,23 @@ def entries_of(circuits: Any, inputs: Any, keywords: dict[str, Any], executor: A
             circuit, chosen = loaded[id(source)]
             values = circuit._unchanged(input_values, circuit._handle, own)
         entries.append(Entry(circuit, np.empty(0) if values is None else values, chosen, label))
+    if keywords.get("checkpoint") is not None and sum(len(entry.rows) for entry in entries) > 1:
+        raise errors.InputError("checkpoint is for one run, not a batch; give each its own call")
     return entries
 
 
-def _ask(question: Callable[..., Any], entry: Entry, *subjects: Any, **more: Any) -> Any:
+def _ask(question: Callable[..., Any], entry: Entry, *subjects: Any) -> Any:
     with _naming(entry.label):
-        return question(entry.circuit, *subjects, inputs=entry.values, **entry.keywords | more)
+        return question(entry.circuit, *subjects, inputs=entry.values, **entry.keywords)
 
 
 def ask_each_row(
     question: Callable[..., Any], entries: Sequence[Entry], keywords: dict[str, Any], executor: Any
 ) -> list[Any]:
     """A run for each row of each entry, each with a seed of its own."""
-    seed = keywords.get("seed")
-    own_seeds = itertools.repeat(None) if seed is None else seeds(seed)
+    own_seeds = _seeds_if_any(keywords.get("seed"))
     works = (
-        partial(_ask, question, entry._replace(values=row), seed=next(own_seeds))
+        partial(_ask, question, entry._replace(values=row).with_seed(next(own_seeds)))
         for entry in entries
         for row in entry.rows
     )
@@ -129,13 +138,13 @@ def ask_each_row(
 def with_observables(
     entries: Sequence[Entry], sources: Any, observables: object, seed: Any
 ) -> list[tuple[Entry, Any]]:
-    """Each entry also gets a seed, so that its rows have the same wherever they run."""
+    """Each entry also gets a seed of its own, if the batch has one."""
     listed = sources if isinstance(sources, (list, tuple)) else [sources]
     names_qubits = any(hasattr(source, "all_qubits") for source in listed)  # as Cirq's do
     shared = observables if names_qubits else _observables.read(observables)
     return [
-        (entry._replace(keywords=entry.keywords | {"seed": own}), _observables.read(shared, source))
-        for entry, source, own in zip(entries, listed, seeds(seed), strict=False)
+        (entry.with_seed(own), _observables.read(shared, source))
+        for entry, source, own in zip(entries, listed, _seeds_if_any(seed), strict=False)
     ]
 
 
@@ -166,7 +175,7 @@ def find_expectations(
 
 
 def _parts_of(entry: Entry, workers: Workers, total: int) -> list[Entry]:
-    rows = entry.rows
+    rows, entry = entry.rows, entry.with_seed(next(seeds(entry.keywords.get("seed"))))
     pieces = workers.pieces(len(rows), len(rows) / max(total, 1))
     return [entry._replace(values=rows[piece]) for piece in pieces] if pieces[1:] else [entry]
 

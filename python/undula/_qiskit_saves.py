@@ -285,10 +285,9 @@ class _Asker:
         circuit, count = self.prefix.circuit.copy(), len(self.qubits)
         with circuit.noiseless():
             circuit.measure(self.qubits, circuit.add_register(uuid.uuid4().hex, count))
-        run: undula.CircuitResult
         run = undula.simulate(circuit, probabilities=True, max_outcomes=10**12, **self.exact)
         outcomes, run._outcomes = run._outcomes, None
-        assert outcomes is not None
+        assert isinstance(outcomes, Outcomes)
         self.runs.append(run)
         return outcomes
 

@@ -170,7 +170,7 @@ ud_parcel ud_parcel_open(const char *kind, uint64_t newest, const char *bytes, s
     ud_parcel_require(&parcel, pass_word(&parcel, 0, SUM_BYTES) == sum_of(bytes, summed));
     parcel.next = first;
     parcel.end = first + summed;
-    ud_parcel_require(&parcel, strcmp(ud_parcel_text(&parcel, NULL), heading_of(kind).text) == 0);
+    ud_parcel_require(&parcel, strcmp(ud_parcel_text(&parcel, ""), heading_of(kind).text) == 0);
     parcel.version = ud_parcel_number(&parcel, 0);
     if (ud_parcel_require(&parcel, parcel.version) && parcel.version > newest)
         parcel.status = ud_fail(UNDULA_EINVAL,

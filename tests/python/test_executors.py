@@ -16,9 +16,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 import undula
+import wave_helpers
 from executor_helpers import potential_that_tells
 from period.helpers import survey
-import wave_helpers
 from undula import noise
 
 CPU = {"backend": "cpu"}
@@ -94,7 +94,7 @@ def test_rows_give_the_same_expectation_values(executor):
         assert (found.seed, found.method) == (wanted.seed, wanted.method)
 
 
-def test_other_forms_of_circuit_batches(threads):
+def test_other_forms_of_circuit_batches(threads, tmp_path):
     stim = [f"X_ERROR({p}) 0\nM 0\nDETECTOR rec[-1]" for p in (0.1, 0.5)]
     for where in {}, {"executor": threads}:
         runs = undula.sample_detectors(stim, 99, seed=1, **where)
@@ -111,6 +111,12 @@ def test_other_forms_of_circuit_batches(threads):
             undula.simulate(stim, inputs=[None], **where)
         with pytest.raises(undula.LimitError, match=r"^circuit 1: "):
             undula.simulate(["qreg q[1];", "qreg q[50];"], amplitudes=True, **where)
+    with pytest.raises(undula.InputError, match="checkpoint is for one run"):
+        undula.simulate(stim, checkpoint=tmp_path / "shots")
+    sampled = partial(undula.expectation, TURNS, "ZZI", inputs=ROWS, method="trajectories", shots=9)
+    model = undula.NoiseModel().add(noise.depolarizing(0.5), "cx")
+    found = sampled(noise=model, executor=threads)
+    assert_allclose(found.value, sampled(noise=model, seed=found.seed).value, atol=1e-13)
     with pytest.raises(undula.InputError, match="executor must be"):
         undula.simulate(stim, executor=4)
 
@@ -204,7 +210,9 @@ def test_ground_states_potentials_in_time_and_single_members(threads):
 def test_a_scan_gives_a_notice_once_and_at_the_callers_line(threads):
     simu = wave_helpers.make(undula.NLSE_1d, "cpu", 1e-2, (64,), n2=-1e-12)
     with pytest.warns(undula.Notice, match="RK4") as caught:
-        simu.out_field(np.ones((6, 64), complex), 1e-3, splitting="strang", method="RK4", executor=threads)
+        simu.out_field(
+            np.ones((6, 64), complex), 1e-3, splitting="strang", method="RK4", executor=threads
+        )
     assert [warning.filename for warning in caught] == [__file__]
 
 
@@ -312,7 +320,9 @@ def test_a_rerun_resumes_after_a_worker_has_died(name, tmp_path):
         ask(fatal(executor), sink=sink, executor=executor)
     with pool("fork") as executor:
         with pytest.raises(ZeroDivisionError):  # the workers outlive this run, and hold no lock
-            ask((item for item in curves.items() if 1 / (9 - item[0])), sink=sink, executor=executor)
+            ask(
+                (item for item in curves.items() if 1 / (9 - item[0])), sink=sink, executor=executor
+            )
         again = ask(curves, sink=sink, executor=executor)
     assert again.n_skipped >= 4 and again.n_skipped + again.n_done == 12
     if name == "out.jsonl":
