@@ -1,5 +1,7 @@
 """What Undula raises and warns."""
 
+from typing import Any
+
 __all__ = [
     "BackendUnavailableError",
     "ColumnResolutionError",
@@ -15,6 +17,13 @@ __all__ = [
 
 class Error(Exception):
     """The base of every error of Undula's."""
+
+    def __new__(cls, *arguments: object, **_: object) -> "Error":
+        # Once Dask is imported, pickles call this by name, and of two built-in bases the one that
+        # is found first may refuse.
+        base: Any = OSError if issubclass(cls, OSError) else Exception
+        error: Error = base.__new__(cls, *arguments)
+        return error
 
 
 class InputError(Error, ValueError):

@@ -240,7 +240,8 @@ def test_plain_records_and_errors():
     assert repr(pickled(records)) == repr(records)
     assert pickled(records[0]).rows[0]["period_1"] == records[0].rows[0]["period_1"]
     for kind in vars(undula.errors).values():
-        if isinstance(kind, type):
+        if isinstance(kind, type) and issubclass(kind, Exception):
+            assert type(kind.__new__(kind)) is kind  # as Dask's pickles make it
             error = kind("why")
             error.key = "star"
             twin = pickled(error)
