@@ -257,6 +257,15 @@ def test_a_catalogue_gives_the_one_process_rows(executor, tmp_path):
     assert (repr(found), theirs) == (repr(wanted), notices)
 
 
+def test_shards_run_on_an_executor_and_are_joined(threads, tmp_path):
+    ask = partial(undula.batch_periodograms, [*map(star, range(12))], **SEARCH)
+    ask(sink=tmp_path / "alone.jsonl")
+    done = ask(sink=tmp_path / "out.jsonl", shard="0/2", executor=threads).n_done
+    _, notices = noticed(ask, sink=tmp_path / "out.jsonl", executor=threads)
+    assert 0 < done < 12 and f"{done} result" in notices[0]
+    assert lines_of(tmp_path / "out.jsonl") == lines_of(tmp_path / "alone.jsonl")
+
+
 class Lazy:
     """An executor whose one worker runs the tasks that `runs` picks by their numbers at once."""
 
