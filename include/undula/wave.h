@@ -22,7 +22,11 @@ UNDULA_API void undula_wave_destroy(undula_wave *wave); /* accepts NULL */
 /* `out` is the caller's complex array, and may be `in`. Its axes are those of a batch, if any; then
  * one of two components, for a coupled solver; then (NX), (NY, NX) or (NY, NX, NZ). Its values are
  * unspecified after a failure. `in` has that shape or lacks leading axes of the batch, along which
- * it then repeats; its dtype sets the precision unless the options do. */
+ * it then repeats; its dtype sets the precision unless the options do.
+ *
+ * With the option `shard`, only that shard's members of `out` are written, and the results are
+ * those of a batch of them alone, on one axis. Ranks that all make this call share a batch's
+ * members, and each gets the whole result. */
 UNDULA_API undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
                                                const undula_array *in, undula_array *out);
 
@@ -40,6 +44,8 @@ typedef struct undula_wave_summary {
     double power_in, power_out; /* over all members and components, after any scaling */
     double resumed_at;          /* where a checkpoint let the run start; 0 without one */
     int64_t seed;               /* of the noise, given or drawn; -1 without noise */
+    int64_t first_member, members; /* of the batch, in C order: all, or those of the shard */
+    int64_t members_resumed; /* of those, how many a scan found finished */
 } undula_wave_summary;
 
 /* Both describe the last run that succeeded, and are NULL before it. */

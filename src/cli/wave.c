@@ -1,12 +1,14 @@
 /* undula wave: propagates a field, or relaxes it to a ground state, and writes what was asked for.
  */
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/outputs.h"
 #include "cli/terminal.h"
 #include "cli/wave_plot.h"
 #include "cli/wave_print.h"
 #include "cli/wave_scan.h"
+#include "cli/wave_sink.h"
 #include "cli/wave_start.h"
 #include "runtime/job.h"
 #include "wave/model/settings.h"
@@ -39,6 +41,10 @@ typedef struct invocation {
     cli_wave_start start;
     const char *paths[FILES];
     ud_output outputs[CHECKPOINT];
+    ud_shard shard;
+    ud_ranks alone;
+    ud_wave_errand errand;
+    cli_wave_sink sink;
 } invocation;
 
 static undula_status check_records(const invocation *own, const ud_wave_record_settings *record)
@@ -78,6 +84,11 @@ static undula_status name_files(invocation *own, const char *input)
     UD_TRY(refuse_overwriting(own, input, "input"));
     for (size_t i = 0; i < call->array_count; i++)
         UD_TRY(refuse_overwriting(own, call->arrays[i].path, call->arrays[i].name));
+    UD_TRY(ud_shard_parse(record->shard, &own->shard));
+    if (call->output && !ud_output_is_stream(call->output)) own->errand.output = call->output;
+    if (own->shard.count && !own->errand.output && !record->checkpoint)
+        return ud_fail(UNDULA_EINVAL, "a shard keeps its members beside the output; give every "
+                                      "shard the same --output FILE.npy");
     return cli_check_outputs_differ(flag_of, paths, FILES);
 }
 
@@ -132,7 +143,12 @@ static undula_status prepare(invocation *own)
     run->field = own->start.array;
     run->field.dtype = ud_complex_dtype(ud_dtype_precision(run->field.dtype));
     UD_TRY(cli_wave_plan_batch(run));
-    UD_TRY(reserve(own));
+    bool is_batch = cli_wave_member_count(run) > 1;
+    run->ranks = is_batch ? call->ranks : &own->alone;
+    run->is_lean = run->ranks->count > 1 || own->shard.count ||
+                   (is_batch && ud_wave_has_pieces(own->errand.output, own->paths[CHECKPOINT]));
+    if (!run->is_lean && !call->ranks->rank) UD_TRY(reserve(own));
+    if (call->ranks->rank || own->shard.count) return UNDULA_OK;
     for (size_t file = 0; file < CHECKPOINT; file++)
         if (own->paths[file]) UD_TRY(cli_output_open(own->paths[file], &own->outputs[file]));
     return UNDULA_OK;
@@ -166,18 +182,22 @@ static undula_status solve(invocation *own)
     UD_TRY(ask_for_measures(own));
     UD_TRY(cli_wave_start_fill(run, &own->start));
     const undula_array in = own->start.array;
-    if (runs_in_place(own)) {
+    if (run->is_lean) {
+        own->sink = (cli_wave_sink){run, &own->outputs[FIELD], &own->outputs[SNAPSHOTS], own->paths[PLOT]};
+        cli_wave_sink_offer(&own->sink, &own->errand);
+    } else if (runs_in_place(own)) {
         run->field.data = in.data;
         own->start.array.data = NULL;
     } else {
         UD_TRY(ud_array_allocate(&run->field));
     }
     UD_TRY(undula_wave_create(&run->wave));
-    if (own->paths[CHECKPOINT] && !run->is_ground_state)
+    if (own->paths[CHECKPOINT] || (run->is_lean && own->errand.output))
         cli_terminal_stop_gently(run->call->options);
+    own->errand.relaxes = run->is_ground_state;
+    own->errand.program = run->ranks;
     undula_status status =
-        (run->is_ground_state ? undula_wave_ground_state : undula_wave_propagate)(
-            run->wave, run->call->options, &in, &run->field);
+        ud_wave_run_errand(run->wave, run->call->options, &in, &run->field, &own->errand);
     if (status) return blame_file(own, status);
     for (size_t i = 0; i < CLI_MEASURES; i++)
         UD_TRY(undula_wave_take(run->wave, cli_wave_measure_name(i), &run->measures[i]));
@@ -195,25 +215,40 @@ static undula_status write_snapshots(FILE *stream, undula_wave *wave)
     return UNDULA_OK;
 }
 
-static undula_status write_files(const invocation *own)
+static undula_status write_files(invocation *own)
 {
     const ud_output *to = own->outputs;
-    if (to[SNAPSHOTS].stream) UD_TRY(write_snapshots(to[SNAPSHOTS].stream, own->run.wave));
+    bool has_fields = !own->errand.has_sunk;
+    if (!has_fields) own->run.field.data = own->sink.first_member.data; /* all that a plot reads */
+    if (!has_fields) own->sink.first_member.data = NULL;
+    if (has_fields && to[SNAPSHOTS].stream) UD_TRY(write_snapshots(to[SNAPSHOTS].stream, own->run.wave));
     if (to[MEASURES].stream) cli_wave_write_measures(to[MEASURES].stream, &own->run);
     if (to[PLOT].stream) UD_TRY(cli_wave_plot(to[PLOT].stream, &own->run));
-    if (to[FIELD].stream) ud_npy_write(to[FIELD].stream, &own->run.field);
+    if (has_fields && to[FIELD].stream) ud_npy_write(to[FIELD].stream, &own->run.field);
     return UNDULA_OK;
+}
+
+/* On rank 0, once the outputs are safe. */
+static undula_status conclude(const invocation *own)
+{
+    const char *journal = own->errand.journal.data;
+    if (own->shard.count) return cli_wave_print_shard(&own->run, own->shard, journal);
+    if (journal && !own->paths[CHECKPOINT]) unlink(journal);
+    return cli_wave_print(&own->run);
 }
 
 static undula_status run_wave(const cli_call *call)
 {
-    invocation own = {.run = {.call = call}};
+    invocation own = {.run = {.call = call}, .alone = UD_ALONE};
+    bool is_first = call->ranks->rank == 0;
     undula_status status = prepare(&own);
-    if (!status) status = solve(&own);
+    if (!status && (is_first || own.run.ranks->count > 1)) status = solve(&own);
     if (!status) status = write_files(&own);
     status = cli_outputs_close(own.outputs, UD_COUNT(own.outputs), status);
-    if (!status) status = cli_wave_print(&own.run);
+    if (!status && is_first) status = conclude(&own);
 
+    ud_text_free(&own.errand.journal);
+    undula_array_free(&own.sink.first_member);
     undula_wave_destroy(own.run.wave);
     for (size_t i = 0; i < CLI_MEASURES; i++) undula_array_free(&own.run.measures[i]);
     undula_array_free(&own.run.chemical_potential);
@@ -241,5 +276,6 @@ const cli_command cli_wave_command = {
     .create_options = undula_wave_options_create,
     .first_flags = &cli_wave_start_options,
     .flags = &file_group,
+    .runs_on_every_rank = true,
     .run = run_wave,
 };

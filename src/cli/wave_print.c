@@ -147,6 +147,8 @@ static json_t *result_json(const cli_wave_run *run, const undula_wave_summary *s
     if (summary->seed >= 0) object = with(object, "seed", json_integer(summary->seed));
     if (summary->resumed_at != 0)
         object = with(object, "resumed_at", cli_json_real(summary->resumed_at));
+    if (summary->members_resumed)
+        object = with(object, "members_resumed", json_integer(summary->members_resumed));
     if (run->list_count) object = with(object, "scan", scan_json(run));
     if (run->chemical_potential.dtype)
         object = with(object, "chemical_potential", array_json(&run->chemical_potential));
@@ -194,6 +196,8 @@ static void print_course(FILE *stream, const cli_wave_run *run, const undula_wav
     if (summary->resumed_at != 0)
         fprintf(stream, ", resumed at %s = %g%s", solver->position, summary->resumed_at,
                 solver->unit);
+    if (summary->members_resumed)
+        fprintf(stream, ", %" PRId64 " finished before", summary->members_resumed);
     fputc('\n', stream);
 }
 
@@ -272,4 +276,26 @@ undula_status cli_wave_print(const cli_wave_run *run)
     if (!call->json) print_text(cli_results(call), run, summary);
     return cli_print_result(call, call->json ? result_json(run, summary) : NULL,
                             undula_wave_report(run->wave));
+}
+
+undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, const char *journal)
+{
+    const cli_call *call = run->call;
+    const undula_wave_summary *summary = undula_wave_summarize(run->wave);
+    json_t *object = NULL;
+    if (call->json)
+        object = json_pack("{ss sI sI sI so}", "solver", run->solver->name, "first_member",
+                           (json_int_t)summary->first_member, "members", (json_int_t)summary->members,
+                           "members_resumed", (json_int_t)summary->members_resumed, "journal",
+                           summary->members ? cli_json_text(journal) : json_null());
+    else if (!summary->members)
+        fprintf(cli_results(call), "shard %zu/%zu has none of the %zu members\n", shard.index,
+                shard.count, cli_wave_member_count(run));
+    else
+        fprintf(cli_results(call),
+                "members %" PRId64 " to %" PRId64 " of %zu are in %s; once all shards have ended, "
+                "run this without --shard\n",
+                summary->first_member, summary->first_member + summary->members - 1,
+                cli_wave_member_count(run), journal);
+    return cli_print_result(call, object, undula_wave_report(run->wave));
 }

@@ -2,6 +2,7 @@
 #ifndef UD_CLI_WAVE_PRINT_H
 #define UD_CLI_WAVE_PRINT_H
 
+#include "base/shard.h"
 #include "cli/wave_run.h"
 
 /* The library's name for one of run->measures. */
@@ -11,5 +12,6 @@ undula_status cli_wave_print(const cli_wave_run *run);
 
 /* A row for each position, member and component. */
 void cli_wave_write_measures(FILE *stream, const cli_wave_run *run);
+undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, const char *journal);
 
 #endif

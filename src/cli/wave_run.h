@@ -20,6 +20,8 @@ typedef struct cli_wave_run {
     const ud_wave_solver *solver;
     double window[UD_WAVE_AXES]; /* along the axes of wave/grid.h */
     bool is_ground_state;
+    ud_ranks *ranks; /* the call's for a batch, and otherwise rank 0 alone */
+    bool is_lean;    /* it may go in pieces, so nothing of the batch's size is made beforehand */
 
     cli_wave_list lists[UNDULA_MAX_RANK];
     size_t list_count;

@@ -70,6 +70,12 @@ static undula_status check_flags(const cli_wave_run *run, const cli_wave_start_f
     return UNDULA_OK;
 }
 
+/* Standard input reaches rank 0 alone. */
+static bool is_passed_on(const ud_ranks *ranks, const cli_wave_start *start)
+{
+    return ranks->count > 1 && strcmp(start->flags->input, "-") == 0;
+}
+
 static undula_status open_file(const cli_wave_run *run, cli_wave_start *start)
 {
     const char *path = start->flags->input;
@@ -79,8 +85,10 @@ static undula_status open_file(const cli_wave_run *run, cli_wave_start *start)
             strcmp(path, "-") == 0)
             return ud_fail(UNDULA_EINVAL, "standard input cannot bring both the field and %s",
                            call->arrays[i].name);
-    UD_TRY(ud_npy_open(path, &start->file));
+    if (!is_passed_on(call->ranks, start) || !call->ranks->rank) UD_TRY(ud_npy_open(path, &start->file));
     start->array = start->file.header.array;
+    if (is_passed_on(call->ranks, start))
+        UD_TRY(ud_ranks_broadcast(call->ranks, 0, &start->array, sizeof start->array));
     const ud_wave_solver *solver = run->solver;
     bool lacks_pair = solver->components > 1 && ud_wave_extent(&start->array, solver->rank) != 2;
     if (start->array.rank >= (int)solver->rank && !lacks_pair) return UNDULA_OK;
@@ -187,10 +195,21 @@ static void fill_gaussian(const cli_wave_run *run, cli_wave_start *start)
     }
 }
 
+static undula_status read_file(const cli_wave_run *run, cli_wave_start *start)
+{
+    undula_array *array = &start->array;
+    if (!is_passed_on(run->ranks, start))
+        return run->is_lean && ud_npy_map(&start->file, array) ? UNDULA_OK
+                                                               : ud_npy_load(&start->file, array);
+    UD_TRY(run->ranks->rank ? ud_array_allocate(array) : ud_npy_load(&start->file, array));
+    return ud_ranks_broadcast(run->ranks, 0, array->data,
+                              ud_array_count(array) * ud_dtype_bytes(array->dtype));
+}
+
 undula_status cli_wave_start_fill(const cli_wave_run *run, cli_wave_start *start)
 {
     undula_array *array = &start->array;
-    if (start->flags->input) return ud_npy_load(&start->file, array);
+    if (start->flags->input) return read_file(run, start);
     UD_TRY(ud_array_allocate(array));
     memset(array->data, 0, ud_array_count(array) * ud_dtype_bytes(array->dtype));
     if (isnan(start->flags->waist)) return UNDULA_OK;
@@ -201,6 +220,6 @@ undula_status cli_wave_start_fill(const cli_wave_run *run, cli_wave_start *start
 
 void cli_wave_start_close(cli_wave_start *start)
 {
+    if (!start->file.map) undula_array_free(&start->array);
     ud_npy_close(&start->file);
-    undula_array_free(&start->array);
 }

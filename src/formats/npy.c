@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -53,12 +54,16 @@ static size_t place_of(const ud_npy_header *header, size_t index)
     return place;
 }
 
+static bool is_as_in_memory(const ud_npy_header *header)
+{
+    return !header->swapped && !header->fortran_order && strchr("fc", header->kind);
+}
+
 /* Returns how many items were there. */
 static size_t read_items(FILE *stream, const ud_npy_header *header, size_t count)
 {
     char *values = header->array.data;
-    if (!header->swapped && !header->fortran_order && strchr("fc", header->kind))
-        return fread(values, header->item_bytes, count, stream);
+    if (is_as_in_memory(header)) return fread(values, header->item_bytes, count, stream);
 
     unsigned char chunk[16384];
     size_t done = 0, width = ud_dtype_bytes(header->array.dtype);
@@ -79,18 +84,29 @@ static undula_status cut_short(const undula_array *array, size_t found)
                    ud_shape_label(array).text, found);
 }
 
-/* Before allocating, so that a damaged shape costs nothing. */
-static undula_status check_size(FILE *stream, const ud_npy_header *header)
+static double count_of(const ud_npy_header *header)
 {
     double count = 1;
     for (int axis = 0; axis < header->array.rank; axis++)
         count *= (double)header->array.shape[axis];
+    return count;
+}
+
+/* Before allocating, so that a damaged shape costs nothing. */
+static undula_status check_size(FILE *stream, const ud_npy_header *header)
+{
+    double count = count_of(header);
     struct stat about;
     if (fstat(fileno(stream), &about) == 0 && S_ISREG(about.st_mode)) {
         size_t found = (size_t)(about.st_size - ftello(stream)) / header->item_bytes;
         if ((double)found < count) return cut_short(&header->array, found);
     }
-    double bytes = count * (double)ud_dtype_bytes(header->array.dtype);
+    return UNDULA_OK;
+}
+
+static undula_status check_memory(const ud_npy_header *header)
+{
+    double bytes = count_of(header) * (double)ud_dtype_bytes(header->array.dtype);
     if (bytes <= (double)ud_memory_available()) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT, "it needs %s, which is more than the memory available",
                    ud_bytes_label(bytes).text);
@@ -98,6 +114,7 @@ static undula_status check_size(FILE *stream, const ud_npy_header *header)
 
 static undula_status read_values(FILE *stream, ud_npy_header *header)
 {
+    UD_TRY(check_memory(header));
     UD_TRY(ud_array_allocate(&header->array));
     size_t count = ud_array_count(&header->array), found = read_items(stream, header, count);
     if (ferror(stream)) return ud_fail(UNDULA_EINVAL, "%s", strerror(errno));
@@ -131,8 +148,28 @@ undula_status ud_npy_load(ud_npy_file *file, undula_array *out)
     return name_file(status, file);
 }
 
+bool ud_npy_map(ud_npy_file *file, undula_array *view)
+{
+    const ud_npy_header *header = &file->header;
+    off_t start = ftello(file->stream);
+    size_t bytes = (size_t)start + ud_array_count(&header->array) * header->item_bytes;
+    struct stat about;
+    if (!is_as_in_memory(header) || start < 0 || (size_t)start % header->item_bytes ||
+        fstat(fileno(file->stream), &about) != 0 || (size_t)about.st_size != bytes)
+        return false;
+    void *map = mmap(NULL, bytes, PROT_READ, MAP_SHARED, fileno(file->stream), 0);
+    if (map == MAP_FAILED) return false;
+    file->map = map;
+    file->map_bytes = bytes;
+    *view = header->array;
+    view->data = (char *)map + start;
+    return true;
+}
+
 void ud_npy_close(ud_npy_file *file)
 {
+    if (file->map) munmap(file->map, file->map_bytes);
+    file->map = NULL;
     ud_input_close(file->stream);
     file->stream = NULL;
 }
@@ -148,7 +185,7 @@ undula_status undula_array_read(const char *path, undula_array *out)
     return status;
 }
 
-void ud_npy_write(FILE *stream, const undula_array *array)
+void ud_npy_write_header(FILE *stream, const undula_array *array)
 {
     enum { PREFIX_BYTES = 10, ALIGNMENT = 64 };
     char dict[128 + UNDULA_MAX_RANK * 24];
@@ -160,7 +197,13 @@ void ud_npy_write(FILE *stream, const undula_array *array)
     int padded = (PREFIX_BYTES + length + ALIGNMENT) / ALIGNMENT * ALIGNMENT - PREFIX_BYTES;
     fprintf(stream, UD_NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, padded % 256, padded / 256, padded - 1,
             dict);
-    if (ud_array_count(array)) fwrite(array->data, item_bytes, ud_array_count(array), stream);
+}
+
+void ud_npy_write(FILE *stream, const undula_array *array)
+{
+    ud_npy_write_header(stream, array);
+    size_t count = ud_array_count(array);
+    if (count) fwrite(array->data, ud_dtype_bytes(array->dtype), count, stream);
 }
 
 undula_status undula_array_write(const char *path, const undula_array *array)

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 #include "wave/parts.h"
-#include "wave/run/run.h"
+#include "wave/scan/scan.h"
 
 struct undula_wave {
     ud_wave_plan plan;
@@ -20,9 +20,19 @@ struct undula_wave {
     ud_wave_records records;
 };
 
-static undula_status run_solver(undula_wave *wave, const undula_options *options,
+/* For an `out` that need have no data, which reading does not touch. */
+static undula_status read_by_shape(ud_wave_run *run, const undula_array *in)
+{
+    void *data = run->out->data;
+    run->out->data = in->data;
+    undula_status status = ud_wave_run_read(run, in);
+    run->out->data = run->model.whole.data = data;
+    return status;
+}
+
+undula_status ud_wave_run_errand(undula_wave *wave, const undula_options *options,
                                 const undula_array *in, undula_array *out,
-                                undula_status (*solve)(ud_wave_run *))
+                                ud_wave_errand *errand)
 {
     if (!wave || !in || !out) return ud_fail(UNDULA_EINVAL, "wave, in and out must not be NULL");
     if (wave->running)
@@ -39,8 +49,8 @@ static undula_status run_solver(undula_wave *wave, const undula_options *options
     wave->batch = (ud_wave_batch){0};
     wave->running = &run;
     undula_status status = ud_job_begin(&job, options, "wave", undula_wave_options_create);
-    if (!status) status = ud_wave_run_read(&run, in);
-    if (!status) status = solve(&run);
+    if (!status) status = (errand->program ? read_by_shape : ud_wave_run_read)(&run, in);
+    if (!status) status = ud_wave_solve_run(&run, errand);
     status = ud_job_end(&job, status, &wave->report);
     if (!status) {
         wave->summary = run.summary;
@@ -52,29 +62,25 @@ static undula_status run_solver(undula_wave *wave, const undula_options *options
     return status;
 }
 
-static undula_status propagate(ud_wave_run *run)
+static undula_status run_call(undula_wave *wave, const undula_options *options,
+                              const undula_array *in, undula_array *out, bool relaxes)
 {
-    UD_TRY(ud_wave_prepare_to_propagate(run));
-    UD_TRY(ud_wave_checkpoint_open(run));
-    return ud_wave_propagate(run);
-}
-
-static undula_status relax(ud_wave_run *run)
-{
-    UD_TRY(ud_wave_prepare_to_relax(run));
-    return ud_wave_relax(run);
+    ud_wave_errand errand = {relaxes};
+    undula_status status = ud_wave_run_errand(wave, options, in, out, &errand);
+    ud_text_free(&errand.journal);
+    return status;
 }
 
 undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
                                     const undula_array *in, undula_array *out)
 {
-    return run_solver(wave, options, in, out, propagate);
+    return run_call(wave, options, in, out, false);
 }
 
 undula_status undula_wave_ground_state(undula_wave *wave, const undula_options *options,
                                        const undula_array *in, undula_array *out)
 {
-    return run_solver(wave, options, in, out, relax);
+    return run_call(wave, options, in, out, true);
 }
 
 /* The numbers of a description. */
@@ -103,14 +109,13 @@ undula_status ud_wave_describe_batch(undula_wave *wave, const undula_options *op
 {
     ud_job job;
     undula_array shape = *out;
-    shape.data = in->data; /* never written */
     ud_wave_run run = {.job = &job,
                        .plan = &wave->plan,
                        .out = &shape,
                        .on_step = wave->on_step,
                        .on_potential = wave->on_potential};
     undula_status status = ud_job_begin(&job, options, "wave", undula_wave_options_create);
-    if (!status) status = ud_wave_run_read(&run, in);
+    if (!status) status = read_by_shape(&run, in);
     if (!status) status = describe(&run, relaxes, description);
     ud_wave_run_free(&run);
     return ud_job_end(&job, status, NULL);

@@ -41,22 +41,36 @@ static undula_status check_path(const char *path)
                            ud_quoted(path).text);
 }
 
-undula_status ud_wave_checkpoint_open(ud_wave_run *run)
+static const ud_wave_record_settings *settings_of(const ud_wave_run *run)
 {
-    const undula_options *options = run->job->options;
-    const ud_wave_record_settings *settings = ud_options_values(options, &ud_wave_record_options);
+    return ud_options_values(run->job->options, &ud_wave_record_options);
+}
+
+undula_status ud_wave_checkpoint_check(const ud_wave_run *run)
+{
+    if (settings_of(run)->checkpoint) return check_path(settings_of(run)->checkpoint);
+    if (!ud_options_given(run->job->options, "checkpoint_seconds")) return UNDULA_OK;
+    return ud_fail_because(UNDULA_EINVAL, "checkpoint_seconds",
+                           "checkpoint_seconds goes with checkpoint; name the file too");
+}
+
+undula_status ud_wave_checkpoint_entrust(ud_wave_run *run, const char *path, ud_wave_keeper keeper)
+{
     ud_wave_checkpoint *own = &run->checkpoint;
-    if (!settings->checkpoint && ud_options_given(options, "checkpoint_seconds"))
-        return ud_fail_because(UNDULA_EINVAL, "checkpoint_seconds",
-                               "checkpoint_seconds goes with checkpoint; name the file too");
-    if (!settings->checkpoint) return UNDULA_OK;
-    UD_TRY(check_path(settings->checkpoint));
-    own->path = ud_copy_string(settings->checkpoint, strlen(settings->checkpoint));
-    if (!own->path) return UNDULA_ENOMEM;
-    own->interval = settings->checkpoint_seconds;
+    own->keeper = keeper;
+    own->interval = settings_of(run)->checkpoint_seconds;
     ud_callbacks notices = run->job->monitor.callbacks;
     notices.progress = NULL;
     ud_monitor_start(&own->deaf, &notices, false);
+    own->path = ud_copy_string(path, strlen(path));
+    return own->path ? UNDULA_OK : UNDULA_ENOMEM;
+}
+
+undula_status ud_wave_checkpoint_open(ud_wave_run *run)
+{
+    ud_wave_checkpoint *own = &run->checkpoint;
+    if (!settings_of(run)->checkpoint) return UNDULA_OK;
+    UD_TRY(ud_wave_checkpoint_entrust(run, settings_of(run)->checkpoint, (ud_wave_keeper){0}));
     UD_TRY(ud_wave_identify(run, &own->identity));
     if (!exists(own->path)) return UNDULA_OK;
     ud_wave_state state;
@@ -129,7 +143,7 @@ undula_status ud_wave_checkpoint_resume(ud_wave_run *run, bool *resumed)
 {
     ud_wave_checkpoint *own = &run->checkpoint;
     own->saved_steps = UINT64_MAX;
-    *resumed = own->path && exists(own->path);
+    *resumed = own->keeper.keep ? own->keeper.saved != NULL : own->path && exists(own->path);
     undula_status status = UNDULA_OK;
     if (*resumed) {
         ud_tape tape;
@@ -170,7 +184,8 @@ static undula_status write_or_warn(ud_wave_run *run, ud_wave_state *state,
 {
     ud_wave_checkpoint *own = &run->checkpoint;
     /* Another program may have put a file there since the run began. */
-    undula_status status = exists(own->path) ? peek(run, &(ud_wave_state){0}) : UNDULA_OK;
+    bool has_file = !own->keeper.keep && exists(own->path);
+    undula_status status = has_file ? peek(run, &(ud_wave_state){0}) : UNDULA_OK;
     if (!status) status = ud_wave_checkpoint_write(run, state, field);
     if (!status) own->saved_steps = run->course.steps;
     if (!status || status == UNDULA_ECANCELLED) return status;
@@ -222,14 +237,14 @@ undula_status ud_wave_checkpoint_pause(ud_wave_run *run, undula_status progress)
     if (progress ? is_quick : is_due) UD_TRY(save(run));
     own->paused_at = ud_clock();
     if (!progress) return UNDULA_OK;
-    if (own->saved_steps != run->course.steps) return ud_fail(progress, "cancelled");
+    if (own->saved_steps != run->course.steps || own->keeper.keep) return ud_fail(progress, "cancelled");
     return ud_fail(progress, "cancelled; saved at %s = %g%s in %s", run->model.solver->position,
                    run->course.z, run->model.solver->unit, own->path);
 }
 
 undula_status ud_wave_checkpoint_finish(ud_wave_run *run)
 {
-    return run->checkpoint.path ? save(run) : UNDULA_OK;
+    return run->checkpoint.path && !run->checkpoint.keeper.keep ? save(run) : UNDULA_OK;
 }
 
 void ud_wave_checkpoint_stop(ud_wave_run *run)

@@ -4,8 +4,16 @@
 
 #include "wave/checkpoint/identity.h"
 
+/* What stands for the file, in a piece of a scan. */
+typedef struct ud_wave_keeper {
+    undula_status (*keep)(void *context, ud_text *bytes); /* which it may change */
+    void *context;
+    ud_text *saved; /* to resume from, or NULL */
+} ud_wave_keeper;
+
 typedef struct ud_wave_checkpoint {
     char *path; /* NULL for none */
+    ud_wave_keeper keeper;
     ud_wave_identity identity;
     double interval;
     bool has_failed, has_stopped;
@@ -18,8 +26,13 @@ typedef struct ud_wave_checkpoint {
 
 struct ud_wave_run;
 
-/* Before any work: refuses a bad path or a file that is not this run's, and takes up its seed. */
+/* Before any work. The first refuses a bad path; the second a file that is not this run's, and
+ * takes up its seed. */
+undula_status ud_wave_checkpoint_check(const struct ud_wave_run *run);
 undula_status ud_wave_checkpoint_open(struct ud_wave_run *run);
+/* In place of both. The keeper vouches for whose run it is, and `path` serves only in messages. */
+undula_status ud_wave_checkpoint_entrust(struct ud_wave_run *run, const char *path,
+                                         ud_wave_keeper keeper);
 /* Of the host memory that saving and resuming need. */
 double ud_wave_checkpoint_bytes(const struct ud_wave_run *run);
 /* Moves a run that is ready for its first step to where the file has it, if there is a file. */

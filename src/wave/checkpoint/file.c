@@ -26,11 +26,7 @@ static void pass_finding(ud_tape *tape, ud_wave_finding *finding)
 
 static void pass_state(ud_tape *tape, ud_wave_state *state)
 {
-    ud_wave_identity *identity = &state->identity;
-    ud_tape_word(tape, &identity->count);
-    if (identity->count > UD_WAVE_MOST_MARKS) tape->fault = UD_TAPE_DAMAGED;
-    for (size_t i = 0; !tape->fault && i < identity->count; i++)
-        ud_tape_word(tape, &identity->marks[i]);
+    ud_wave_identity_pass(tape, &state->identity);
     ud_wave_course *course = &state->course;
     uint64_t *words[] = {&state->real_bytes,    &state->seed,      &course->steps,
                          &course->since_anchor, &state->snapshots, &state->measures,
@@ -94,13 +90,19 @@ static undula_status read_name(ud_tape *tape, const char *path)
                            path, (int)version, VERSION);
 }
 
+static double size_of(const ud_tape *tape)
+{
+    struct stat file;
+    if (tape->memory) return (double)tape->memory->length;
+    return fstat(fileno(tape->stream), &file) == 0 ? (double)file.st_size : -1;
+}
+
 /* A right checksum proves no good faith, and these numbers size and index arrays. */
-static bool fits_run(const ud_wave_run *run, const ud_wave_state *state, FILE *stream)
+static bool fits_run(const ud_wave_run *run, const ud_wave_state *state, const ud_tape *tape)
 {
     const ud_wave_course *course = &state->course;
-    struct stat file;
     double measures = (double)state->measures * (double)run->model.input.count * sizeof(double);
-    bool fits = fstat(fileno(stream), &file) == 0 && measures <= (double)file.st_size &&
+    bool fits = measures <= size_of(tape) &&
                 (state->measures == 0) == (run->records.measure_every == 0) &&
                 state->snapshots <= run->records.snapshot_count &&
                 (state->real_bytes == sizeof(float) || state->real_bytes == sizeof(double)) &&
@@ -122,8 +124,8 @@ undula_status ud_wave_checkpoint_read_state(const ud_wave_run *run, ud_tape *tap
 {
     const char *path = run->checkpoint.path;
     *state = (ud_wave_state){0};
-    *tape = (ud_tape){.reads = true, .monitor = run->plan->crew.monitor};
-    UD_TRY(ud_input_open(path, &tape->stream));
+    *tape = (ud_tape){.reads = true, .monitor = run->plan->crew.monitor, .memory = run->checkpoint.keeper.saved};
+    if (!tape->memory) UD_TRY(ud_input_open(path, &tape->stream));
     UD_TRY(read_name(tape, path));
     pass_state(tape, state);
     UD_TRY(status_of(tape, path));
@@ -134,7 +136,7 @@ undula_status ud_wave_checkpoint_read_state(const ud_wave_run *run, ud_tape *tap
                                "the checkpoint %s is of another run, with a different %s; repeat "
                                "that run's call exactly, name another file, or delete that one",
                                path, differs);
-    return fits_run(run, state, tape->stream) ? UNDULA_OK : refuse_damaged(path);
+    return fits_run(run, state, tape) ? UNDULA_OK : refuse_damaged(path);
 }
 
 undula_status ud_wave_checkpoint_read_arrays(ud_wave_run *run, ud_tape *tape,
@@ -142,19 +144,35 @@ undula_status ud_wave_checkpoint_read_arrays(ud_wave_run *run, ud_tape *tape,
 {
     UD_TRY(ud_wave_records_resume(&run->records, state->snapshots, state->measures));
     pass_arrays(tape, run, state, field);
-    if (!tape->fault && fgetc(tape->stream) != EOF) tape->fault = UD_TAPE_DAMAGED;
+    bool has_more = tape->memory ? tape->at < tape->memory->length : fgetc(tape->stream) != EOF;
+    if (!tape->fault && has_more) tape->fault = UD_TAPE_DAMAGED;
     return status_of(tape, run->checkpoint.path);
+}
+
+static undula_status write_tape(ud_tape tape, const ud_wave_run *run, ud_wave_state *state,
+                                const undula_array *field)
+{
+    tape.monitor = run->plan->crew.monitor;
+    tape.done = run->plan->crew.done;
+    ud_tape_bytes(&tape, (char[]){NAME}, sizeof NAME);
+    ud_tape_word(&tape, &(uint64_t){VERSION});
+    pass_state(&tape, state);
+    pass_arrays(&tape, run, state, field);
+    return status_of(&tape, run->checkpoint.path);
 }
 
 undula_status ud_wave_checkpoint_write(const ud_wave_run *run, ud_wave_state *state,
                                        const undula_array *field)
 {
+    const ud_wave_keeper *keeper = &run->checkpoint.keeper;
+    if (keeper->keep) {
+        ud_text bytes = {0};
+        undula_status status = write_tape((ud_tape){.memory = &bytes}, run, state, field);
+        if (!status) status = keeper->keep(keeper->context, &bytes);
+        ud_text_free(&bytes);
+        return status;
+    }
     ud_output output;
     UD_TRY(ud_output_open(run->checkpoint.path, &output));
-    ud_tape tape = {output.stream, .monitor = run->plan->crew.monitor, run->plan->crew.done};
-    ud_tape_bytes(&tape, (char[]){NAME}, sizeof NAME);
-    ud_tape_word(&tape, &(uint64_t){VERSION});
-    pass_state(&tape, state);
-    pass_arrays(&tape, run, state, field);
-    return ud_output_close(&output, status_of(&tape, run->checkpoint.path));
+    return ud_output_close(&output, write_tape((ud_tape){output.stream}, run, state, field));
 }

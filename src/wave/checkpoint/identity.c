@@ -9,7 +9,7 @@ static const char *const extras[EXTRAS] = {"input", "precision", "callback", "po
 static bool changes_result(const char *name)
 {
     static const char *const others[] = {"checkpoint", "checkpoint_seconds", "max_steps",
-                                         "fuse_propagator"};
+                                         "fuse_propagator", "shard"};
     for (size_t i = 0; i < UD_COUNT(others); i++)
         if (strcmp(name, others[i]) == 0) return false;
     return true;
@@ -121,6 +121,14 @@ undula_status ud_wave_identify(ud_wave_run *run, ud_wave_identity *identity)
         if (group != &ud_run_options) status = mark_group(run->job, defaults, group, identity);
     undula_options_destroy(defaults);
     return status ? status : mark_extras(run, identity);
+}
+
+void ud_wave_identity_pass(ud_tape *tape, ud_wave_identity *identity)
+{
+    ud_tape_word(tape, &identity->count);
+    if (identity->count > UD_WAVE_MOST_MARKS) tape->fault = UD_TAPE_DAMAGED;
+    for (size_t i = 0; !tape->fault && i < identity->count; i++)
+        ud_tape_word(tape, &identity->marks[i]);
 }
 
 static uint64_t mark_of(const ud_wave_identity *identity, const char *name)

@@ -18,6 +18,7 @@ typedef struct ud_wave_identity {
 struct ud_wave_run;
 
 undula_status ud_wave_identify(struct ud_wave_run *run, ud_wave_identity *identity);
+void ud_wave_identity_pass(ud_tape *tape, ud_wave_identity *identity);
 
 /* The name of something in which they differ, or NULL. */
 const char *ud_wave_difference(const undula_options *options, const ud_wave_identity *one,

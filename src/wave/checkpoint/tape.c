@@ -28,15 +28,29 @@ static bool write_bytes(ud_tape *tape, const void *bytes, size_t count)
     return true;
 }
 
+/* A text keeps its own failure to grow. */
+static ud_tape_fault pass_in_memory(ud_tape *tape, void *bytes, size_t count)
+{
+    if (!tape->reads) {
+        ud_text_append(tape->memory, bytes, count);
+        return UD_TAPE_SOUND;
+    }
+    if (count > tape->memory->length - tape->at) return UD_TAPE_DAMAGED;
+    memcpy(bytes, tape->memory->data + tape->at, count);
+    tape->at += count;
+    return UD_TAPE_SOUND;
+}
+
 void ud_tape_bytes(ud_tape *tape, void *bytes, size_t count)
 {
     if (tape->fault) return;
-    if (tape->reads && fread(bytes, 1, count, tape->stream) != count)
+    if (tape->memory)
+        tape->fault = pass_in_memory(tape, bytes, count);
+    else if (tape->reads && fread(bytes, 1, count, tape->stream) != count)
         tape->fault = ferror(tape->stream) ? UD_TAPE_FAILED : UD_TAPE_DAMAGED;
     else if (!tape->reads && tape->stream && !write_bytes(tape, bytes, count))
         tape->fault = UD_TAPE_FAILED;
-    else
-        tape->sum = (uint32_t)crc32(tape->sum, bytes, (uInt)count);
+    if (!tape->fault) tape->sum = (uint32_t)crc32_z(tape->sum, bytes, count);
 }
 
 static void pass_items(ud_tape *tape, void *items, size_t count, size_t width)

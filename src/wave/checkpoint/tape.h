@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/monitor.h"
+#include "base/text.h"
 
 typedef enum ud_tape_fault {
     UD_TAPE_SOUND,
@@ -20,6 +21,8 @@ typedef struct ud_tape {
     bool reads;
     ud_monitor *monitor; /* NULL if it cannot be cancelled */
     double done;         /* for the monitor */
+    ud_text *memory;     /* or NULL; in place of the stream */
+    size_t at;           /* how much of that has been read */
 
     ud_tape_fault fault;
     uint32_t sum;

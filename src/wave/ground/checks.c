@@ -12,14 +12,15 @@
 
 static undula_status refuse_options(const ud_wave_run *run)
 {
-    static const char *const names[] = {"snapshots", "checkpoint"};
     const ud_wave_model *model = &run->model;
-    for (size_t i = 0; i < UD_COUNT(names); i++)
-        if (ud_options_given(run->job->options, names[i]))
-            return ud_fail_because(UNDULA_EINVAL, names[i],
-                                   "a ground state takes no %s, as it does not propagate; leave "
-                                   "that option out",
-                                   names[i]);
+    if (ud_options_given(run->job->options, "snapshots"))
+        return ud_fail_because(UNDULA_EINVAL, "snapshots",
+                               "a ground state takes no snapshots, as it does not propagate; leave "
+                               "that option out");
+    if (ud_options_given(run->job->options, "checkpoint") && model->equation.shape.members == 1)
+        return ud_fail_because(UNDULA_EINVAL, "checkpoint",
+                               "a single ground state takes no checkpoint, which keeps only the "
+                               "finished members of a batch; leave that option out");
     if (ud_wave_potential_varies(&model->potential))
         return ud_fail_because(UNDULA_EINVAL, "potential",
                                "a potential that varies along the run has no ground state; give "

@@ -7,7 +7,6 @@
 
 #include "base/memory.h"
 #include "wave/ground/search.h"
-#include "wave/model/broadcast.h"
 
 #define RUNG 4.0       /* stiffnesses are powers of this, so that members share few filters */
 #define RUNG_SLACK 0.8 /* in rungs: how far off a stiffness may be before it changes */
@@ -39,7 +38,7 @@ static void copy_potential(ud_wave_search *search, size_t plane)
 {
     const ud_wave_model *given = &search->run->model;
     const ud_wave_grid *grid = &given->equation.shape.grid;
-    size_t source = ud_wave_broadcast_plane(&given->potential.values, &given->whole, grid, plane);
+    size_t source = given->equation.members[plane / search->components].potential[plane % search->components];
     double coupling = given->equation.coupling[plane % search->components];
     double *pairs = potential_of(search, plane), least = INFINITY, most = -INFINITY;
     ud_wave_span span;

@@ -175,10 +175,7 @@ static undula_status record_chemical_potentials(const ud_wave_search *search)
 {
     ud_wave_run *run = search->run;
     undula_array *result = &run->records.results[UD_WAVE_CHEMICAL_POTENTIALS];
-    *result = (undula_array){.dtype = UNDULA_FLOAT64,
-                             .rank = run->out->rank - (int)run->model.solver->rank};
-    memcpy(result->shape, run->out->shape, (size_t)result->rank * sizeof *result->shape);
-    UD_TRY(ud_array_allocate(result));
+    UD_TRY(ud_wave_records_add_chemical_potentials(run));
     for (size_t i = 0; i < search->plane_count; i++) {
         const ud_wave_search_plane *plane = &search->planes[i];
         ((double *)result->data)[i] = plane->norm > 0 ? plane->mu + plane->shift : NAN;
@@ -245,10 +242,12 @@ static undula_status attempt(ud_wave_run *run)
                              .sums = ud_alloc(planes, sizeof *search.sums),
                              .factors = ud_alloc(planes, sizeof *search.factors)};
     search.model.potential.stack = (ud_wave_stack){0};
-    bool has_memory = search.planes && search.members && search.sums && search.factors;
+    ud_wave_member *members = search.model.equation.members = ud_alloc(shape->members, sizeof *members);
+    if (members) memcpy(members, run->model.equation.members, shape->members * sizeof *members);
+    bool has_memory = search.planes && search.members && search.sums && search.factors && members;
     undula_status status = has_memory ? run_search(&search) : UNDULA_ENOMEM;
     ud_wave_stack_free(&search.model.potential.stack);
-    void *blocks[] = {search.potential, search.planes, search.members, search.sums, search.factors};
+    void *blocks[] = {search.potential, search.planes, search.members, search.sums, search.factors, members};
     for (size_t i = 0; i < UD_COUNT(blocks); i++) ud_free(blocks[i]);
     return status;
 }

@@ -5,6 +5,10 @@
 
 #include "wave/grid.h"
 
+typedef struct ud_wave_range {
+    size_t first, count; /* of members, in C order */
+} ud_wave_range;
+
 typedef struct ud_wave_batch {
     undula_array axes; /* those before a member's own, without data; dtype 0 for no batch */
     double step;       /* the default */

@@ -47,6 +47,7 @@ typedef struct ud_wave_model {
     double delta_z, tolerance; /* NaN if not given */
 
     ud_wave_batch batch; /* of which these members are a part, if they are */
+    bool borrows_tables; /* the blur's spectrum and the absorber's edges are another model's */
 } ud_wave_model;
 
 /* Checks the options against the arrays, whose values it does not read. `z` may be missing. Free
@@ -54,6 +55,9 @@ typedef struct ud_wave_model {
 undula_status ud_wave_model_read(const undula_options *options, const undula_array *in,
                                  const undula_array *out, ud_wave_potential_callback callback,
                                  ud_wave_model *model);
+/* The model of some members of one that has been surveyed and outlasts it. Free it likewise. */
+undula_status ud_wave_model_narrow(const ud_wave_model *whole, ud_wave_range range,
+                                   const undula_array *out, ud_wave_model *part);
 void ud_wave_model_free(ud_wave_model *model);
 
 /* Sees an array of the shape of `whole`, or of its last axes, as a plane for each of the batch's.

@@ -146,6 +146,10 @@ static const ud_option record_table[] = {
            .help = "Save the run to this file now and then, and resume from it if it is there."),
     RECORD(checkpoint_seconds, REAL, .initial = "60", .range = "[0, inf)",
            .help = "Seconds of work between checkpoints."),
+    RECORD(shard, TEXT,
+           .help = "I/N, with I from 0 to N-1: run only that one of N shares of a batch's members, "
+                   "and keep it beside the output or the checkpoint. The same call without shard "
+                   "gathers them."),
 };
 
 const ud_option_group ud_wave_box_options =

@@ -45,7 +45,7 @@ typedef struct ud_wave_stepping_settings {
 typedef struct ud_wave_record_settings {
     undula_array snapshots;
     int64_t measure_every;
-    const char *checkpoint;
+    const char *checkpoint, *shard;
     double checkpoint_seconds;
 } ud_wave_record_settings;
 

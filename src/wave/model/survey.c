@@ -264,19 +264,13 @@ undula_status ud_wave_survey_input(ud_wave_model *model, const ud_wave_crew *cre
     return status;
 }
 
-undula_status ud_wave_survey_output(const ud_wave_model *model, const ud_wave_crew *crew,
-                                    double *power, size_t *faulty)
+undula_status ud_wave_survey_power(const ud_wave_model *model, const ud_wave_crew *crew,
+                                   const ud_wave_stack *field, double *powers)
 {
-    ud_wave_stack output = {0};
-    summation job = {.model = model, .field = &output, .add_span = add_density};
-    undula_status status = ud_wave_stack_as_field(model, &model->whole, &output);
-    if (!status) status = sum_planes(&job, crew);
-    *power = 0;
-    for (size_t plane = 0; !status && plane < output.count && isfinite(*power); plane++) {
-        *power += job.totals[plane].sum * model->solver->intensity * model->cell;
-        *faulty = plane;
-    }
+    summation job = {.model = model, .field = field, .add_span = add_density};
+    undula_status status = sum_planes(&job, crew);
+    for (size_t plane = 0; !status && plane < field->count; plane++)
+        powers[plane] = job.totals[plane].sum * model->solver->intensity * model->cell;
     ud_free(job.totals);
-    ud_wave_stack_free(&output);
     return status;
 }

@@ -25,8 +25,8 @@ undula_status ud_wave_survey_input(ud_wave_model *model, const ud_wave_crew *cre
 undula_status ud_wave_survey_field(const ud_wave_model *model, const ud_wave_crew *crew,
                                    const ud_wave_stack *field, ud_wave_survey *survey);
 
-/* The power in the model's output. `faulty` is a plane where it is not finite, if it is not. */
-undula_status ud_wave_survey_output(const ud_wave_model *model, const ud_wave_crew *crew,
-                                    double *power, size_t *faulty);
+/* The power in each plane of such a field. */
+undula_status ud_wave_survey_power(const ud_wave_model *model, const ud_wave_crew *crew,
+                                   const ud_wave_stack *field, double *powers);
 
 #endif

@@ -59,24 +59,43 @@ static void free_results(ud_wave_records *records)
     }
 }
 
-undula_status ud_wave_records_begin(ud_wave_run *run)
+void ud_wave_records_begin_measures(ud_wave_run *run)
 {
-    ud_wave_records *records = &run->records;
-    undula_array *results = records->results;
-    free_results(records);
-    records->snapshots_taken = 0;
-    if (records->measure_every) {
+    undula_array *results = run->records.results;
+    if (!run->records.measure_every) return;
         size_t axes = run->model.solver->rank;
         undula_array planes = rows_of(run->out, run->out->rank - (int)axes, UNDULA_FLOAT64);
         results[UD_WAVE_POSITIONS] = rows_of(run->out, 0, UNDULA_FLOAT64);
         results[UD_WAVE_POWERS] = results[UD_WAVE_PEAKS] = planes;
         planes.shape[planes.rank++] = (int64_t)axes;
         results[UD_WAVE_CENTRES] = results[UD_WAVE_WIDTHS] = planes;
-    }
+}
+
+undula_status ud_wave_records_begin_snapshots(ud_wave_run *run)
+{
+    ud_wave_records *records = &run->records;
+    undula_array *results = records->results;
+    records->snapshots_taken = 0;
     if (!records->snapshots) return UNDULA_OK;
     results[UD_WAVE_SNAPSHOTS] = rows_of(run->out, run->out->rank, run->out->dtype);
     results[UD_WAVE_SNAPSHOTS].shape[0] = (int64_t)records->snapshot_count;
     return ud_array_allocate(&results[UD_WAVE_SNAPSHOTS]);
+}
+
+undula_status ud_wave_records_begin(ud_wave_run *run)
+{
+    free_results(&run->records);
+    ud_wave_records_begin_measures(run);
+    return ud_wave_records_begin_snapshots(run);
+}
+
+undula_status ud_wave_records_add_chemical_potentials(ud_wave_run *run)
+{
+    undula_array *result = &run->records.results[UD_WAVE_CHEMICAL_POTENTIALS];
+    *result = (undula_array){.dtype = UNDULA_FLOAT64,
+                             .rank = run->out->rank - (int)run->model.solver->rank};
+    memcpy(result->shape, run->out->shape, (size_t)result->rank * sizeof *result->shape);
+    return ud_array_allocate(result);
 }
 
 static undula_status add_row(ud_wave_records *records, ud_wave_result result, double **row)

@@ -34,6 +34,10 @@ struct ud_wave_run;
 undula_status ud_wave_records_read(struct ud_wave_run *run);
 /* Starts them empty, after the plan has reserved their memory. */
 undula_status ud_wave_records_begin(struct ud_wave_run *run);
+/* Its two halves, for records that hold nothing yet. */
+void ud_wave_records_begin_measures(struct ud_wave_run *run);
+undula_status ud_wave_records_begin_snapshots(struct ud_wave_run *run);
+undula_status ud_wave_records_add_chemical_potentials(struct ud_wave_run *run); /* not yet set */
 /* Sizes them for what a checkpoint holds, which the caller then fills in. */
 undula_status ud_wave_records_resume(ud_wave_records *records, size_t snapshots, size_t measures);
 /* A view of the snapshot with this number by position. */

@@ -10,16 +10,22 @@
 #define POINTS_PER_THREAD 4096 /* with fewer, waking a thread costs more than it gives */
 #define FAINTEST_SINGLE 1e-28  /* below it, a transform's small terms underflow in floats */
 
+void ud_wave_run_staff(ud_wave_run *run)
+{
+    ud_job *job = run->job;
+    size_t useful = UD_MAX(1, ud_array_count(run->out) / POINTS_PER_THREAD);
+    job->threads = (int)UD_MIN((size_t)job->threads, useful);
+    run->plan->crew = (ud_wave_crew){.threads = job->threads, .monitor = &job->monitor};
+}
+
 undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in)
 {
     ud_job *job = run->job;
     UD_TRY(ud_wave_model_read(job->options, in, run->out, run->on_potential, &run->model));
     if (run->batch.axes.dtype) ud_wave_model_set_batch(&run->model, &run->batch, run->first_member);
-    size_t useful = UD_MAX(1, ud_array_count(run->out) / POINTS_PER_THREAD);
-    job->threads = (int)UD_MIN((size_t)job->threads, useful);
-    run->plan->crew = (ud_wave_crew){.threads = job->threads, .monitor = &job->monitor};
+    ud_wave_run_staff(run);
     UD_TRY(ud_wave_survey_input(&run->model, &run->plan->crew, &run->survey));
-    run->summary = (undula_wave_summary){.power_in = run->survey.power};
+    run->summary = (undula_wave_summary){.power_in = run->survey.power, .members = (int64_t)run->model.equation.shape.members};
     return UNDULA_OK;
 }
 
@@ -79,12 +85,27 @@ static void warn_if_faint(const ud_wave_run *run)
                   FAINTEST_SINGLE, model->solver->family == UD_WAVE_LIGHT ? " V/m" : "");
 }
 
+undula_status ud_wave_run_sum_power(ud_wave_run *run, const ud_wave_stack *field, double *power)
+{
+    if (!run->powers) run->powers = ud_alloc(field->count, sizeof *run->powers);
+    if (!run->powers) return UNDULA_ENOMEM;
+    UD_TRY(ud_wave_survey_power(&run->model, &run->plan->crew, field, run->powers));
+    *power = 0;
+    for (size_t plane = 0; plane < field->count; plane++) {
+        *power += run->powers[plane];
+        if (!isfinite(*power)) return ud_wave_fail_not_finite(run, plane);
+    }
+    return UNDULA_OK;
+}
+
 undula_status ud_wave_run_finish(ud_wave_run *run)
 {
-    size_t faulty = 0;
+    ud_wave_stack output = {0};
     UD_TRY(ud_wave_run_fetch(run));
-    UD_TRY(ud_wave_survey_output(&run->model, &run->plan->crew, &run->summary.power_out, &faulty));
-    if (!isfinite(run->summary.power_out)) return ud_wave_fail_not_finite(run, faulty);
+    UD_TRY(ud_wave_stack_as_field(&run->model, run->out, &output));
+    undula_status status = ud_wave_run_sum_power(run, &output, &run->summary.power_out);
+    ud_wave_stack_free(&output);
+    UD_TRY(status);
     warn_if_faint(run);
     const ud_wave_equation *equation = &run->model.equation;
     run->summary.seed = equation->has_noise ? (int64_t)equation->seed : -1;
@@ -131,7 +152,7 @@ static undula_status attempt_once(ud_job *job, void *context)
     job->work =
         ud_wave_workload(run, call->relaxes, (double)(run->course.steps + run->rejected_steps));
     job->is_disturbed |=
-        run->on_step.function || run->on_potential.function || run->checkpoint.path;
+        run->on_step.function || run->on_potential.function || run->checkpoint.path || run->model.batch.axes.dtype;
     bool hands_over = status == UNDULA_EUNSUPPORTED || status == UNDULA_EBACKEND;
     if (hands_over) ud_wave_plan_drop(run->plan);
     if (!hands_over || !run->is_committed) return status;
@@ -154,4 +175,5 @@ void ud_wave_run_free(ud_wave_run *run)
     ud_wave_records_free(&run->records);
     ud_wave_looks_free(&run->looks);
     ud_free(run->checkpoint.path);
+    ud_free(run->powers);
 }

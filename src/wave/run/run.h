@@ -44,6 +44,7 @@ typedef struct ud_wave_run {
     ud_wave_records records;
     ud_wave_checkpoint checkpoint;
     undula_wave_summary summary;
+    double *powers; /* by plane, of the field that was last summed */
 
     bool is_committed; /* the caller has seen part of it, so no other backend can start it again */
     bool is_fetched;   /* `out` holds the field */
@@ -72,6 +73,10 @@ static inline bool ud_wave_may_leap(const ud_wave_run *run)
 
 /* Reads the model, and surveys the input. */
 undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in);
+/* Fits the job's threads to the size of `out`, and makes them the crew. */
+void ud_wave_run_staff(ud_wave_run *run);
+/* Fails if the power is not finite. */
+undula_status ud_wave_run_sum_power(ud_wave_run *run, const ud_wave_stack *field, double *power);
 /* Makes the plan on the job's backend, and loads the equation and the input into it. */
 undula_status ud_wave_run_load(ud_wave_run *run, bool filters, int fields, int slots);
 /* Replaces the field, which must be settled, by an array of the shape of `out`. */
