@@ -40,12 +40,12 @@ UNDULA_API undula_status undula_wave_ground_state(undula_wave *wave, const undul
 /* What the last run did. Owned by its solver. Later releases may append fields. */
 typedef struct undula_wave_summary {
     int64_t steps;
-    double delta_z;             /* the last whole step, given or chosen */
-    double power_in, power_out; /* over all members and components, after any scaling */
-    double resumed_at;          /* where a checkpoint let the run start; 0 without one */
-    int64_t seed;               /* of the noise, given or drawn; -1 without noise */
+    double delta_z;                /* the last whole step, given or chosen */
+    double power_in, power_out;    /* over all members and components, after any scaling */
+    double resumed_at;             /* where a checkpoint let the run start; 0 without one */
+    int64_t seed;                  /* of the noise, given or drawn; -1 without noise */
     int64_t first_member, members; /* of the batch, in C order: all, or those of the shard */
-    int64_t members_resumed; /* of those, how many a scan found finished */
+    int64_t members_resumed;       /* of those, how many a scan found finished */
 } undula_wave_summary;
 
 /* Both describe the last run that succeeded, and are NULL before it. */

@@ -111,6 +111,7 @@ class DDGPE(Solver, Plane):
         measure_every: int | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_seconds: float | None = None,
+        shard: str | None = None,
         precision: str | None = None,
         executor: Any = None,
     ) -> NDArray[Any]:
@@ -134,6 +135,7 @@ class DDGPE(Solver, Plane):
             "measure_every": measure_every,
             "checkpoint": checkpoint,
             "checkpoint_seconds": checkpoint_seconds,
+            "shard": shard,
             "noise": noise,
             "seed": seed,
         }

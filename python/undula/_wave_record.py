@@ -18,7 +18,8 @@ class WaveRecord(Reported, Stored):
     """A solver's `last_run`. What the run was not asked for is None.
 
     `delta_z` is the last whole step, `seed` that of the noise, and `resumed_at` where a checkpoint
-    let the run start. `power_in` and `power_out` are over all members and components.
+    let the run start. `power_in` and `power_out` are over all members and components. `members` are
+    those that it has, in C order: all, or a shard's. A scan found `members_resumed` finished.
 
     Below, "..." is the axes of the batch and the components. `snapshots` is (positions, the field's
     shape). `measure_every` gives `z` (rows), `power` and `peak` (rows, ...), and `centre` and the
@@ -33,6 +34,8 @@ class WaveRecord(Reported, Stored):
     power_out: float
     resumed_at: float
     seed: int | None
+    members: range
+    members_resumed: int
     snapshots: NDArray[Any] | None = field(repr=False)
     z: NDArray[Any] | None = field(repr=False)
     power: NDArray[Any] | None = field(repr=False)
@@ -61,6 +64,8 @@ def read_record(wave: Any, own_seed: int | None) -> WaveRecord:
         power_out=summary.power_out,
         resumed_at=summary.resumed_at,
         seed=summary.seed if summary.seed >= 0 else own_seed,
+        members=range(summary.first_member, summary.first_member + summary.members),
+        members_resumed=summary.members_resumed,
         **_take_arrays(wave),
     )
 

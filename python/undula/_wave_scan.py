@@ -162,6 +162,7 @@ def _joined(
     power_in, power_out = (
         math.fsum(getattr(p, n) for p in parts) for n in ("power_in", "power_out")
     )
+    longest = replace(longest, members=range(pieces[-1].stop))
     return replace(
         longest, _report=parts[0]._report, power_in=power_in, power_out=power_out, **arrays
     )

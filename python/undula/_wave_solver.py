@@ -111,6 +111,7 @@ class Solver(Line):
         measure_every: int | None = None,
         checkpoint: str | os.PathLike[str] | None = None,
         checkpoint_seconds: float | None = None,
+        shard: str | None = None,
         precision: str | None = None,
         executor: Any = None,
     ) -> NDArray[Any]:
@@ -128,7 +129,8 @@ class Solver(Line):
         The field at the positions `snapshots`, and its power, centre, width and peak every
         `measure_every` steps, go to `last_run`. The run is saved to the file `checkpoint` every
         `checkpoint_seconds`, and resumes from it. An `executor`, of `concurrent.futures` or a Dask
-        client, shares out the members of a batch.
+        client, shares out the members of a batch. With `shard="I/N"`, only that share of them runs,
+        and is returned along one axis; `last_run.members` tells which.
 
         `precision` is an old name for the splitting: "single" is "lie", and "double" is "strang".
         """
@@ -142,6 +144,7 @@ class Solver(Line):
             "measure_every": measure_every,
             "checkpoint": checkpoint,
             "checkpoint_seconds": checkpoint_seconds,
+            "shard": shard,
         }
         refuse_old_order(delta_z)
         hooks = hooks_of(callback, callback_args)
@@ -157,6 +160,8 @@ class Solver(Line):
         normalize: bool = True,
         plot: bool = False,
         verbose: bool = True,
+        checkpoint: str | os.PathLike[str] | None = None,
+        shard: str | None = None,
         executor: Any = None,
     ) -> NDArray[Any]:
         """The stationary state to which `guess`, by default a Gaussian, relaxes in imaginary time.
@@ -164,6 +169,7 @@ class Solver(Line):
         It has the solver's power, or without `normalize` that of the guess. `tolerance` is the
         relative residual to reach within `max_steps`. `last_run` has the `chemical_potential`, for
         which the state goes as exp(-i mu z), and the measures, whose `z` is then a step's number.
+        A batch's finished members are kept in `checkpoint`. `shard` is as in `out_field`.
         """
         if guess is None:
             start = self._gaussian(np.complex64 if self.precision == "single" else np.complex128)
@@ -171,8 +177,10 @@ class Solver(Line):
             start = native_array(unmasked(guess, "guess"), "guess")
             start = self._checked_field(start.astype(np.result_type(start, 1j)), "guess")
         keywords = {"tolerance": tolerance, "max_steps": max_steps, "measure_every": measure_every}
-        start = over_batch(self, start)
-        run = Run(self, self._keywords(normalize) | keywords, np.empty_like(start), (), verbose)
+        start, kept = over_batch(self, start), {"checkpoint": checkpoint, "shard": shard}
+        run = Run(
+            self, self._keywords(normalize) | keywords | kept, np.empty_like(start), (), verbose
+        )
         return self._finish(run, lib.undula_wave_ground_state, start, plot, executor)
 
     def plot_field(self, A: ArrayLike, z: float | None = None, *, show: bool = True) -> Any:
@@ -307,7 +315,10 @@ class Solver(Line):
             record = run_on(executor, self, run, function is lib.undula_wave_ground_state, start)
         self._thread.record = self._latest = record
         self._ran_on = record.backend
-        if plot:
+        if "shard" in run.keywords:
+            members = run.field.reshape(-1, *self._components, *self._grid_shape)
+            run.field = members[record.members.start : record.members.stop].copy()
+        if plot and run.field.size:
             self.plot_field(run.field, run.keywords.get("z"))
         return run.field
 

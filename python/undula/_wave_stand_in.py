@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from undula._wave_solver import Solver
 
 PROFILES = {"pump_profile": "pump", "probe_profile": "probe"}
-_NOT_TRIED = ("delta_z", "snapshots", "measure_every", "checkpoint", "checkpoint_seconds")
+_NOT_TRIED = ("delta_z", "snapshots", "measure_every", "checkpoint", "shard", "checkpoint_seconds")
 _TOO_LONG = 3  # times the default step
 
 

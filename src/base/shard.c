@@ -54,7 +54,7 @@ static const char *extension_in(const char *path)
     return dot && dot != name ? dot : name + strlen(name);
 }
 
-static bool is_stream(const char *path)
+bool ud_output_is_stream(const char *path)
 {
     struct stat about;
     return !*path || strcmp(path, "-") == 0 || strncmp(path, "/dev/std", strlen("/dev/std")) == 0 ||
@@ -66,7 +66,7 @@ void ud_shard_name(const char *output, ud_shard shard, ud_text *path)
 {
     const char *extension = extension_in(output);
     ud_text_append(path, output, (size_t)(extension - output));
-    if (shard.count && !is_stream(output))
+    if (shard.count && !ud_output_is_stream(output))
         ud_text_add(path, MARK "%zu-of-%zu", shard.index, shard.count);
     ud_text_add(path, "%s", extension);
 }
@@ -109,7 +109,7 @@ undula_status ud_shards_find(const char *output, const char *suffix, ud_shard **
 {
     *found = NULL;
     *count = 0;
-    if (is_stream(output)) return UNDULA_OK;
+    if (ud_output_is_stream(output)) return UNDULA_OK;
     ud_text folder = {0};
     ud_text_add(&folder, "%.*s.", (int)(name_in(output) - output), output);
     undula_status status = ud_text_status(&folder);

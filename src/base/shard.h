@@ -13,6 +13,9 @@ typedef struct ud_shard {
 /* `text` is NULL for the whole job. */
 undula_status ud_shard_parse(const char *text, ud_shard *shard);
 
+/* Whether the path is "-", a pipe or a device, beside which no file belongs. */
+bool ud_output_is_stream(const char *path);
+
 /* Appends "peaks.shard-3-of-8.csv" for "peaks.csv"; or the path as it is for the whole job, a pipe
  * or a device. */
 void ud_shard_name(const char *output, ud_shard shard, ud_text *path);

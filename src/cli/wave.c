@@ -183,7 +183,8 @@ static undula_status solve(invocation *own)
     UD_TRY(cli_wave_start_fill(run, &own->start));
     const undula_array in = own->start.array;
     if (run->is_lean) {
-        own->sink = (cli_wave_sink){run, &own->outputs[FIELD], &own->outputs[SNAPSHOTS], own->paths[PLOT]};
+        own->sink = (cli_wave_sink){run, &own->outputs[FIELD], &own->outputs[SNAPSHOTS],
+                                    .keeps_first_member = own->paths[PLOT]};
         cli_wave_sink_offer(&own->sink, &own->errand);
     } else if (runs_in_place(own)) {
         run->field.data = in.data;
@@ -221,7 +222,8 @@ static undula_status write_files(invocation *own)
     bool has_fields = !own->errand.has_sunk;
     if (!has_fields) own->run.field.data = own->sink.first_member.data; /* all that a plot reads */
     if (!has_fields) own->sink.first_member.data = NULL;
-    if (has_fields && to[SNAPSHOTS].stream) UD_TRY(write_snapshots(to[SNAPSHOTS].stream, own->run.wave));
+    if (has_fields && to[SNAPSHOTS].stream)
+        UD_TRY(write_snapshots(to[SNAPSHOTS].stream, own->run.wave));
     if (to[MEASURES].stream) cli_wave_write_measures(to[MEASURES].stream, &own->run);
     if (to[PLOT].stream) UD_TRY(cli_wave_plot(to[PLOT].stream, &own->run));
     if (has_fields && to[FIELD].stream) ud_npy_write(to[FIELD].stream, &own->run.field);

@@ -284,10 +284,11 @@ undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, cons
     const undula_wave_summary *summary = undula_wave_summarize(run->wave);
     json_t *object = NULL;
     if (call->json)
-        object = json_pack("{ss sI sI sI so}", "solver", run->solver->name, "first_member",
-                           (json_int_t)summary->first_member, "members", (json_int_t)summary->members,
-                           "members_resumed", (json_int_t)summary->members_resumed, "journal",
-                           summary->members ? cli_json_text(journal) : json_null());
+        object =
+            json_pack("{ss sI sI sI so}", "solver", run->solver->name, "first_member",
+                      (json_int_t)summary->first_member, "members", (json_int_t)summary->members,
+                      "members_resumed", (json_int_t)summary->members_resumed, "journal",
+                      summary->members ? cli_json_text(journal) : json_null());
     else if (!summary->members)
         fprintf(cli_results(call), "shard %zu/%zu has none of the %zu members\n", shard.index,
                 shard.count, cli_wave_member_count(run));

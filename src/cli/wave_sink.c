@@ -26,8 +26,8 @@ static void write_headers(cli_wave_sink *sink)
 
 static undula_status write_at(const ud_output *output, off_t at, const void *data, size_t bytes)
 {
-    if (!output->stream ||
-        (fseeko(output->stream, at, SEEK_SET) == 0 && fwrite(data, 1, bytes, output->stream) == bytes))
+    if (!output->stream || (fseeko(output->stream, at, SEEK_SET) == 0 &&
+                            fwrite(data, 1, bytes, output->stream) == bytes))
         return UNDULA_OK;
     return ud_fail(UNDULA_EFAILED, "cannot write %s: %s", output->path, strerror(errno));
 }
@@ -49,7 +49,8 @@ static undula_status take(void *context, size_t row, size_t first, const undula_
         UD_TRY(ud_array_allocate(&sink->first_member));
         memcpy(sink->first_member.data, fields->data, member_bytes);
     }
-    return write_at(sink->field, sink->field_at + (off_t)(first * member_bytes), fields->data, bytes);
+    return write_at(sink->field, sink->field_at + (off_t)(first * member_bytes), fields->data,
+                    bytes);
 }
 
 static bool can_seek(const ud_output *output)

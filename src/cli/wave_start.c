@@ -85,7 +85,8 @@ static undula_status open_file(const cli_wave_run *run, cli_wave_start *start)
             strcmp(path, "-") == 0)
             return ud_fail(UNDULA_EINVAL, "standard input cannot bring both the field and %s",
                            call->arrays[i].name);
-    if (!is_passed_on(call->ranks, start) || !call->ranks->rank) UD_TRY(ud_npy_open(path, &start->file));
+    if (!is_passed_on(call->ranks, start) || !call->ranks->rank)
+        UD_TRY(ud_npy_open(path, &start->file));
     start->array = start->file.header.array;
     if (is_passed_on(call->ranks, start))
         UD_TRY(ud_ranks_broadcast(call->ranks, 0, &start->array, sizeof start->array));

@@ -31,8 +31,7 @@ static undula_status read_by_shape(ud_wave_run *run, const undula_array *in)
 }
 
 undula_status ud_wave_run_errand(undula_wave *wave, const undula_options *options,
-                                const undula_array *in, undula_array *out,
-                                ud_wave_errand *errand)
+                                 const undula_array *in, undula_array *out, ud_wave_errand *errand)
 {
     if (!wave || !in || !out) return ud_fail(UNDULA_EINVAL, "wave, in and out must not be NULL");
     if (wave->running)
@@ -65,7 +64,7 @@ undula_status ud_wave_run_errand(undula_wave *wave, const undula_options *option
 static undula_status run_call(undula_wave *wave, const undula_options *options,
                               const undula_array *in, undula_array *out, bool relaxes)
 {
-    ud_wave_errand errand = {relaxes};
+    ud_wave_errand errand = {.relaxes = relaxes};
     undula_status status = ud_wave_run_errand(wave, options, in, out, &errand);
     ud_text_free(&errand.journal);
     return status;

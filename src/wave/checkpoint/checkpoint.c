@@ -237,7 +237,8 @@ undula_status ud_wave_checkpoint_pause(ud_wave_run *run, undula_status progress)
     if (progress ? is_quick : is_due) UD_TRY(save(run));
     own->paused_at = ud_clock();
     if (!progress) return UNDULA_OK;
-    if (own->saved_steps != run->course.steps || own->keeper.keep) return ud_fail(progress, "cancelled");
+    if (own->saved_steps != run->course.steps || own->keeper.keep)
+        return ud_fail(progress, "cancelled");
     return ud_fail(progress, "cancelled; saved at %s = %g%s in %s", run->model.solver->position,
                    run->course.z, run->model.solver->unit, own->path);
 }

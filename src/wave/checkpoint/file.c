@@ -124,7 +124,8 @@ undula_status ud_wave_checkpoint_read_state(const ud_wave_run *run, ud_tape *tap
 {
     const char *path = run->checkpoint.path;
     *state = (ud_wave_state){0};
-    *tape = (ud_tape){.reads = true, .monitor = run->plan->crew.monitor, .memory = run->checkpoint.keeper.saved};
+    *tape = (ud_tape){
+        .reads = true, .monitor = run->plan->crew.monitor, .memory = run->checkpoint.keeper.saved};
     if (!tape->memory) UD_TRY(ud_input_open(path, &tape->stream));
     UD_TRY(read_name(tape, path));
     pass_state(tape, state);
@@ -174,5 +175,6 @@ undula_status ud_wave_checkpoint_write(const ud_wave_run *run, ud_wave_state *st
     }
     ud_output output;
     UD_TRY(ud_output_open(run->checkpoint.path, &output));
-    return ud_output_close(&output, write_tape((ud_tape){output.stream}, run, state, field));
+    return ud_output_close(&output,
+                           write_tape((ud_tape){.stream = output.stream}, run, state, field));
 }

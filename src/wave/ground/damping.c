@@ -38,7 +38,8 @@ static void copy_potential(ud_wave_search *search, size_t plane)
 {
     const ud_wave_model *given = &search->run->model;
     const ud_wave_grid *grid = &given->equation.shape.grid;
-    size_t source = given->equation.members[plane / search->components].potential[plane % search->components];
+    size_t source =
+        given->equation.members[plane / search->components].potential[plane % search->components];
     double coupling = given->equation.coupling[plane % search->components];
     double *pairs = potential_of(search, plane), least = INFINITY, most = -INFINITY;
     ud_wave_span span;

@@ -242,12 +242,14 @@ static undula_status attempt(ud_wave_run *run)
                              .sums = ud_alloc(planes, sizeof *search.sums),
                              .factors = ud_alloc(planes, sizeof *search.factors)};
     search.model.potential.stack = (ud_wave_stack){0};
-    ud_wave_member *members = search.model.equation.members = ud_alloc(shape->members, sizeof *members);
+    ud_wave_member *members = search.model.equation.members =
+        ud_alloc(shape->members, sizeof *members);
     if (members) memcpy(members, run->model.equation.members, shape->members * sizeof *members);
     bool has_memory = search.planes && search.members && search.sums && search.factors && members;
     undula_status status = has_memory ? run_search(&search) : UNDULA_ENOMEM;
     ud_wave_stack_free(&search.model.potential.stack);
-    void *blocks[] = {search.potential, search.planes, search.members, search.sums, search.factors, members};
+    void *blocks[] = {search.potential, search.planes,  search.members,
+                      search.sums,      search.factors, members};
     for (size_t i = 0; i < UD_COUNT(blocks); i++) ud_free(blocks[i]);
     return status;
 }

@@ -102,8 +102,9 @@ void ud_wave_model_free(ud_wave_model *model)
 {
     ud_free(model->equation.members);
     if (!model->borrows_tables) {
-    ud_free(model->equation.blur_spectrum);
-    for (size_t axis = 0; axis < UD_WAVE_AXES; axis++) ud_free(model->potential.stack.edge[axis]);
+        ud_free(model->equation.blur_spectrum);
+        for (size_t axis = 0; axis < UD_WAVE_AXES; axis++)
+            ud_free(model->potential.stack.edge[axis]);
     }
     ud_wave_stack_free(&model->equation.maps);
     ud_wave_stack_free(&model->equation.drives);

@@ -63,12 +63,12 @@ void ud_wave_records_begin_measures(ud_wave_run *run)
 {
     undula_array *results = run->records.results;
     if (!run->records.measure_every) return;
-        size_t axes = run->model.solver->rank;
-        undula_array planes = rows_of(run->out, run->out->rank - (int)axes, UNDULA_FLOAT64);
-        results[UD_WAVE_POSITIONS] = rows_of(run->out, 0, UNDULA_FLOAT64);
-        results[UD_WAVE_POWERS] = results[UD_WAVE_PEAKS] = planes;
-        planes.shape[planes.rank++] = (int64_t)axes;
-        results[UD_WAVE_CENTRES] = results[UD_WAVE_WIDTHS] = planes;
+    size_t axes = run->model.solver->rank;
+    undula_array planes = rows_of(run->out, run->out->rank - (int)axes, UNDULA_FLOAT64);
+    results[UD_WAVE_POSITIONS] = rows_of(run->out, 0, UNDULA_FLOAT64);
+    results[UD_WAVE_POWERS] = results[UD_WAVE_PEAKS] = planes;
+    planes.shape[planes.rank++] = (int64_t)axes;
+    results[UD_WAVE_CENTRES] = results[UD_WAVE_WIDTHS] = planes;
 }
 
 undula_status ud_wave_records_begin_snapshots(ud_wave_run *run)

@@ -25,7 +25,8 @@ undula_status ud_wave_run_read(ud_wave_run *run, const undula_array *in)
     if (run->batch.axes.dtype) ud_wave_model_set_batch(&run->model, &run->batch, run->first_member);
     ud_wave_run_staff(run);
     UD_TRY(ud_wave_survey_input(&run->model, &run->plan->crew, &run->survey));
-    run->summary = (undula_wave_summary){.power_in = run->survey.power, .members = (int64_t)run->model.equation.shape.members};
+    run->summary = (undula_wave_summary){.power_in = run->survey.power,
+                                         .members = (int64_t)run->model.equation.shape.members};
     return UNDULA_OK;
 }
 
@@ -151,8 +152,8 @@ static undula_status attempt_once(ud_job *job, void *context)
     undula_status status = call->attempt(run);
     job->work =
         ud_wave_workload(run, call->relaxes, (double)(run->course.steps + run->rejected_steps));
-    job->is_disturbed |=
-        run->on_step.function || run->on_potential.function || run->checkpoint.path || run->model.batch.axes.dtype;
+    job->is_disturbed |= run->on_step.function || run->on_potential.function ||
+                         run->checkpoint.path || run->model.batch.axes.dtype;
     bool hands_over = status == UNDULA_EUNSUPPORTED || status == UNDULA_EBACKEND;
     if (hands_over) ud_wave_plan_drop(run->plan);
     if (!hands_over || !run->is_committed) return status;

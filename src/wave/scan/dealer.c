@@ -6,7 +6,7 @@ static undula_status stop_all(const ud_wave_scan *scan, ud_text *letter)
 {
     for (int rank = 1; rank < scan->ranks.count; rank++) {
         letter->length = 0;
-        UD_TRY(ud_wave_letter_close(letter, (ud_wave_cover){UD_WAVE_STOP}));
+        UD_TRY(ud_wave_letter_close(letter, (ud_wave_cover){.subject = UD_WAVE_STOP}));
         UD_TRY(ud_post_send(scan->post, rank, letter));
     }
     return UNDULA_OK;
@@ -48,7 +48,7 @@ static void *deal(void *subject)
 
 undula_status ud_wave_dealer_start(ud_wave_dealer *dealer, ud_wave_scan *scan)
 {
-    *dealer = (ud_wave_dealer){scan};
+    *dealer = (ud_wave_dealer){.scan = scan};
     if (ud_thread_start(&dealer->thread, UD_WORKER_STACK_BYTES, deal, dealer)) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT, "rank 0 cannot start the thread that deals out a scan; raise its "
                                   "limit on processes or memory");

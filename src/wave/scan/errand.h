@@ -1,5 +1,5 @@
-/* A run as the program asks for it, where a batch may go in pieces. Only rank 0 gets the result, and
- * no rank needs room for all the fields. */
+/* A run as the program asks for it, where a batch may go in pieces. Only rank 0 gets the result,
+ * and no rank needs room for all the fields. */
 #ifndef UD_WAVE_SCAN_ERRAND_H
 #define UD_WAVE_SCAN_ERRAND_H
 

@@ -17,8 +17,9 @@ undula_status ud_wave_harvest_prepare(const ud_wave_scan *scan)
     ud_label what;
     ud_format(what.text, sizeof what.text, "the result of a batch of %zu members",
               scan->range.count);
-    UD_TRY(ud_job_reserve(run->job, (double)ud_wave_bytes_of(run->out) * (double)(1 + records->snapshot_count),
-                          0, what.text, "use fewer members or snapshots, or single precision"));
+    UD_TRY(ud_job_reserve(
+        run->job, (double)ud_wave_bytes_of(run->out) * (double)(1 + records->snapshot_count), 0,
+        what.text, "use fewer members or snapshots, or single precision"));
     return ud_wave_records_begin_snapshots(run);
 }
 
@@ -32,9 +33,11 @@ static undula_status take_fields(const ud_wave_scan *scan, size_t row, ud_wave_r
     const ud_wave_run *run = scan->run;
     char *to = run->out->data;
     if (row != UD_WAVE_FINAL_FIELD)
-        to = (char *)run->records.results[UD_WAVE_SNAPSHOTS].data + row * ud_wave_bytes_of(run->out);
+        to =
+            (char *)run->records.results[UD_WAVE_SNAPSHOTS].data + row * ud_wave_bytes_of(run->out);
     size_t member_bytes = ud_wave_bytes_of(fields) / range.count;
-    memcpy(to + (range.first - scan->range.first) * member_bytes, fields->data, ud_wave_bytes_of(fields));
+    memcpy(to + (range.first - scan->range.first) * member_bytes, fields->data,
+           ud_wave_bytes_of(fields));
     return UNDULA_OK;
 }
 
@@ -86,7 +89,8 @@ undula_status ud_wave_harvest_take(ud_wave_harvest *harvest, ud_wave_range range
     const ud_wave_scan *scan = harvest->scan;
     ud_wave_run *run = scan->run;
     size_t components = run->model.solver->components;
-    if (!harvest->powers) harvest->powers = ud_alloc(scan->range.count * components, sizeof(double));
+    if (!harvest->powers)
+        harvest->powers = ud_alloc(scan->range.count * components, sizeof(double));
     if (!harvest->powers) return UNDULA_ENOMEM;
     place(scan, range, yield->powers.data, range.count * components, harvest->powers);
     if (scan->errand->relaxes)
@@ -96,7 +100,8 @@ undula_status ud_wave_harvest_take(ud_wave_harvest *harvest, ud_wave_range range
     UD_TRY(take_fields(scan, UD_WAVE_FINAL_FIELD, range, &yield->field));
     undula_array snapshot = yield->field;
     for (size_t row = 0; row < run->records.snapshot_count; row++) {
-        snapshot.data = (char *)yield->results[UD_WAVE_SNAPSHOTS].data + row * ud_wave_bytes_of(&snapshot);
+        snapshot.data =
+            (char *)yield->results[UD_WAVE_SNAPSHOTS].data + row * ud_wave_bytes_of(&snapshot);
         UD_TRY(take_fields(scan, row, range, &snapshot));
     }
 

@@ -5,7 +5,7 @@
 #include "wave/scan/letters.h"
 #include "wave/scan/scan.h"
 
-/* Start it as {scan}. */
+/* Start it with `scan` alone. */
 typedef struct ud_wave_harvest {
     const ud_wave_scan *scan;
     double *powers;  /* by plane */

@@ -57,7 +57,7 @@ static void pass_heading(ud_tape *tape, ud_wave_heading *heading)
 
 static bool write_heading(FILE *stream, ud_wave_heading *heading)
 {
-    ud_tape tape = {stream};
+    ud_tape tape = {.stream = stream};
     begins_with_name(&tape);
     ud_tape_word(&tape, &(uint64_t){VERSION});
     pass_heading(&tape, heading);
@@ -149,7 +149,8 @@ static undula_status enter(ud_wave_journal *journal, const ud_text *letter)
     size_t kept = 0;
     for (size_t i = 0; i < journal->entry_count; i++) {
         const ud_wave_entry old = journal->entries[i];
-        if (old.cover.subject == UD_WAVE_SAVED && old.cover.range.first < range.first + range.count &&
+        if (old.cover.subject == UD_WAVE_SAVED &&
+            old.cover.range.first < range.first + range.count &&
             range.first < old.cover.range.first + old.cover.range.count)
             journal->spent += old.bytes;
         else
@@ -181,7 +182,7 @@ static undula_status read_letter(const ud_wave_journal *journal, off_t at, ud_te
 
 static bool write_letter(FILE *stream, const ud_text *letter)
 {
-    ud_tape tape = {stream};
+    ud_tape tape = {.stream = stream};
     ud_tape_word(&tape, &(uint64_t){letter->length});
     ud_tape_seal(&tape);
     ud_tape_bytes(&tape, letter->data, letter->length);

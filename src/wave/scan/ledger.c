@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-#define PIECES_PER_RANK 8           /* so that a slow rank holds the rest up but little */
+#define PIECES_PER_RANK 8             /* so that a slow rank holds the rest up but little */
 #define MOST_POINTS (size_t)(1 << 21) /* of a piece, unless one member has more */
 
 enum { WAITING, SAVED, FINISHED }; /* only the first member of a piece is marked as saved */
@@ -90,7 +90,7 @@ static undula_status open_journal(ud_wave_ledger *ledger)
 
 undula_status ud_wave_ledger_open(ud_wave_ledger *ledger, ud_wave_scan *scan)
 {
-    *ledger = (ud_wave_ledger){scan, .lock = PTHREAD_MUTEX_INITIALIZER, .harvest = {scan}};
+    *ledger = (ud_wave_ledger){scan, .lock = PTHREAD_MUTEX_INITIALIZER, .harvest.scan = scan};
     const undula_array member = ud_wave_members_like(scan->run, 1);
     size_t fair = scan->range.count / (PIECES_PER_RANK * (size_t)scan->ranks.count);
     ledger->piece_size = UD_MAX(1, UD_MIN(fair, MOST_POINTS / ud_array_count(&member)));
@@ -171,7 +171,7 @@ static undula_status answer(ud_wave_ledger *ledger, ud_text *letter)
     if (cover.subject == UD_WAVE_FINISHED) UD_TRY(take_in(ledger, letter, false));
     ud_text_free(letter);
     if (cover.subject != UD_WAVE_SAVED && !ledger->is_stopping) return deal(ledger, letter);
-    return ud_wave_letter_close(letter, (ud_wave_cover){UD_WAVE_READY});
+    return ud_wave_letter_close(letter, (ud_wave_cover){.subject = UD_WAVE_READY});
 }
 
 void ud_wave_ledger_answer(ud_wave_ledger *ledger, ud_text *letter)
@@ -182,7 +182,7 @@ void ud_wave_ledger_answer(ud_wave_ledger *ledger, ud_text *letter)
     if (status) {
         ledger->is_stopping = true;
         ud_text_free(letter);
-        ud_wave_letter_close(letter, (ud_wave_cover){UD_WAVE_READY});
+        ud_wave_letter_close(letter, (ud_wave_cover){.subject = UD_WAVE_READY});
     }
     pthread_mutex_unlock(&ledger->lock);
 }

@@ -17,8 +17,8 @@ typedef struct ud_wave_ledger {
     size_t notices_told; /* in bytes */
     ud_wave_journal journal;
     bool is_journal_broken;
-    size_t kept;            /* members that a rerun would find finished */
-    unsigned char *stages;  /* by member of the scan */
+    size_t kept;           /* members that a rerun would find finished */
+    unsigned char *stages; /* by member of the scan */
     size_t next, piece_size;
 } ud_wave_ledger;
 

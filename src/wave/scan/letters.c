@@ -13,9 +13,10 @@ undula_status ud_wave_letter_close(ud_text *letter, ud_wave_cover cover)
 
 ud_wave_cover ud_wave_letter_cover(const ud_text *letter)
 {
-    if (letter->length < UD_WAVE_COVER_BYTES) return (ud_wave_cover){UD_WAVE_STOP};
+    if (letter->length < UD_WAVE_COVER_BYTES) return (ud_wave_cover){.subject = UD_WAVE_STOP};
     uint64_t words[3];
-    ud_text end = {letter->data + letter->length - UD_WAVE_COVER_BYTES, UD_WAVE_COVER_BYTES};
+    ud_text end = {letter->data + letter->length - UD_WAVE_COVER_BYTES,
+                   .length = UD_WAVE_COVER_BYTES};
     ud_tape tape = {.memory = &end, .reads = true};
     for (size_t i = 0; i < UD_COUNT(words); i++) ud_tape_word(&tape, &words[i]);
     return (ud_wave_cover){(ud_wave_subject)UD_MIN(words[0], (uint64_t)UD_WAVE_STOP),

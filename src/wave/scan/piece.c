@@ -32,7 +32,8 @@ static void collect(ud_wave_run *run, ud_wave_yield *yield)
     yield->resumed_at = run->summary.resumed_at;
     memcpy(yield->results, results, sizeof yield->results);
     memset(results, 0, sizeof yield->results);
-    yield->powers = (undula_array){run->powers, UNDULA_FLOAT64, 1, {(int64_t)run->model.input.count}};
+    yield->powers =
+        (undula_array){run->powers, UNDULA_FLOAT64, 1, {(int64_t)run->model.input.count}};
     run->powers = NULL;
 }
 

@@ -146,7 +146,6 @@ static void explain(const ud_wave_scan *scan)
 
 static undula_status run_pieces(ud_wave_scan *scan, ud_wave_ledger *ledger)
 {
-    ud_wave_run *run = scan->run;
     if (!scan->ranks.rank) {
         UD_TRY(ud_wave_harvest_prepare(scan));
         UD_TRY(open_ledger(scan, ledger));
@@ -154,6 +153,8 @@ static undula_status run_pieces(ud_wave_scan *scan, ud_wave_ledger *ledger)
     UD_TRY(ud_ranks_broadcast(&scan->ranks, 0, &scan->terms, sizeof scan->terms));
     undula_status status = ud_wave_scan_work(scan);
     if (status) return tell_what_is_kept(scan, status);
+    if (scan->ledger && ledger->finished < scan->range.count)
+        return ud_fail(UNDULA_EFAILED, "the scan has ended with members left; run it again");
     if (scan->ledger) ud_wave_harvest_sum_up(&ledger->harvest);
     UD_TRY(hand_round(scan));
     explain(scan);
@@ -326,7 +327,7 @@ static undula_status run_joined(ud_wave_scan *scan, bool shares)
 
 undula_status ud_wave_solve_run(ud_wave_run *run, ud_wave_errand *errand)
 {
-    ud_wave_scan scan = {run, errand, UD_ALONE};
+    ud_wave_scan scan = {run, errand, .ranks = UD_ALONE};
     UD_TRY((errand->relaxes ? ud_wave_prepare_to_relax : ud_wave_prepare_to_propagate)(run));
     UD_TRY(read_shard(&scan));
     bool shares = is_for_ranks(&scan);

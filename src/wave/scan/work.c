@@ -23,7 +23,8 @@ static bool hear(worker *self, double seconds, ud_text *letter)
 {
     int from = UD_NO_LETTER;
     undula_status status = ud_post_fetch(self->scan->post, seconds, &from, letter);
-    if (!status && from == UD_ALL_CLOSED) status = ud_fail(UNDULA_EFAILED, "rank 0 has left the scan");
+    if (!status && from == UD_ALL_CLOSED)
+        status = ud_fail(UNDULA_EFAILED, "rank 0 has left the scan");
     ud_failure_note(&self->of_post, status);
     bool is_answer = !status && from == 0 && ud_wave_letter_cover(letter).subject != UD_WAVE_STOP;
     self->is_stopped |= status || (from == 0 && !is_answer);
@@ -78,14 +79,15 @@ static undula_status take_pieces(worker *self, ud_text *letter)
 {
     ud_job *job = self->scan->run->job;
     const int threads = job->threads;
-    UD_TRY(ud_wave_letter_close(letter, (ud_wave_cover){UD_WAVE_READY}));
+    UD_TRY(ud_wave_letter_close(letter, (ud_wave_cover){.subject = UD_WAVE_READY}));
     for (;; self->pieces++) {
         UD_TRY(exchange(self, letter));
         self->piece = ud_wave_letter_cover(letter).range;
         if (!self->piece.count) return UNDULA_OK;
         UD_TRY(ud_progress(&job->monitor, 0));
         job->threads = job->threads_before = threads;
-        UD_TRY(ud_wave_run_piece(self->scan, (ud_wave_keeper){hand_in_checkpoint, self}, letter));
+        UD_TRY(ud_wave_run_piece(self->scan, (ud_wave_keeper){hand_in_checkpoint, .context = self},
+                                 letter));
         job->is_repeating = true;
     }
 }
@@ -126,7 +128,7 @@ static undula_status follow(worker *self, ud_first_failure *own)
     UD_TRY(ud_failure_raise(&self->of_post));
     if (!own->status) return UNDULA_OK;
     ud_text letter = {0};
-    ud_wave_letter_close(&letter, (ud_wave_cover){UD_WAVE_STOP});
+    ud_wave_letter_close(&letter, (ud_wave_cover){.subject = UD_WAVE_STOP});
     return ud_post_send(self->scan->post, 0, &letter);
 }
 
@@ -134,8 +136,8 @@ undula_status ud_wave_scan_work(ud_wave_scan *scan)
 {
     ud_job *job = scan->run->job;
     if (scan->ranks.count > 1) UD_TRY(ud_post_open(&scan->ranks, &scan->post));
-    worker self = {scan, job->monitor.callbacks, {scan->range.first}};
-    job->monitor.callbacks = (ud_callbacks){on_progress, &self};
+    worker self = {scan, job->monitor.callbacks, .piece.first = scan->range.first};
+    job->monitor.callbacks = (ud_callbacks){on_progress, .progress_context = &self};
     ud_first_failure own = {0};
     undula_status status = (scan->ledger ? lead : follow)(&self, &own);
     job->monitor.callbacks = self.callers;
