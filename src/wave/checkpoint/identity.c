@@ -102,7 +102,7 @@ static undula_status mark_extras(ud_wave_run *run, ud_wave_identity *identity)
     const ud_wave_model *model = &run->model;
     ud_tape input = {.monitor = &run->job->monitor}, precision = {0};
     sum_array(&input, &model->in);
-    sum_shape(&input, run->out);
+    sum_shape(&input, &model->whole);
     UD_TRY(add_mark(identity, extras[INPUT], &input));
     sum_word(&precision, ud_run_precision(run->job->options, ud_dtype_precision(model->in.dtype)));
     sum_word(&precision, ud_dtype_precision(run->out->dtype));

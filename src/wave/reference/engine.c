@@ -190,7 +190,8 @@ static ud_wave_point read_point(const reference *state, int field, size_t number
     const ud_wave_member *member = &equation->members[number / state->points];
     size_t at = number % state->points;
     ud_wave_point point = {.seed = equation->seed,
-                           .number = equation->first_member * state->points + number};
+                           .number = number,
+                           .points_before = equation->first_member * state->points};
     memcpy(point.value, member->value, sizeof point.value);
     for (size_t i = 0; i < UD_WAVE_MAPPABLE; i++)
         if (member->map[i] != UD_WAVE_NO_PLANE)

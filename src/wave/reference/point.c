@@ -151,7 +151,8 @@ static double complex drive_of(const ud_wave_point *point, const double (*weight
 
 static void add_noise(ud_wave_point *point, const ud_wave_local *local)
 {
-    ud_random_block bits = ud_random_bits(point->seed, local->step, point->number);
+    ud_random_block bits =
+        ud_random_bits(point->seed, local->step, point->points_before + point->number);
     for (size_t j = 0; j < UD_WAVE_COMPONENTS; j++) {
         double size = ((bits.word[2 * j] >> 9) + 0.5) * 0x1p-23;
         double turns = ((bits.word[2 * j + 1] >> 9) + 0.5) * 0x1p-23;

@@ -14,7 +14,8 @@ typedef struct ud_wave_point {
     double turning[UD_WAVE_COMPONENTS];    /* offset + coupling Re V */
     double absorption[UD_WAVE_COMPONENTS]; /* 2 coupling Im V */
     double complex drive[UD_WAVE_DRIVES];
-    uint64_t seed, number; /* for its noise */
+    uint64_t seed, number;  /* for its noise */
+    uint64_t points_before; /* of the members that precede the equation's own */
 } ud_wave_point;
 
 void ud_wave_point_step(ud_wave_point *point, const ud_wave_local *local);
