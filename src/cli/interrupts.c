@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -14,11 +15,14 @@ enum { MOST_DRAFTS = 8 };
 static char drafts[MOST_DRAFTS][PATH_MAX];
 static atomic_int draft_count, deferred;
 static atomic_bool is_deferring;
+static const char *_Atomic last_words;
 
 static void stop(int number)
 {
     for (int i = 0; i < draft_count; i++) unlink(drafts[i]);
     cli_terminal_clear();
+    const char *line = atomic_exchange(&last_words, NULL);
+    if (line && number != SIGPIPE) (void)!write(STDERR_FILENO, line, strlen(line));
     signal(number, SIG_DFL);
     raise(number);
 }
@@ -48,6 +52,11 @@ void cli_interrupts_remove(const char *draft)
     if (draft_count == MOST_DRAFTS) return;
     ud_format(drafts[draft_count], PATH_MAX, "%s", draft);
     draft_count++;
+}
+
+void cli_interrupts_say(const char *line)
+{
+    last_words = line;
 }
 
 void cli_interrupts_defer(void)

@@ -7,6 +7,8 @@
 
 void cli_interrupts_catch(void);
 void cli_interrupts_remove(const char *draft);
+/* A literal for standard error, should a signal end the program. */
+void cli_interrupts_say(const char *line);
 
 /* From here on, the first only asks the run to stop, so that it can save itself. */
 void cli_interrupts_defer(void);

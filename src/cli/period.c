@@ -2,6 +2,7 @@
 #include "undula/period.h"
 
 #include "base/option_value.h"
+#include "cli/interrupts.h"
 #include "cli/outputs.h"
 #include "cli/period_plot.h"
 #include "cli/period_print.h"
@@ -126,6 +127,8 @@ static undula_status prepare(invocation *own)
                    ud_batch_is_one_file(call->operands[0]);
     UD_TRY(check_extra_files(own));
     UD_TRY(refuse_overwriting(own));
+    if (call->ranks->count > 1 && call->output) /* since mpirun may say nothing */
+        cli_interrupts_say("undula: stopped; the same command goes on from where it was\n");
     if (own->given->plot) UD_TRY(cli_output_open(own->given->plot, &own->plot));
     const char *spectrum = own->given->save_periodogram;
     return spectrum ? cli_output_open(spectrum, &own->spectrum) : UNDULA_OK;

@@ -84,7 +84,7 @@ def test_a_fatal_failure_of_any_rank_is_told_once(cli, mpirun, folder):
     [
         (0, signal.SIGKILL, 2),
         (2, signal.SIGKILL, 4),
-        (1, signal.SIGTERM, 1),
+        (0, signal.SIGTERM, 1),
         (None, signal.SIGINT, 3),
     ],
 )
@@ -105,6 +105,7 @@ def test_a_killed_job_ends_and_is_resumed(cli, mpirun, folder, victim, number, r
     os.kill(job.pid if victim is None else int((out.parent / f"pid{victim}").read_text()), number)
     ended = mpirun.finish(job, status=None)
     assert victim is None or f"rank {victim} " in ended.stdout + ended.stderr
+    assert number != signal.SIGTERM or "the same command goes on" in ended.stderr
     assert not out.exists()
 
     aside.replace(held)

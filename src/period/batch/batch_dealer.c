@@ -9,7 +9,7 @@ static const double SECONDS_BETWEEN_LOOKS = 0.002, SECONDS_BETWEEN_RESULTS = 0.0
 
 /* How long a lot takes. The aim grows with the run: a device only repays its start on a large lot,
  * and a long run does not mind a wait of that length. */
-static const double LEAST_SECONDS = 0.005, FIRST_AIM = 0.1, LAST_AIM = 5, AIM_OF_THE_RUN = 0.25;
+static const double LEAST_SECONDS = 0.02, FIRST_AIM = 0.1, LAST_AIM = 5, AIM_OF_THE_RUN = 0.25;
 /* No lot takes more of what waits than this, for each rank, so that all end together. */
 static const double SHARE_OF_THE_REST = 0.25;
 enum { CURVES_FOR_EACH_THREAD = 4, CURVES_FOR_A_DEVICE = 256 };

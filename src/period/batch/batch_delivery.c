@@ -4,19 +4,12 @@
 
 enum { CURVES_WITH_NOTICES_TOLD = 5 };
 
-static size_t count_stored(const ud_batch_item *item)
-{
-    size_t count = 0;
-    for (size_t k = 0; k < item->task_count; k++) count += item->tasks[k].is_stored;
-    return count;
-}
-
 /* Another curve may have taken the key of a file that is gone. Otherwise new points would leave
  * stale rows. */
 undula_status ud_batch_recall(void *context, ud_batch_item *item)
 {
     const undula_batch *batch = context;
-    if (batch->is_helper || !count_stored(item)) return UNDULA_OK;
+    if (batch->is_helper || !ud_batch_item_stored(item)) return UNDULA_OK;
     uint32_t held = ud_sink_holds(&batch->sink, item->key, item->file, item->checksum) |
                     (ud_sink_holds(&batch->sink, item->key, "", item->checksum) & item->moved);
     for (size_t k = 0; k < item->task_count; k++) {
@@ -109,8 +102,7 @@ static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
 static undula_status deliver(undula_batch *batch, ud_batch_item *item)
 {
     batch->done += item->share;
-    size_t stored = count_stored(item);
-    bool is_done = stored && stored == item->task_count && !batch->client.lone_key;
+    bool is_done = ud_batch_item_is_all_stored(item) && !batch->client.lone_key;
     /* A file may be put away once it is searched. */
     if (is_done && item->failure.status && strcmp(item->failure.cause, "missing_file") == 0)
         item->failure.status = UNDULA_OK;

@@ -97,11 +97,6 @@ static uint64_t stamp_of(const char *path)
 
 /* ---- The batch's side ---- */
 
-static bool is_all_stored(const ud_batch_item *item)
-{
-    return ud_batch_item_stored(item) == (1U << item->task_count) - 1;
-}
-
 /* Returns whether the item went into the lot. */
 static bool lend(undula_batch *batch, ud_batch_item *item, ud_parcel *lot)
 {
@@ -112,7 +107,7 @@ static bool lend(undula_batch *batch, ud_batch_item *item, ud_parcel *lot)
         return false;
     }
     const bool is_needed =
-        stamp || (!ud_batch_take_up(&batch->crew, item, 1) && !is_all_stored(item));
+        stamp || (!ud_batch_take_up(&batch->crew, item, 1) && !ud_batch_item_is_all_stored(item));
     if (is_needed) {
         ud_parcel_flag(lot, true);
         ud_parcel_number(lot, item->serial);

@@ -9,6 +9,7 @@
 typedef struct ud_set_aside {
     uint64_t at;
     size_t length; /* 0 once it is written */
+    size_t next;   /* the place of more rows of the same result, or 0 */
 } set_aside;
 
 bool ud_shard_has(ud_shard shard, const char *key)
@@ -105,9 +106,14 @@ static undula_status set_group_aside(void *context, const ud_group *group)
     const uint32_t place = ud_ledger_marks(&shards->places, group->result);
     if (place && (place == IN_THE_OUTPUT || place <= own->earlier)) return UNDULA_OK;
     UD_TRY(ud_grow(&shards->list, &shards->capacity, shards->count + 1, sizeof *shards->list));
-    shards->list[shards->count++] = (set_aside){shards->rows.size, group->rows.length};
+    shards->list[shards->count++] = (set_aside){shards->rows.size, group->rows.length, 0};
     UD_TRY(ud_spool_write(&shards->rows, shards->rows.size, group->rows.data, group->rows.length));
-    if (place) return UNDULA_OK;
+    if (place) {
+        set_aside *last = &shards->list[place - 1];
+        while (last->next) last = &shards->list[last->next - 1];
+        last->next = shards->count;
+        return UNDULA_OK;
+    }
     shards->results++;
     shards->are_read = true;
     UD_TRY(ud_ledger_mark(&shards->places, group->result, (uint32_t)shards->count));
@@ -140,16 +146,25 @@ undula_status ud_shards_read(const ud_sink_request *request, ud_sink *sink)
 
 /* ---- Writing ---- */
 
-static undula_status write_rows(ud_sink *sink, set_aside *rows)
+static undula_status fetch_rows(ud_shard_rows *shards, size_t place, ud_text *text)
 {
-    if (!rows->length) return UNDULA_OK;
-    ud_text text = {ud_alloc(rows->length, 1), .length = rows->length};
-    rows->length = 0;
-    undula_status status = text.data
-                               ? ud_spool_read(&sink->shards.rows, rows->at, text.data, text.length)
-                               : UNDULA_ENOMEM;
-    if (!status) status = ud_sink_write(sink, &text);
-    ud_free(text.data);
+    while (place && shards->list[place - 1].length) {
+        set_aside *rows = &shards->list[place - 1];
+        UD_TRY(ud_grow(&text->data, &text->capacity, text->length + rows->length, 1));
+        UD_TRY(ud_spool_read(&shards->rows, rows->at, text->data + text->length, rows->length));
+        text->length += rows->length;
+        rows->length = 0;
+        place = rows->next;
+    }
+    return UNDULA_OK;
+}
+
+static undula_status write_rows(ud_sink *sink, size_t place)
+{
+    ud_text text = {0};
+    undula_status status = fetch_rows(&sink->shards, place, &text);
+    if (!status && text.length) status = ud_sink_write(sink, &text);
+    ud_text_free(&text);
     return status;
 }
 
@@ -168,12 +183,12 @@ undula_status ud_shards_write(ud_sink *sink, const char *key, const char *file, 
     }
     if (!place || place == IN_THE_OUTPUT) return UNDULA_OK;
     shards->in_order++;
-    return write_rows(sink, &shards->list[place - 1]);
+    return write_rows(sink, place);
 }
 
 undula_status ud_shards_write_the_rest(ud_sink *sink)
 {
-    for (size_t i = 0; i < sink->shards.count; i++) UD_TRY(write_rows(sink, &sink->shards.list[i]));
+    for (size_t place = 1; place <= sink->shards.count; place++) UD_TRY(write_rows(sink, place));
     return UNDULA_OK;
 }
 
