@@ -8,7 +8,7 @@
 #include "circuit/observe/terms.h"
 #include "circuit/route/router.h"
 #include "circuit/shots/checkpoint.h"
-#include "circuit/shots/instalments.h"
+#include "circuit/shots/sharing.h"
 
 /* Exporters print as few as ten decimals. */
 #define WIDEST_SNAP 1e-9
@@ -80,7 +80,7 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     undula_status status =
         task->question == UD_ASK_EXPECTATION ? ud_terms_wire(&terms, task) : UNDULA_OK;
     if (!status && task->is_call) status = ud_checkpoint_open(task, job);
-    if (!status && task->is_call) status = ud_instalments_agree_on_seed(task, job, 0);
+    if (!status && task->is_call) status = ud_sharing_agree_on_seed(task, job, 0);
     if (!status) status = route_wired(task, job);
     if (task->is_call) status = ud_checkpoint_close(task, job, status);
     if (!status && task->wiring->measures_all)

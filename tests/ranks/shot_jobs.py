@@ -97,6 +97,11 @@ JOBS = {
     "means": means,
 }
 MEANS = ("probabilities", "means")
+# The method mps ends its trial in the first, and is given up in the second.
+TRIALS = {
+    "won": counts(layers(30, 4), 20, noise=noisy_model(0.01)),
+    "lost": counts(layers(13, 6), 50, noise=noisy_model(0.01)),
+}
 
 
 def told(job, **options):
@@ -114,7 +119,7 @@ def failure(job, **options):
 def share(folder):
     """The ranks have different numbers of threads."""
     options = {"ranks": "all", "threads": 1 + undula.rank() % 2}
-    found = {name: told(job, seed=5, **options) for name, job in JOBS.items()}
+    found = {name: told(job, seed=5, **options) for name, job in (JOBS | TRIALS).items()}
     found |= {f"fresh {name}": told(JOBS[name], **options) for name in ("damping", "parts")}
     found["small"] = told(JOBS["sparse"], seed=5)
     large = counts(layers(12, 6), 20_000, method="trajectories", noise=noisy_model())

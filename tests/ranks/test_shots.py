@@ -34,7 +34,7 @@ def shots_kept(found):
 
 @pytest.fixture(scope="module")
 def alone():
-    return {name: told(job, seed=5) for name, job in JOBS.items()}
+    return {name: told(job, seed=5) for name, job in (JOBS | shot_jobs.TRIALS).items()}
 
 
 @pytest.mark.parametrize(
@@ -47,13 +47,15 @@ def test_ranks_give_what_one_process_does(mpirun, tmp_path, alone, count):
         for name in ("damping", "parts")
     }
     for found in ranks:
-        for name in JOBS:
+        for name in alone:
             assert_alike(name, found[name], alone[name])
             assert found[name]["answer"] == ranks[0][name]["answer"]
             assert f"ranks: {count} shared" in found[name]["explanation"], name
         for name in fresh:
             assert_alike(name, found[f"fresh {name}"], fresh[name])
         assert "parts:" in found["parts"]["explanation"]
+        assert "first to finish its trial" in found["won"]["explanation"]
+        assert "given up" in found["lost"]["explanation"]
         assert "ranks:" not in found["small"]["explanation"]
         assert f"ranks: {count} shared 20000 shots" in found["large"]
         assert "divi" in found["failure"]

@@ -108,7 +108,8 @@ static undula_status run_trial(ud_candidates *all, ud_circuit_method method, ud_
 {
     bool only_analyses = all->task->settings->analyze;
     effort->most_spent = only_analyses ? ANALYSIS_SECONDS : 0;
-    undula_status status = run(all, method, effort, UD_RUN_TRIAL, ruling);
+    undula_status status =
+        run(all, method, effort, only_analyses ? UD_RUN_SAMPLE : UD_RUN_TRIAL, ruling);
     bool was_cut_short = status == UNDULA_ELIMIT && ud_effort_is_used_up(effort) &&
                          ud_effort_seconds(effort) <= effort->allowed;
     if (status && !was_cut_short) return status;
@@ -188,7 +189,7 @@ static undula_status try_sample(ud_candidates *all, ud_circuit_method method)
     task->settings = &fewer;
     double share = ud_walk_runs(task) / runs;
     ud_effort effort = {.allowed = fmin(share, TRIAL_SHARE) * safest};
-    undula_status status = run(all, method, &effort, UD_RUN_TRIAL, &(ud_ruling){0});
+    undula_status status = run(all, method, &effort, UD_RUN_SAMPLE, &(ud_ruling){0});
     task->settings = whole;
     ud_result_clear(task->result);
     ud_job_retract(all->job, 0);

@@ -8,7 +8,7 @@
 #include "circuit/dense/density/density.h"
 #include "circuit/dense/statevector.h"
 #include "circuit/result.h"
-#include "circuit/shots/instalments.h"
+#include "circuit/shots/sharing.h"
 #include "runtime/choice/model.h"
 
 /* Rounding and snapped angles stay below this share of an answer. */
@@ -19,6 +19,7 @@ typedef struct run {
     ud_run_kind kind;
     const char *reason;
     const ud_estimate *estimate;
+    bool was_shared;
 } run;
 
 const ud_simulator *ud_simulator_of(ud_circuit_method method)
@@ -116,8 +117,8 @@ static undula_status run_method(const run *r, ud_job *job)
 {
     ud_circuit_task *task = r->task;
     ud_job_explain(job, "method: %s, %s", ud_method_name(task->method), r->reason);
-    if (r->kind != UD_RUN_NOTHING)
-        UD_TRY(ud_instalments_allow(task, job, r->kind == UD_RUN_TRIAL, r->estimate->seconds));
+    task->instalment_seconds = 0;
+    if (r->kind <= UD_RUN_TRIAL) UD_TRY(ud_sharing_allow(task, job, r->estimate->seconds));
     if (ud_method_is_wide(task->method))
         UD_TRY(run_wide(r, job));
     else if (r->kind != UD_RUN_NOTHING)
@@ -128,12 +129,12 @@ static undula_status run_method(const run *r, ud_job *job)
 
 static undula_status attempt(ud_job *job, void *context)
 {
-    const run *r = context;
+    run *r = context;
     ud_ranks *ranks = r->task->ranks;
     size_t explained = job->explanation.length;
     undula_status status = run_method(r, job);
     if (ranks->count == 1) return status;
-    job->is_disturbed = true;
+    r->was_shared = job->is_disturbed = true;
     status = ud_ranks_leave(ranks, status);
     /* A rank whose device has failed is coming back on its CPU. */
     if (job->device || job->helper_count ||
@@ -141,6 +142,20 @@ static undula_status attempt(ud_job *job, void *context)
         return status;
     ud_job_retract(job, explained);
     return ud_ranks_leave(ranks, run_method(r, job));
+}
+
+/* Ranks repeat some of each other's work, so only one that is alone may give a method up. */
+static undula_status attempt_trial(ud_job *job, void *context)
+{
+    run *r = context;
+    const ud_effort fresh = *r->task->effort;
+    size_t explained = job->explanation.length;
+    undula_status status = attempt(job, r);
+    if (status != UNDULA_ELIMIT || !r->was_shared) return status;
+    ud_job_retract(job, explained);
+    *r->task->effort = fresh;
+    r->kind = UD_RUN_SAMPLE;
+    return attempt(job, r);
 }
 
 static ud_workload work_of_wide(ud_circuit_method method, const ud_estimate *estimate)
@@ -165,9 +180,10 @@ undula_status ud_run_method(ud_circuit_task *task, ud_job *job, ud_run_kind kind
     UD_TRY(ud_precision_wish(task, job, &wish));
     if (ud_method_is_wide(task->method)) {
         wish.single_suffices = false;
-        if (kind != UD_RUN_TRIAL && !estimate->is_loose)
-            wish.work = work_of_wide(task->method, estimate);
-        wish.place = kind == UD_RUN_TRIAL ? UD_ON_HOST : UD_ON_HOST_UNLESS_NAMED;
+        bool is_trial = kind == UD_RUN_TRIAL || kind == UD_RUN_SAMPLE;
+        if (!is_trial && !estimate->is_loose) wish.work = work_of_wide(task->method, estimate);
+        wish.place = is_trial ? UD_ON_HOST : UD_ON_HOST_UNLESS_NAMED;
     }
-    return ud_job_run(job, &wish, attempt, &(run){task, kind, reason, estimate});
+    return ud_job_run(job, &wish, kind == UD_RUN_TRIAL ? attempt_trial : attempt,
+                      &(run){task, kind, reason, estimate, false});
 }

@@ -12,6 +12,7 @@ void ud_task_take_shots(ud_circuit_task *task, bool needs_shots);
 typedef enum ud_run_kind {
     UD_RUN_WHOLE,  /* wherever the options say */
     UD_RUN_TRIAL,  /* on the host */
+    UD_RUN_SAMPLE, /* a trial whose work is counted, so that ranks do not share it */
     UD_RUN_NOTHING /* but find the backend */
 } ud_run_kind;
 

@@ -192,7 +192,8 @@ undula_status ud_checkpoint_close(ud_circuit_task *task, ud_job *job, undula_sta
     if (!status && own->has_news) save(own, job);
     if (!status && !own->was_used)
         ud_notice(&job->monitor, "nothing was saved in the checkpoint, since %s",
-                  task->shots ? "the shots came from one run, or from a method on trial"
+                  task->shots ? "the shots all came from one state, or from a trial; name the "
+                                "method to have no trial"
                               : "no shots were drawn");
     discard(task);
     return status;

@@ -4,15 +4,12 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "circuit/joining.h"
 #include "circuit/shots/checkpoint.h"
-#include "circuit/simulator.h"
+#include "circuit/shots/remarks.h"
+#include "circuit/shots/sharing.h"
 #include "runtime/ranks/booth.h"
 #include "runtime/ranks/link.h"
 
-/* Modelled: what ranks spend on one drawing, and on each byte that goes to rank 0 and back. */
-#define SHARING_SECONDS 0.01
-#define SECONDS_PER_BYTE 2e-9
 /* A ticket should be long beside a letter, and yet a failure or a checkpoint waits for its end. */
 #define SHORTEST_TICKET 0.02
 #define LONGEST_TICKET 4.0
@@ -20,133 +17,26 @@
 /* Where any ticket may be the last with much work in it: its share of the time so far. */
 #define UNEVEN_SHARE (1.0 / 16)
 
-/* What a method notes in its task as it goes, and all ranks must end with. */
-enum { SPENT, IN_SINGLE, IN_DOUBLE, SUMS, FORESEEN = SUMS, PEAK_BYTES, DRIFT, NOTES };
-
 struct ud_instalments {
     const ud_circuit_task *task;
     ud_job *job;
     ud_drawing drawing;
     ud_ranks ranks; /* the task's, if they share */
     ud_booth *booth;
-    ud_tickets held, done; /* the second on rank 0: those whose shots it has */
-    uint64_t size;         /* of its last ticket, and then of the next */
+    ud_checkpoint *checkpoint; /* or NULL */
+    ud_tickets held, done;     /* the second on rank 0: those whose shots it has */
+    uint64_t size;             /* of its last ticket, and then of the next */
     uint64_t drawn, resumed;
     double started, dealt_at;
-    uint64_t sums_before[SUMS];
+    ud_remarks before;
 };
 
-/* ---- Whether to share ---- */
-
-static bool has_chance(const ud_circuit_task *task)
-{
-    return task->wiring->has_channels || task->wiring->is_dynamic;
-}
-
-static bool may_come_in_instalments(const ud_circuit_task *task)
-{
-    if (!task->shots || ud_task_asks_amplitudes(task) || task->question == UD_ASK_DENSITY_MATRIX)
-        return false;
-    if (task->method == UD_METHOD_DISTRIBUTED) return false;
-    if (task->method == UD_METHOD_DENSITY_MATRIX) return task->wiring->is_dynamic;
-    return has_chance(task) || task->method == UD_METHOD_STABILIZER ||
-           task->method == UD_METHOD_NEAR_CLIFFORD;
-}
-
-undula_status ud_instalments_allow(ud_circuit_task *task, ud_job *job, bool is_on_trial,
-                                   double seconds)
-{
-    task->instalment_seconds = 0;
-    if (!may_come_in_instalments(task)) return UNDULA_OK;
-    if (is_on_trial) {
-        if (ud_ranks_on_offer(job->options, false) > 1)
-            ud_job_explain(job, "ranks: each draws all the shots of a trial; name the method to "
-                                "have them shared");
-        return UNDULA_OK;
-    }
-    /* Rows that the CPU and a device share are walked in no fixed order. */
-    if (job->helper_count && job->work.sharing == UD_SHARES_ITEMS) return UNDULA_OK;
-    ud_checkpoint_rewind(task->checkpoint);
-    task->instalment_seconds = fmax(seconds / ud_walk_passes(task), 1e-9);
-    return ud_task_join(task, job, task->instalment_seconds < SHARING_SECONDS ? 0 : seconds, false);
-}
-
-undula_status ud_instalments_agree_on_seed(ud_circuit_task *task, ud_job *job, double seconds)
-{
-    const bool draws = task->question == UD_ASK_COUNTS || ud_options_given(job->options, "shots");
-    if (!draws || !task->is_call || task->settings->analyze ||
-        ud_options_given(job->options, "seed"))
-        return UNDULA_OK;
-    const undula_status status = ud_task_join(task, job, has_chance(task) ? seconds : 0, false);
-    return ud_ranks_leave(task->ranks, status);
-}
-
-static bool pays_to_share(const ud_circuit_task *task, const ud_job *job, double bytes)
-{
-    const double saved = task->instalment_seconds * (1 - 1.0 / task->ranks->count);
-    return saved > SECONDS_PER_BYTE * bytes || ud_run_ranks(job->options) == UD_RANKS_ALL;
-}
-
 /* ---- What the shots gave, as bytes ---- */
-
-static bool are_counts_of(const ud_ledger *ledger, size_t first, size_t end, uint64_t shots)
-{
-    double sum = 0;
-    for (size_t i = first; i < end; i++) {
-        const double amount = ud_ledger_row(ledger, i)->amount;
-        if (!(amount >= 1) || amount != floor(amount)) return false;
-        sum += amount;
-    }
-    return sum == (double)shots;
-}
-
-void ud_ledger_pass(ud_parcel *parcel, ud_ledger *ledger, ud_job *job, uint64_t shots)
-{
-    if (parcel->reads ? ud_ledger_is_untidy(ledger) : ledger->count > ledger->settled)
-        ud_parcel_note(parcel, ud_ledger_settle(ledger, job));
-    const size_t cells = ledger->words + 1, first = parcel->reads ? ledger->count : 0;
-    const size_t rows = ud_parcel_count(parcel, ledger->count, cells * sizeof(ud_cell));
-    if (parcel->reads) ud_parcel_note(parcel, ud_ledger_make_room(ledger, job, rows));
-    if (parcel->status) return;
-    if (rows) ud_parcel_reals(parcel, &ud_ledger_row(ledger, first)->amount, rows * cells);
-    if (!parcel->reads) return;
-    if (ud_parcel_require(parcel, !shots || are_counts_of(ledger, first, first + rows, shots)))
-        ledger->count += rows;
-}
-
-static void get_notes(const ud_circuit_task *task, uint64_t notes[NOTES])
-{
-    const ud_precision_rule *rule = task->precision;
-    notes[SPENT] = task->effort->spent;
-    notes[FORESEEN] = task->effort->foreseen;
-    notes[PEAK_BYTES] = task->effort->peak_bytes;
-    notes[IN_SINGLE] = rule ? rule->operations[UD_SINGLE] : 0;
-    notes[IN_DOUBLE] = rule ? rule->operations[UD_DOUBLE] : 0;
-    notes[DRIFT] = rule && rule->has_drifted;
-}
-
-static void set_notes(const ud_circuit_task *task, const uint64_t notes[NOTES])
-{
-    task->effort->spent = notes[SPENT];
-    task->effort->foreseen = notes[FORESEEN];
-    task->effort->peak_bytes = notes[PEAK_BYTES];
-    if (!task->precision) return;
-    task->precision->operations[UD_SINGLE] = notes[IN_SINGLE];
-    task->precision->operations[UD_DOUBLE] = notes[IN_DOUBLE];
-    task->precision->has_drifted = notes[DRIFT];
-}
 
 static void pass_all(ud_instalments *own, ud_parcel *parcel, ud_tickets *shots)
 {
     ud_tickets_pass(parcel, shots, own->task->shots, own->drawing.grain);
-    uint64_t notes[NOTES];
-    get_notes(own->task, notes);
-    for (size_t i = 0; i < NOTES; i++) {
-        const uint64_t more =
-            ud_parcel_number(parcel, notes[i] - (i < SUMS ? own->sums_before[i] : 0));
-        notes[i] = i < SUMS ? notes[i] + more : UD_MAX(notes[i], more);
-    }
-    if (parcel->reads) set_notes(own->task, notes);
+    ud_remarks_pass(parcel, own->task, &own->before);
     if (!parcel->status) own->drawing.pass(own->drawing.context, parcel, shots);
 }
 
@@ -185,9 +75,9 @@ static undula_status resume(ud_instalments *own)
                           "ask for fewer shots at a time"));
     const uint64_t likeness[] = {task->method, task->seed, own->drawing.grain};
     const ud_text *stored;
-    UD_TRY(ud_checkpoint_turn(task->checkpoint, ud_fingerprint(0, likeness, sizeof likeness),
-                              &stored));
-    if (stored->length) UD_TRY(ud_checkpoint_blame(task->checkpoint, take_in(own, stored)));
+    UD_TRY(
+        ud_checkpoint_turn(own->checkpoint, ud_fingerprint(0, likeness, sizeof likeness), &stored));
+    if (stored->length) UD_TRY(ud_checkpoint_blame(own->checkpoint, take_in(own, stored)));
     own->resumed = ud_tickets_size(&own->done);
     return UNDULA_OK;
 }
@@ -206,19 +96,20 @@ undula_status ud_instalments_open(const ud_circuit_task *task, ud_job *job,
 {
     *out = NULL;
     if (!task->instalment_seconds) return UNDULA_OK;
-    bool shares = task->ranks->count > 1 && pays_to_share(task, job, drawing->bytes);
+    bool shares = task->ranks->count > 1 && ud_sharing_pays(task, job, drawing->bytes);
     if (!shares && task->ranks->count > 1)
         ud_job_explain(job, "ranks: each draws all the shots, which is quicker than sending them");
-    if (!shares && !task->checkpoint) return UNDULA_OK;
+    /* How far a trial gets must not depend on what was saved. */
+    ud_checkpoint *checkpoint = isinf(task->effort->allowed) ? task->checkpoint : NULL;
+    if (!shares && !checkpoint) return UNDULA_OK;
     ud_instalments *own = *out = ud_alloc_zeroed(1, sizeof *own);
     if (!own) return UNDULA_ENOMEM;
     *own = (ud_instalments){task, job, *drawing, .size = drawing->least, .started = ud_clock()};
     if (shares) UD_TRY(compare_grains(own, &shares));
     own->ranks = shares ? *task->ranks : UD_ALONE;
-    uint64_t notes[NOTES];
-    get_notes(task, notes);
-    for (size_t i = 0; i < SUMS; i++) own->sums_before[i] = notes[i];
-    if (task->checkpoint) UD_TRY(resume(own));
+    own->before = ud_remarks_of(task);
+    own->checkpoint = checkpoint;
+    if (checkpoint) UD_TRY(resume(own));
     return ud_booth_open(&own->ranks, task->shots, drawing->grain, &own->done, &own->booth);
 }
 
@@ -226,7 +117,7 @@ static undula_status keep(ud_instalments *own)
 {
     ud_text bytes;
     undula_status status = pack(own, &own->done, &bytes);
-    if (!status) ud_checkpoint_keep(own->task->checkpoint, own->job, &bytes);
+    if (!status) ud_checkpoint_keep(own->checkpoint, own->job, &bytes);
     ud_text_free(&bytes);
     return status;
 }
@@ -242,8 +133,9 @@ static undula_status take_in_letters(ud_instalments *own, bool has_news, bool *i
     }
     ud_text_free(&work);
     UD_TRY(status);
-    const ud_checkpoint *checkpoint = own->task->checkpoint;
-    return has_news && checkpoint && ud_checkpoint_is_due(checkpoint) ? keep(own) : UNDULA_OK;
+    UD_TRY(ud_effort_spend(own->task->effort, 0)); /* which is now that of all ranks */
+    return has_news && own->checkpoint && ud_checkpoint_is_due(own->checkpoint) ? keep(own)
+                                                                                : UNDULA_OK;
 }
 
 static undula_status hand_in(ud_instalments *own)
@@ -257,10 +149,7 @@ static undula_status hand_in(ud_instalments *own)
     if (!status) status = ud_booth_hand_in(own->booth, &work);
     ud_text_free(&work);
     own->drawing.forget(own->drawing.context);
-    uint64_t notes[NOTES];
-    get_notes(own->task, notes);
-    for (size_t i = 0; i < SUMS; i++) notes[i] = own->sums_before[i];
-    set_notes(own->task, notes);
+    ud_remarks_restore(own->task, &own->before);
     return status;
 }
 
@@ -270,9 +159,8 @@ static void resize(ud_instalments *own, uint64_t worthwhile)
     double wanted = own->ranks.count > 1 ? LONGEST_TICKET : INFINITY;
     if (own->ranks.count > 1 && !own->drawing.is_even)
         wanted = fmin(wanted, UNEVEN_SHARE * (now - own->started));
-    if (own->task->checkpoint)
-        wanted =
-            fmin(wanted, ud_checkpoint_seconds(own->task->checkpoint) / TICKETS_PER_CHECKPOINT);
+    if (own->checkpoint)
+        wanted = fmin(wanted, ud_checkpoint_seconds(own->checkpoint) / TICKETS_PER_CHECKPOINT);
     const double timely = (double)own->size * fmax(wanted, SHORTEST_TICKET) / took;
     const double most = (double)UD_MIN(2 * own->size, own->task->shots);
     own->size = UD_MAX((uint64_t)fmin(fmax(timely, (double)worthwhile), most), own->drawing.least);
@@ -324,7 +212,7 @@ static undula_status await_the_rest(ud_instalments *own)
     }
     if (ud_tickets_size(&own->done) != own->task->shots)
         return ud_fail(UNDULA_EFAILED, "some of the shots were never handed in");
-    return own->task->checkpoint && own->resumed < own->task->shots ? keep(own) : UNDULA_OK;
+    return own->checkpoint && own->resumed < own->task->shots ? keep(own) : UNDULA_OK;
 }
 
 static undula_status tell_all(ud_instalments *own)
@@ -362,7 +250,6 @@ undula_status ud_instalments_close(ud_instalments *own, undula_status status)
     if (!status && !own->ranks.rank) status = await_the_rest(own);
     status = ud_booth_close(own->booth, status);
     if (!status) status = conclude(own);
-    /* A checkpoint has made the time no measure of the backend. */
     own->job->is_disturbed = true;
     ud_free(own->held.items);
     ud_free(own->done.items);

@@ -9,7 +9,6 @@
 #ifndef UD_CIRCUIT_SHOTS_INSTALMENTS_H
 #define UD_CIRCUIT_SHOTS_INSTALMENTS_H
 
-#include "circuit/shots/ledger.h"
 #include "circuit/task.h"
 #include "runtime/ranks/tickets.h"
 
@@ -29,13 +28,6 @@ typedef struct ud_drawing {
     undula_status (*broadcast)(void *context, ud_ranks *ranks);
 } ud_drawing;
 
-/* Before a method runs, which is modelled to take so long: joins the ranks if they would share its
- * shots. One on trial is not shared or saved, since its own work decides whether it goes on. */
-undula_status ud_instalments_allow(ud_circuit_task *task, ud_job *job, bool is_on_trial,
-                                   double seconds);
-/* Gives all ranks one seed, if a job of so many modelled seconds would join them. */
-undula_status ud_instalments_agree_on_seed(ud_circuit_task *task, ud_job *job, double seconds);
-
 undula_status ud_instalments_open(const ud_circuit_task *task, ud_job *job,
                                   const ud_drawing *drawing, ud_instalments **out);
 undula_status ud_instalments_close(ud_instalments *own, undula_status status); /* accepts NULL */
@@ -46,9 +38,5 @@ undula_status ud_instalments_next(ud_instalments *own, uint64_t worthwhile, ud_t
 /* Adds all shots below `end` that nobody has yet to the rank's tickets. */
 undula_status ud_instalments_extend(ud_instalments *own, uint64_t end);
 const ud_tickets *ud_instalments_held(const ud_instalments *own);
-
-/* For `pass`, on a ledger that has its `words`. `shots` is what the rows that are read must add up
- * to, or 0 if they are probabilities. */
-void ud_ledger_pass(ud_parcel *parcel, ud_ledger *ledger, ud_job *job, uint64_t shots);
 
 #endif

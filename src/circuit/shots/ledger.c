@@ -1,5 +1,6 @@
 #include "circuit/shots/ledger.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -212,4 +213,31 @@ undula_status ud_ledger_settle(ud_ledger *ledger, ud_job *job)
     }
     ledger->count = ledger->settled = kept;
     return UNDULA_OK;
+}
+
+/* ---- As bytes ---- */
+
+static bool are_counts_of(const ud_ledger *ledger, size_t first, size_t end, uint64_t shots)
+{
+    double sum = 0;
+    for (size_t i = first; i < end; i++) {
+        const double amount = ud_ledger_row(ledger, i)->amount;
+        if (!(amount >= 1) || amount != floor(amount)) return false;
+        sum += amount;
+    }
+    return sum == (double)shots;
+}
+
+void ud_ledger_pass(ud_parcel *parcel, ud_ledger *ledger, ud_job *job, uint64_t shots)
+{
+    if (parcel->reads ? ud_ledger_is_untidy(ledger) : ledger->count > ledger->settled)
+        ud_parcel_note(parcel, ud_ledger_settle(ledger, job));
+    const size_t cells = ledger->words + 1, first = parcel->reads ? ledger->count : 0;
+    const size_t rows = ud_parcel_count(parcel, ledger->count, cells * sizeof(ud_cell));
+    if (parcel->reads) ud_parcel_note(parcel, ud_ledger_make_room(ledger, job, rows));
+    if (parcel->status) return;
+    if (rows) ud_parcel_reals(parcel, &ud_ledger_row(ledger, first)->amount, rows * cells);
+    if (!parcel->reads) return;
+    if (ud_parcel_require(parcel, !shots || are_counts_of(ledger, first, first + rows, shots)))
+        ledger->count += rows;
 }

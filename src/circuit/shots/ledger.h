@@ -2,6 +2,7 @@
 #ifndef UD_CIRCUIT_SHOTS_LEDGER_H
 #define UD_CIRCUIT_SHOTS_LEDGER_H
 
+#include "base/parcel.h"
 #include "runtime/job.h"
 
 /* A row is its amount, and then the words of its key, the least significant first. */
@@ -41,6 +42,10 @@ undula_status ud_ledger_reserve(const ud_ledger *ledger, const ud_job *job, size
 undula_status ud_ledger_make_room(ud_ledger *ledger, const ud_job *job, size_t rows);
 /* Sorts the rows, adds up those with one key, and drops those that are empty or mere rounding. */
 undula_status ud_ledger_settle(ud_ledger *ledger, ud_job *job);
+
+/* Writes the rows, or reads some and adds them. Those that are read must add up to `shots`, unless
+ * that is 0. */
+void ud_ledger_pass(ud_parcel *parcel, ud_ledger *ledger, ud_job *job, uint64_t shots);
 
 /* Whether it has grown enough for settling to pay. */
 static inline bool ud_ledger_is_untidy(const ud_ledger *ledger)
