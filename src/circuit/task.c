@@ -80,7 +80,7 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     undula_status status =
         task->question == UD_ASK_EXPECTATION ? ud_terms_wire(&terms, task) : UNDULA_OK;
     if (!status && task->is_call) status = ud_checkpoint_open(task, job);
-    if (!status && task->is_call) status = ud_sharing_agree_on_seed(task, job, 0);
+    if (!status && task->is_call) status = ud_sharing_meet(task, job, 0);
     if (!status) status = route_wired(task, job);
     if (task->is_call) status = ud_checkpoint_close(task, job, status);
     if (!status && task->wiring->measures_all)

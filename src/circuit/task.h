@@ -36,6 +36,7 @@ typedef struct ud_circuit_task {
     ud_ranks *ranks;              /* likewise; see joining.h */
     /* See shots/instalments.h: the modelled time of one drawing, or 0 if it must be whole. */
     double instalment_seconds;
+    bool has_met;                     /* the other ranks; see shots/sharing.h */
     struct ud_checkpoint *checkpoint; /* or NULL */
 
     /* For the wide methods. */

@@ -97,9 +97,10 @@ JOBS = {
     "means": means,
 }
 MEANS = ("probabilities", "means")
-# The method mps ends its trial in the first, and is given up in the second.
+# The first trial of mps ends in time on one thread but not on two. In the others one is given up.
 TRIALS = {
     "won": counts(layers(30, 4), 20, noise=noisy_model(0.01)),
+    "sampled": counts(layers(11, 12), 256, noise=noisy_model(0.001)),
     "lost": counts(layers(13, 6), 50, noise=noisy_model(0.01)),
 }
 

@@ -54,7 +54,7 @@ def test_ranks_give_what_one_process_does(mpirun, tmp_path, alone, count):
         for name in fresh:
             assert_alike(name, found[f"fresh {name}"], fresh[name])
         assert "parts:" in found["parts"]["explanation"]
-        assert "first to finish its trial" in found["won"]["explanation"]
+        assert "method: mps" in found["won"]["explanation"]
         assert "given up" in found["lost"]["explanation"]
         assert "ranks:" not in found["small"]["explanation"]
         assert f"ranks: {count} shared 20000 shots" in found["large"]

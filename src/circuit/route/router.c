@@ -176,7 +176,7 @@ static undula_status choose(ud_candidates *all, ud_ruling *ruling)
 
     UD_TRY(consider(all, UD_METHOD_STABILIZER));
     /* Parts and trials draw shots before any run joins the ranks. */
-    UD_TRY(ud_sharing_agree_on_seed(all->task, all->job, ud_safest_seconds(all, UD_METHOD_AUTO)));
+    UD_TRY(ud_sharing_meet(all->task, all->job, ud_safest_seconds(all, UD_METHOD_AUTO)));
     if (is_worth_looking_on(all))
         UD_TRY(ud_answer_by_parts(all->task, all->job, ud_safest_seconds(all, UD_METHOD_AUTO),
                                   ruling));

@@ -13,13 +13,15 @@
 
 /* Rounding and snapped angles stay below this share of an answer. */
 #define LEAST_TRUNCATION 1e-6
+/* A shared trial that ends within this share of its time would have ended in one process too. */
+#define SHARED_TRIAL_SHARE 0.5
 
 typedef struct run {
     ud_circuit_task *task;
     ud_run_kind kind;
     const char *reason;
     const ud_estimate *estimate;
-    bool was_shared;
+    bool was_joined;
 } run;
 
 const ud_simulator *ud_simulator_of(ud_circuit_method method)
@@ -118,7 +120,11 @@ static undula_status run_method(const run *r, ud_job *job)
     ud_circuit_task *task = r->task;
     ud_job_explain(job, "method: %s, %s", ud_method_name(task->method), r->reason);
     task->instalment_seconds = 0;
-    if (r->kind <= UD_RUN_TRIAL) UD_TRY(ud_sharing_allow(task, job, r->estimate->seconds));
+    if (r->kind != UD_RUN_NOTHING && !task->settings->analyze)
+        UD_TRY(ud_sharing_allow(task, job, r->estimate->seconds));
+    if (r->kind == UD_RUN_SAMPLE) task->instalment_seconds = 0;
+    if (r->kind == UD_RUN_TRIAL && task->ranks->count > 1)
+        task->effort->allowed *= SHARED_TRIAL_SHARE;
     if (ud_method_is_wide(task->method))
         UD_TRY(run_wide(r, job));
     else if (r->kind != UD_RUN_NOTHING)
@@ -134,7 +140,7 @@ static undula_status attempt(ud_job *job, void *context)
     size_t explained = job->explanation.length;
     undula_status status = run_method(r, job);
     if (ranks->count == 1) return status;
-    r->was_shared = job->is_disturbed = true;
+    r->was_joined = job->is_disturbed = true;
     status = ud_ranks_leave(ranks, status);
     /* A rank whose device has failed is coming back on its CPU. */
     if (job->device || job->helper_count ||
@@ -144,18 +150,22 @@ static undula_status attempt(ud_job *job, void *context)
     return ud_ranks_leave(ranks, run_method(r, job));
 }
 
-/* Ranks repeat some of each other's work, so only one that is alone may give a method up. */
+/* Ranks repeat some of each other's work, so only a trial that is not shared may give a method up.
+ */
 static undula_status attempt_trial(ud_job *job, void *context)
 {
     run *r = context;
-    const ud_effort fresh = *r->task->effort;
-    size_t explained = job->explanation.length;
+    if (r->kind == UD_RUN_TRIAL) {
+        const ud_effort fresh = *r->task->effort;
+        size_t explained = job->explanation.length;
+        undula_status status = attempt(job, r);
+        if (status != UNDULA_ELIMIT || !r->was_joined) return status;
+        ud_job_retract(job, explained);
+        *r->task->effort = fresh;
+        r->kind = UD_RUN_SAMPLE;
+    }
     undula_status status = attempt(job, r);
-    if (status != UNDULA_ELIMIT || !r->was_shared) return status;
-    ud_job_retract(job, explained);
-    *r->task->effort = fresh;
-    r->kind = UD_RUN_SAMPLE;
-    return attempt(job, r);
+    return r->was_joined ? ud_sharing_agree_on_effort(r->task, job, status) : status;
 }
 
 static ud_workload work_of_wide(ud_circuit_method method, const ud_estimate *estimate)
@@ -174,16 +184,16 @@ static ud_workload work_of_wide(ud_circuit_method method, const ud_estimate *est
 undula_status ud_run_method(ud_circuit_task *task, ud_job *job, ud_run_kind kind,
                             const ud_estimate *estimate, const char *reason)
 {
+    bool is_trial = kind == UD_RUN_TRIAL || kind == UD_RUN_SAMPLE;
     ud_job_wish wish = {.checks = &ud_circuit_checks,
                         .work = estimate->work,
                         .purpose = kind == UD_RUN_NOTHING ? UD_TO_ANALYSE : UD_TO_RUN};
     UD_TRY(ud_precision_wish(task, job, &wish));
     if (ud_method_is_wide(task->method)) {
         wish.single_suffices = false;
-        bool is_trial = kind == UD_RUN_TRIAL || kind == UD_RUN_SAMPLE;
         if (!is_trial && !estimate->is_loose) wish.work = work_of_wide(task->method, estimate);
         wish.place = is_trial ? UD_ON_HOST : UD_ON_HOST_UNLESS_NAMED;
     }
-    return ud_job_run(job, &wish, kind == UD_RUN_TRIAL ? attempt_trial : attempt,
+    return ud_job_run(job, &wish, is_trial ? attempt_trial : attempt,
                       &(run){task, kind, reason, estimate, false});
 }

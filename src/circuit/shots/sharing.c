@@ -3,6 +3,7 @@
 #include <float.h>
 #include <math.h>
 
+#include "base/failure.h"
 #include "circuit/joining.h"
 #include "circuit/shots/checkpoint.h"
 #include "circuit/simulator.h"
@@ -26,6 +27,15 @@ static bool may_come_in_instalments(const ud_circuit_task *task)
            task->method == UD_METHOD_NEAR_CLIFFORD;
 }
 
+undula_status ud_sharing_meet(ud_circuit_task *task, ud_job *job, double seconds)
+{
+    const bool draws = task->question == UD_ASK_COUNTS || ud_options_given(job->options, "shots");
+    if (!draws || task->settings->analyze || task->has_met) return UNDULA_OK;
+    const undula_status status = ud_task_join(task, job, has_chance(task) ? seconds : 0, false);
+    task->has_met = task->ranks->count > 1;
+    return ud_ranks_leave(task->ranks, status);
+}
+
 undula_status ud_sharing_allow(ud_circuit_task *task, ud_job *job, double seconds)
 {
     /* Rows that the CPU and a device share are walked in no fixed order. */
@@ -34,21 +44,28 @@ undula_status ud_sharing_allow(ud_circuit_task *task, ud_job *job, double second
     ud_checkpoint_rewind(task->checkpoint);
     seconds = fmin(seconds, task->effort->allowed);
     task->instalment_seconds = fmax(seconds / ud_walk_passes(task), DBL_MIN);
-    return ud_task_join(task, job, task->instalment_seconds < SHARING_SECONDS ? 0 : seconds, false);
-}
-
-undula_status ud_sharing_agree_on_seed(ud_circuit_task *task, ud_job *job, double seconds)
-{
-    const bool draws = task->question == UD_ASK_COUNTS || ud_options_given(job->options, "shots");
-    if (!draws || !task->is_call || task->settings->analyze ||
-        ud_options_given(job->options, "seed"))
-        return UNDULA_OK;
-    const undula_status status = ud_task_join(task, job, has_chance(task) ? seconds : 0, false);
-    return ud_ranks_leave(task->ranks, status);
+    if (task->instalment_seconds < SHARING_SECONDS) seconds = 0;
+    return ud_task_join(task, job, task->has_met ? INFINITY : seconds, false);
 }
 
 bool ud_sharing_pays(const ud_circuit_task *task, const ud_job *job, double bytes)
 {
     const double saved = task->instalment_seconds * (1 - 1.0 / task->ranks->count);
-    return saved > SECONDS_PER_BYTE * bytes || ud_run_ranks(job->options) == UD_RANKS_ALL;
+    return saved > SHARING_SECONDS + SECONDS_PER_BYTE * bytes ||
+           ud_run_ranks(job->options) == UD_RANKS_ALL;
+}
+
+undula_status ud_sharing_agree_on_effort(ud_circuit_task *task, ud_job *job, undula_status status)
+{
+    ud_first_failure own = {0};
+    ud_failure_note(&own, status);
+    ud_effort *effort = task->effort;
+    uint64_t words[] = {effort->spent, effort->foreseen, effort->peak_bytes};
+    status = ud_task_join(task, job, INFINITY, false);
+    if (!status) status = ud_ranks_largest(task->ranks, words, UD_COUNT(words));
+    UD_TRY(ud_ranks_leave(task->ranks, status));
+    effort->spent = words[0];
+    effort->foreseen = words[1];
+    effort->peak_bytes = words[2];
+    return ud_failure_raise(&own);
 }

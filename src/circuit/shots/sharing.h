@@ -4,12 +4,16 @@
 
 #include "circuit/task.h"
 
+/* If a job of this length would join the ranks, gives all one seed, and has them join for each of
+ * its runs, so that they choose a method alike. */
+undula_status ud_sharing_meet(ud_circuit_task *task, ud_job *job, double seconds);
 /* Before a method runs, which may take so long: lets it draw in instalments, and joins the ranks if
  * they would gain by that. */
 undula_status ud_sharing_allow(ud_circuit_task *task, ud_job *job, double seconds);
 /* For ranks that have joined, and shots that give so many bytes. */
 bool ud_sharing_pays(const ud_circuit_task *task, const ud_job *job, double bytes);
-/* Gives all ranks one seed, if a job of this length would join them. */
-undula_status ud_sharing_agree_on_seed(ud_circuit_task *task, ud_job *job, double seconds);
+/* After a trial that each has run by itself, whose work varies with their threads: gives all the
+ * highest. It returns `status`, which is the same on all. */
+undula_status ud_sharing_agree_on_effort(ud_circuit_task *task, ud_job *job, undula_status status);
 
 #endif
