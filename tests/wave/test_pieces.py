@@ -4,6 +4,7 @@ import fcntl
 import shutil
 import warnings
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -159,6 +160,20 @@ def test_a_journal_that_is_not_this_run_s_is_refused_and_kept(journal):
         fcntl.flock(held, fcntl.LOCK_EX)
         with pytest.raises(undula.InputError, match="another run is using"):
             result(wave_scans.cells(), checkpoint=journal)
+
+
+def stored_scan():
+    simu = make(undula.NLSE_1d, "cpu", 1e-3, (8,), n2=along([0, 1e-9, 2e-9], 1))
+    start = np.arange(24).reshape(3, 8) + 1j
+    more = {"snapshots": [1e-4], "measure_every": 2}
+    return simu, lambda **own: simu.out_field(start, 4e-4, 1e-4, **more, **own)
+
+
+def test_a_journal_of_version_1_is_read(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("version_1.journal"), tmp_path)
+    found = result(stored_scan(), checkpoint=path)
+    assert found[1].members_resumed == 2
+    assert_alike(found, result(stored_scan()))
 
 
 def test_a_piece_goes_on_from_where_it_was_saved(tmp_path):
