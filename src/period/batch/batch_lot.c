@@ -80,7 +80,8 @@ static void pass_heading(ud_parcel *parcel, undula_batch *batch)
     }
     const size_t columns = ud_parcel_count(parcel, layout->count, 1);
     for (size_t i = 0; i < columns; i++) {
-        const char *name = ud_parcel_text(parcel, parcel->reads ? NULL : layout->columns[i].name);
+        const char *name =
+            ud_parcel_text(parcel, i < layout->count ? layout->columns[i].name : NULL);
         if (is_new) ud_parcel_note(parcel, ud_batch_layout_add(layout, name));
     }
 }

@@ -7,7 +7,7 @@
 #include "period/batch/batch.h"
 
 /* Two fit in a queue. */
-#define UD_LOT_ITEMS (UD_QUEUE_ITEMS / 2)
+enum { UD_LOT_ITEMS = UD_QUEUE_ITEMS / 2 };
 
 /* Of a batch with a roster. */
 
