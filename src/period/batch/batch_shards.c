@@ -54,10 +54,11 @@ static undula_status visit_file(const ud_sink *sink, const char *path, visit_fn 
     if (!status && from.is_ours && from.is_json == sink->is_json)
         status = visit(context, &from);
     else if (!status && !from.is_empty && !from.may_be_torn)
-        status = ud_fail_because(UNDULA_EINVAL, "resume",
-                                 "%s is not a table of results to join; move it away, or name "
-                                 "another output",
-                                 path);
+        status = ud_fail_because(
+            UNDULA_EINVAL, "resume",
+            "%s is not a table of results to join (%s); move it away, or name another output", path,
+            sink->is_json ? "JSON Lines"
+                          : "UTF-8, with commas and the first line that it was written with");
     ud_records_close(&from);
     return status;
 }
