@@ -31,8 +31,9 @@ double ud_detectors_bytes(const ud_circuit_task *task)
 
 undula_status ud_detectors_reserve(const ud_circuit_task *task, const ud_job *job)
 {
-    return ud_job_reserve(job, ud_detectors_bytes(task), 0, "the table of every shot's detectors",
-                          "ask for fewer shots at a time");
+    const double copies = task->checkpoint ? 3 : 1; /* its entry, and the file's bytes */
+    return ud_job_reserve(job, copies * ud_detectors_bytes(task), 0,
+                          "the table of every shot's detectors", "ask for fewer shots at a time");
 }
 
 undula_status ud_detectors_open(const ud_circuit_task *task, const ud_job *job)

@@ -71,8 +71,6 @@ static undula_status take_in(ud_instalments *own, const ud_text *bytes)
 static undula_status resume(ud_instalments *own)
 {
     const ud_circuit_task *task = own->task;
-    UD_TRY(ud_job_reserve(own->job, 3 * own->drawing.bytes, 0, "the shots with their checkpoint",
-                          "ask for fewer shots at a time"));
     const uint64_t likeness[] = {task->method, task->seed, own->drawing.grain};
     const ud_text *stored;
     UD_TRY(
