@@ -1,6 +1,7 @@
 """A batch in pieces, without ranks: shards, and the journal that keeps what is finished."""
 
 import fcntl
+import itertools
 import shutil
 import warnings
 import zlib
@@ -116,7 +117,7 @@ def test_a_journal_ends_before_the_first_piece_that_is_not_whole(journal):
     whole, ends = result(scan), frames_of(data)
     assert len(ends) == 4
     cases = [(data + bytes(100), 3)]
-    for kept, (start, end) in enumerate(zip(ends, ends[1:], strict=False)):
+    for kept, (start, end) in enumerate(itertools.pairwise(ends)):
         for at in (start, start + 5, start + 12, start + 99, end - 9, end - 1):
             cases += [(data[:at], kept), (data[:at] + bytes([data[at] ^ 4]) + data[at + 1 :], kept)]
     for content, kept in cases:

@@ -54,6 +54,7 @@ static void place(const ud_wave_scan *scan, ud_wave_range range, const double *v
 static undula_status take_measures(const ud_wave_scan *scan, ud_wave_range range,
                                    const ud_wave_yield *yield, bool is_longest)
 {
+    if (!yield->measures) return UNDULA_OK;
     ud_wave_records *records = &scan->run->records;
     size_t had = (size_t)records->results[UD_WAVE_POSITIONS].shape[0];
     size_t rows = UD_MAX(had, yield->measures);
@@ -64,8 +65,8 @@ static undula_status take_measures(const ud_wave_scan *scan, ud_wave_range range
     for (int result = UD_WAVE_POWERS; result <= UD_WAVE_WIDTHS; result++) {
         double *all = records->results[result].data;
         const double *own = yield->results[result].data;
-        size_t width = ud_array_count(&records->results[result]) / rows;
         size_t own_width = ud_array_count(&yield->results[result]) / yield->measures;
+        size_t width = own_width / range.count * scan->range.count;
         for (size_t row = 0; row < rows; row++) {
             if (had && row >= had)
                 memcpy(all + row * width, all + (had - 1) * width, width * sizeof *all);
@@ -107,7 +108,7 @@ undula_status ud_wave_harvest_take(ud_wave_harvest *harvest, ud_wave_range range
 
     undula_wave_summary *summary = &run->summary;
     bool is_longest = (int64_t)yield->steps >= summary->steps;
-    if (yield->measures) UD_TRY(take_measures(scan, range, yield, is_longest));
+    UD_TRY(take_measures(scan, range, yield, is_longest));
     if (is_longest) summary->steps = (int64_t)yield->steps, summary->delta_z = yield->delta_z;
     summary->resumed_at =
         harvest->pieces++ ? fmin(summary->resumed_at, yield->resumed_at) : yield->resumed_at;

@@ -92,8 +92,8 @@ undula_status ud_wave_yield_read(const ud_wave_run *whole, bool relaxes, ud_text
     ud_tape tape = {.memory = letter, .reads = true};
     uint64_t notice_bytes = 0;
     pass_numbers(&tape, yield, &notice_bytes);
-    if (tape.fault || notice_bytes > letter->length - tape.at || yield->steps > INT64_MAX ||
-        yield->measures > letter->length / sizeof(double) / members ||
+    if (tape.fault || !members || notice_bytes > letter->length - tape.at ||
+        yield->steps > INT64_MAX || yield->measures > letter->length / sizeof(double) / members ||
         (yield->measures == 0) != (whole->records.measure_every == 0))
         return refuse_yield();
     ud_text_append(&yield->notices, letter->data + tape.at, notice_bytes);

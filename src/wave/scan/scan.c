@@ -153,9 +153,9 @@ static undula_status run_pieces(ud_wave_scan *scan, ud_wave_ledger *ledger)
     UD_TRY(ud_ranks_broadcast(&scan->ranks, 0, &scan->terms, sizeof scan->terms));
     undula_status status = ud_wave_scan_work(scan);
     if (status) return tell_what_is_kept(scan, status);
-    if (scan->ledger && ledger->finished < scan->range.count)
+    if (scan->ledger && scan->ledger->finished < scan->range.count)
         return ud_fail(UNDULA_EFAILED, "the scan has ended with members left; run it again");
-    if (scan->ledger) ud_wave_harvest_sum_up(&ledger->harvest);
+    if (scan->ledger) ud_wave_harvest_sum_up(&scan->ledger->harvest);
     UD_TRY(hand_round(scan));
     explain(scan);
     return UNDULA_OK;
