@@ -118,17 +118,18 @@ def timed(call: Callable[[], list[float]], expected: list[float], side: str) -> 
     return min(times)
 
 
-def peer_has_gpu() -> bool:
+def peer_has_gpu(method: str) -> bool:
     if not find_spec("cuperiod"):
         return False
     import cuperiod
 
-    return any("cupy" in method.available_backends for method in cuperiod.list_methods())
+    (about,) = (each for each in cuperiod.list_methods() if each.name == method.upper())
+    return bool({"cupy", "cufinufft"}.intersection(about.available_backends))
 
 
 def method_rows(card: Card, method: str) -> list[MethodRow]:
     search, rows = Search(method, card.tiny), []
-    has_peer = not card.tiny and peer_has_gpu()
+    has_peer = not card.tiny and peer_has_gpu(method)
     for count in (1, 3 if card.tiny else BATCHES[method]):
         curves = search.curves(count)
         expected = search.ours(curves, "cpu")
