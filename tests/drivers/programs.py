@@ -22,6 +22,10 @@ BUILDS = [(program, {}) for program in PROGRAMS] + [
     (SOURCE / f"wave/device/{name}.kernel", {"COMPONENTS": 2})
     for name in ("one_pass", "whole_array")
 ]
+# The columns of a field of 2048 x 2048 in double precision.
+SHAPE = {"SIZE_BITS": 11, "LINE_BITS": 1, "TILE_BITS": 1, "RUN_BITS": 2, "BAND_BITS": 12}
+SHAPE |= {"ALONG_RUNS": 0, "group_size": 512, "UNIT_THREADS": 1024}
+BUILDS.append((SOURCE / "wave/device/one_pass.kernel", SHAPE))
 
 
 def build_name(program, defines):

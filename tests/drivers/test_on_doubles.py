@@ -142,3 +142,20 @@ def test_a_state_beyond_the_gpus_memory_goes_to_the_cpu(cli, doubles, model):
     done = cli("circuit", "-", *backend_of(model), "--json", env=env, stdin="qreg q[17]; h q;")
     assert json.loads(done.stdout)["backend"] == "cpu"
     assert "the device has 1 MiB" in done.stderr
+
+
+def test_a_large_field_has_programs_for_its_shape(cli, doubles, tmp_path):
+    random = np.random.default_rng(1)
+    np.save(tmp_path / "start.npy", random.random((512, 4096), np.float32).view(np.complex64))
+    job = ["wave", "--input", tmp_path / "start.npy", "--power", "1", "--n2", "-1e-9", "--quiet"]
+    job += ["--window", "8e-3", "--z", "2e-5", "--delta-z", "1e-5", "--output"]
+    assert (
+        cli.json(*job, tmp_path / "got.npy", "--backend", "cuda", env=doubles("cuda"))["backend"]
+        == "cuda"
+    )
+    cli(*job, tmp_path / "wanted.npy", "--backend", "cpu")
+    got, wanted = np.load(tmp_path / "got.npy"), np.load(tmp_path / "wanted.npy")
+    assert abs(got - wanted).max() < 2e-6 * abs(wanted).max()
+    programs = b"".join(entry.read_bytes() for entry in (tmp_path / "cache/kernels").iterdir())
+    assert b"#define SIZE_BITS 9" in programs
+    assert b"#define SIZE_BITS 11" in programs

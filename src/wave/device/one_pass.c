@@ -10,6 +10,8 @@ extern const char ud_source_device_one_pass[];
 #define FLOPS_OF_A_BIT 10.0                  /* of a line's length, to filter it */
 #define GROUPS_PER_UNIT 4                    /* that keep a compute unit busy */
 #define ROOMY_LOCAL_BYTES ((size_t)32 << 10) /* a group takes more only if its lines need it */
+#define LEAST_SHAPED_POINTS ((size_t)1 << 20)
+#define UNIT_THREADS 1024 /* that hide its latencies, with 64 registers each */
 
 /* The longest line that local memory holds with rows of tiles this wide. */
 static size_t longest_line(const ud_wave_setting *setting, size_t row_bytes)
@@ -156,6 +158,31 @@ static ud_wave_pass_params lay_out_blocks(const ud_wave_store *store, size_t axi
     return params;
 }
 
+/* On a GPU, a large field repays a program for the shape of its blocks. Few such blocks fit in a
+ * compute unit, so their groups grow until it has enough threads. */
+static undula_status get_kernel(const ud_wave_store *store, const ud_wave_pass_params *params,
+                                size_t block_bytes, ud_kernel **kernel)
+{
+    ud_device *device = store->setting->device;
+    ud_program_spec spec = ud_wave_program(store, ud_source_device_one_pass, true);
+    char defines[192];
+    if (ud_device_traits_of(device)->is_gpu &&
+        store->extent.members * store->extent.points >= LEAST_SHAPED_POINTS) {
+        size_t growth = UD_MAX(block_bytes / ROOMY_LOCAL_BYTES, 1);
+        bool is_heavy = store->extent.components * store->point_bytes > UD_WAVE_PACKET_BYTES;
+        size_t unit_threads = is_heavy ? UNIT_THREADS / 2 : UNIT_THREADS;
+        spec.group_size = ud_group_size(device, UD_MIN(spec.group_size * growth, unit_threads));
+        ud_format(defines, sizeof defines,
+                  "COMPONENTS=%u SIZE_BITS=%u LINE_BITS=%u TILE_BITS=%u RUN_BITS=%u BAND_BITS=%u "
+                  "ALONG_RUNS=%u UNIT_THREADS=%zu",
+                  store->extent.components, params->size_bits, params->line_bits, params->tile_bits,
+                  params->run_bits, params->band_bits, params->along_runs,
+                  UD_MIN(spec.group_size * GROUPS_PER_UNIT, unit_threads));
+        spec.defines = defines;
+    }
+    return ud_kernel_get(device, &spec, "wave_pass", kernel);
+}
+
 static undula_status launch_along(const ud_wave_one_pass *path, int field, size_t axis,
                                   const ud_wave_pass *pass)
 {
@@ -183,9 +210,8 @@ static undula_status launch_along(const ud_wave_one_pass *path, int field, size_
                  points * (FLOPS_OF_A_BIT * params.size_bits * (!!params.before + !!params.after) +
                            (params.steps ? UD_WAVE_FLOPS_OF_A_POINT : 0))},
     };
-    ud_program_spec spec = ud_wave_program(store, ud_source_device_one_pass, true);
     ud_kernel *kernel;
-    UD_TRY(ud_kernel_get(store->setting->device, &spec, "wave_pass", &kernel));
+    UD_TRY(get_kernel(store, &params, launch.local_bytes, &kernel));
     return ud_kernel_launch(kernel, &launch);
 }
 
