@@ -64,14 +64,29 @@ undula_status ud_device_leave(ud_device *device, undula_status status)
     return status;
 }
 
+/* Freeing often comes after a failure, whose message must stand. */
+typedef struct saved_error {
+    const char *cause;
+    char message[UD_MESSAGE_BYTES];
+} saved_error;
+
+static void save_error(saved_error *error)
+{
+    error->cause = undula_last_error_cause();
+    memcpy(error->message, undula_last_error(), strlen(undula_last_error()) + 1);
+}
+
+static void restore_error(const saved_error *error)
+{
+    ud_error_set(error->cause, "%s", error->message);
+}
+
 void ud_device_discard(ud_device *device, void (*destroy)(void *context, void *native),
                        void *native)
 {
     if (ud_device_orphaned(device)) return;
-    /* This often runs after a failure, whose message must stand. */
-    const char *cause = undula_last_error_cause();
-    char message[UD_MESSAGE_BYTES];
-    memcpy(message, undula_last_error(), strlen(undula_last_error()) + 1);
+    saved_error error;
+    save_error(&error);
     if (!ud_device_enter(device)) {
         destroy(device->context, native);
         ud_device_leave(device, UNDULA_OK);
@@ -84,7 +99,7 @@ void ud_device_discard(ud_device *device, void (*destroy)(void *context, void *n
         device->discards = later;
         pthread_mutex_unlock(&device->lock);
     }
-    ud_error_set(cause, "%s", message);
+    restore_error(&error);
 }
 
 const ud_device_traits *ud_device_traits_of(const ud_device *device)
@@ -139,7 +154,7 @@ static undula_status allocate(ud_buffer *buffer)
         return ud_fail(UNDULA_EUNSUPPORTED, "it needs a buffer of %s, and the device can give %s",
                        ud_bytes_label((double)buffer->bytes).text,
                        ud_bytes_label((double)room).text);
-    UD_TRY(device->driver->allocate(device->context, UD_MAX(buffer->bytes, 16), &buffer->native));
+    UD_TRY(ud_spares_allocate(device, buffer->bytes, &buffer->native));
     device->bytes_in_use += buffer->bytes;
     return UNDULA_OK;
 }
@@ -179,11 +194,26 @@ undula_status ud_buffer_upload(ud_device *device, const void *from, size_t bytes
     return status;
 }
 
+/* Making room for it may free others, so it needs the device as a release does. */
+static bool is_kept(const ud_buffer *buffer)
+{
+    ud_device *device = buffer->device;
+    saved_error error;
+    save_error(&error);
+    if (ud_device_enter(device)) {
+        restore_error(&error);
+        return false;
+    }
+    bool kept = ud_spares_keep(device, buffer->bytes, buffer->native);
+    ud_device_leave(device, UNDULA_OK);
+    return kept;
+}
+
 void ud_buffer_destroy(ud_buffer *buffer)
 {
     if (!buffer) return;
     ud_device *device = buffer->device;
-    ud_device_discard(device, device->driver->release, buffer->native);
+    if (!is_kept(buffer)) ud_device_discard(device, device->driver->release, buffer->native);
     device->bytes_in_use -= buffer->bytes;
     ud_free(buffer);
 }

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include "runtime/plan_pool.h"
+#include "runtime/spare_buffers.h"
 
 struct ud_device {
     const ud_driver *driver;
@@ -20,6 +21,7 @@ struct ud_device {
     void *context;
     double opening_seconds;
     struct ud_program *programs;
+    ud_spare_buffers spares;
     struct ud_discard *discards; /* what is still to be freed */
 
     _Atomic uint64_t bytes_in_use;

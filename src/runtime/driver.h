@@ -4,7 +4,7 @@
 
 #include "base/array.h"
 
-#define UD_DRIVER_VERSION 2
+#define UD_DRIVER_VERSION 3
 #define UD_MAX_BUFFERS 8
 #define UD_MAX_PARAMS_BYTES 1024
 
@@ -103,6 +103,7 @@ typedef struct ud_driver_host {
     void (*free)(const void *block);
     void (*append)(ud_text *text, const char *bytes, size_t length);
     const char *(*last_error)(void);
+    void (*copy)(void *to, const void *from, size_t bytes); /* on the job's threads */
 } ud_driver_host;
 
 /* A module's one exported symbol. */

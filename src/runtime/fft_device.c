@@ -25,8 +25,10 @@ static undula_status make_plan(ud_plan *plan)
 {
     ud_device *device = plan->key.device;
     UD_TRY(ud_device_enter(device));
-    return ud_device_leave(
-        device, device->driver->fft_create(device->context, &plan->key.shape, &plan->native));
+    undula_status status;
+    do status = device->driver->fft_create(device->context, &plan->key.shape, &plan->native);
+    while (status == UNDULA_EUNSUPPORTED && ud_spares_drop(device));
+    return ud_device_leave(device, status);
 }
 
 void ud_device_drop_plan(ud_plan *plan)

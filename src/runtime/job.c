@@ -9,6 +9,7 @@
 #include "runtime/choice/choice.h"
 #include "runtime/choice/crowd.h"
 #include "runtime/device_state.h"
+#include "runtime/host_copy.h"
 #include "runtime/kernel.h"
 #include "runtime/preparation.h"
 #include "runtime/profile.h"
@@ -262,7 +263,9 @@ static undula_status choose_and_run(ud_job *job, const ud_job_wish *wish, const 
     if (job->device) job->engine = UD_DEVICE;
     job->precision = ud_run_precision(job->options, wish->precision);
     ud_profile *outer = ud_profile_follow(job->profile);
+    int outer_threads = ud_host_copy_threads(job->threads);
     undula_status status = run_as_chosen(job, wish, &forecast, attempt, context);
+    ud_host_copy_threads(outer_threads);
     ud_profile_follow(outer);
     if (!status || (!job->device && !job->helper_count)) return status;
     UD_TRY(hand_to_cpu(job, backend, status));

@@ -10,9 +10,10 @@
 #endif
 
 #include "base/memory.h"
+#include "runtime/host_copy.h"
 
-static const ud_driver_host host = {UD_DRIVER_VERSION, ud_error_set,   ud_alloc_zeroed,
-                                    ud_free,           ud_text_append, undula_last_error};
+static const ud_driver_host host = {UD_DRIVER_VERSION, ud_error_set,      ud_alloc_zeroed, ud_free,
+                                    ud_text_append,    undula_last_error, ud_host_copy};
 
 static char own_folder[PATH_MAX];
 

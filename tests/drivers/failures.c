@@ -136,7 +136,11 @@ static bool holds_nothing(void)
     if (list->count) {
         ud_plan_drop_idle(&list->devices->plans);
         ud_plan_drop_idle(&list->devices->fused_plans);
-        ud_device_finish(list->devices); /* what could not be freed goes at the next call */
+        /* What could not be freed goes at the next call. */
+        if (!ud_device_enter(list->devices)) {
+            ud_spares_drop(list->devices);
+            ud_device_leave(list->devices, UNDULA_OK);
+        }
     }
     return !double_state.buffers && !double_state.programs && !double_state.plans &&
            !double_state.entered;

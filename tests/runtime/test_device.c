@@ -8,6 +8,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "runtime/fft.h"
+#include "runtime/host_copy.h"
 #include "runtime/kernel.h"
 #include "runtime/registry.h"
 
@@ -64,13 +65,16 @@ static void long_copies_arrive_whole(void **state)
     ud_device *device = test_device(backend);
     uint32_t *values = ud_alloc(words, sizeof *values);
     ud_buffer *buffer;
+    int threads = ud_host_copy_threads(3);
     assert_ok(ud_buffer_create(device, words * sizeof *values, &buffer));
     for (size_t first = 0, count = 1; first < words;
          first += count, count = UD_MIN(3 * count, words - first)) {
         for (size_t i = 0; i < count; i++) values[i] = (uint32_t)(first + i);
         assert_ok(ud_buffer_write(buffer, first * sizeof *values, values, count * sizeof *values));
     }
+    ud_host_touch(values, words * sizeof *values);
     assert_ok(ud_buffer_read(buffer, 0, values, words * sizeof *values));
+    ud_host_copy_threads(threads);
     for (size_t i = 0; i < words; i++)
         if (values[i] != i) fail_test("word %zu is %u", i, values[i]);
     ud_buffer_destroy(buffer);

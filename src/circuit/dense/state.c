@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "circuit/dense/mixed.h"
+#include "runtime/host_copy.h"
 
 void ud_state_lay_out(ud_state *state, ud_precision precision)
 {
@@ -153,6 +154,7 @@ undula_status ud_state_take(ud_state *state, undula_array *amplitudes)
     if (state->buffer) {
         state->amplitudes = ud_alloc(count, ud_amplitude_bytes(state));
         if (!state->amplitudes) return UNDULA_ENOMEM;
+        ud_host_touch(state->amplitudes, count * ud_amplitude_bytes(state));
         UD_TRY(
             ud_buffer_read(state->buffer, 0, state->amplitudes, count * ud_amplitude_bytes(state)));
     }

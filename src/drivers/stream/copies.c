@@ -1,6 +1,4 @@
 /* Copies through page-locked memory. A write waits only if both halves are still in use. */
-#include <string.h>
-
 #include "drivers/stream/stream.h"
 
 enum { HALF_BYTES = 4 << 20, ALIGNMENT = 256 };
@@ -53,7 +51,7 @@ undula_status ud_stream_write(void *context, void *buffer, size_t at, const void
         if (staging->used == HALF_BYTES) UD_TRY(change_halves(own));
         piece = UD_MIN(bytes - done, HALF_BYTES - staging->used);
         char *staged = half_of(own, (size_t)staging->half) + staging->used;
-        memcpy(staged, (const char *)from + done, piece);
+        ud_host->copy(staged, (const char *)from + done, piece);
         staging->used += (piece + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
         UD_TRY(UD_GPU(gpu_copy_in, (gpu_address)((char *)buffer + at + done), staged, piece,
                       own->stream));
@@ -80,7 +78,7 @@ static undula_status read_pieces(ud_stream *own, char *from, char *to, size_t by
     for (size_t piece = 0; piece < pieces; piece++) {
         if (piece + 1 < pieces) UD_TRY(request_piece(own, from, bytes, piece + 1));
         UD_TRY(UD_GPU(gpu_event_wait, own->staging.idle[piece % 2]));
-        memcpy(to + piece * HALF_BYTES, half_of(own, piece), piece_bytes(bytes, piece));
+        ud_host->copy(to + piece * HALF_BYTES, half_of(own, piece), piece_bytes(bytes, piece));
     }
     return UNDULA_OK;
 }
