@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.harness import HEADING, HEADING_WITH_FLOOR, Row, table_line
 
-SUITES = ("period", "wave", "circuit", "wide", "choice")
+SUITES = ("period", "wave", "circuit", "wide", "choice", "ranks")
 BY_WORDS = ("wave", "circuit")
 
 
@@ -40,7 +40,7 @@ def main() -> int:
     parser.add_argument("--all", action="store_true", help="also the rows that have no goal")
     arguments = parser.parse_args()
     names = {name for name in arguments.suites if name.split(".")[0] not in BY_WORDS}
-    if unknown := names - {*SUITES, *parts("period"), *parts("wide"), *parts("choice")}:
+    if unknown := names - {*SUITES, *(part for suite in SUITES for part in parts(suite))}:
         parser.error(f"there is no suite {unknown.pop()}")
 
     missed = 0

@@ -44,6 +44,14 @@ static inline uint64_t ud_deposit_bits(uint64_t value, uint64_t mask)
     return spread;
 }
 
+/* The reverse. */
+static inline uint64_t ud_extract_bits(uint64_t spread, uint64_t mask)
+{
+    uint64_t value = 0;
+    for (int bit = 0; mask; bit++) value |= (spread >> ud_pop_bit(&mask) & 1) << bit;
+    return value;
+}
+
 /* Counts through the subsets of `mask` in rising order, and wraps to 0. */
 static inline uint64_t ud_next_subset(uint64_t subset, uint64_t mask)
 {

@@ -2,9 +2,6 @@
 
 #include "circuit/observe/terms.h"
 
-/* About what starting MPI takes. */
-#define LEAST_SHARED_SECONDS 0.2
-
 /* Field by field, since padding and the idle part of a union may hold anything. */
 #define WITH(print, ...) \
     ud_fingerprint(print, (uint64_t[]){__VA_ARGS__}, sizeof((uint64_t[]){__VA_ARGS__}))
@@ -100,7 +97,7 @@ uint64_t ud_task_fingerprint(const ud_circuit_task *task)
 
 undula_status ud_task_join(ud_circuit_task *task, ud_job *job, double seconds, bool is_needed)
 {
-    bool pays = seconds >= LEAST_SHARED_SECONDS || ud_run_ranks(job->options) == UD_RANKS_ALL;
+    bool pays = seconds >= UD_SECONDS_TO_JOIN || ud_run_ranks(job->options) == UD_RANKS_ALL;
     if (!(is_needed || pays) || ud_ranks_on_offer(job->options, is_needed) == 1) return UNDULA_OK;
     uint64_t print = ud_task_fingerprint(task);
     print = WITH(print, job->engine == UD_REFERENCE ? UD_DOUBLE : job->precision);

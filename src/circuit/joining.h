@@ -4,6 +4,9 @@
 
 #include "circuit/task.h"
 
+/* About what starting MPI takes. */
+#define UD_SECONDS_TO_JOIN 0.2
+
 /* Fills in `task->ranks`, and gives all rank 0's seed. Where they are not needed, they stay alone
  * if sharing a run of so many modelled seconds would not pay, or if their tasks differ. */
 undula_status ud_task_join(ud_circuit_task *task, ud_job *job, double seconds, bool is_needed);

@@ -18,9 +18,16 @@ static bool has_policy(const ud_circuit_task *task)
     return task->settings->in_double.dtype != 0;
 }
 
+/* What keeps a run in double throughout; or NULL. */
+static const char *obstacle_to_mixing(const ud_circuit_task *task)
+{
+    if (task->settings->gradient) return "gradients";
+    return task->method == UD_METHOD_DISTRIBUTED ? "adaptive runs on several ranks" : NULL;
+}
+
 static bool may_mix(const ud_circuit_task *task, const ud_job *job)
 {
-    return (ud_run_is_adaptive(job->options) || has_policy(task)) && !task->settings->gradient;
+    return (ud_run_is_adaptive(job->options) || has_policy(task)) && !obstacle_to_mixing(task);
 }
 
 double ud_tolerance_of(const ud_circuit_task *task, const ud_job *job)
@@ -78,7 +85,8 @@ undula_status ud_precision_wish(const ud_circuit_task *task, const ud_job *job, 
                                "leave out one of them",
                                ud_precision_name(forced));
     wish->precision = may_mix(task, job) ? UD_SINGLE : UD_DOUBLE;
-    wish->single_suffices = task->question == UD_ASK_COUNTS && isnan(task->settings->tolerance);
+    wish->single_suffices = task->question == UD_ASK_COUNTS && isnan(task->settings->tolerance) &&
+                            task->method != UD_METHOD_DISTRIBUTED; /* whose ranks must agree */
     return UNDULA_OK;
 }
 
@@ -134,8 +142,9 @@ static void explain_mix(const ud_circuit_task *task, ud_job *job, const ud_preci
     if (ud_run_is_adaptive(job->options))
         ud_format(reason, sizeof reason, "adaptive to a tolerance of %g%s",
                   ud_tolerance_of(task, job), has_policy(task) ? ", and by the policy given" : "");
-    if (task->settings->gradient) {
-        ud_job_explain(job, "precision: double throughout, as gradients always are");
+    if (obstacle_to_mixing(task)) {
+        ud_job_explain(job, "precision: double throughout, as %s always are",
+                       obstacle_to_mixing(task));
         return;
     }
     ud_job_explain(job, "precision: %s: %llu gates in single and %llu in double", reason,

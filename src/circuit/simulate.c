@@ -91,6 +91,10 @@ static undula_status check_options(const ud_circuit_task *task, const ud_job *jo
         return ud_fail_because(UNDULA_EINVAL, "shots",
                                "collapse follows one shot, not %lld; leave shots out",
                                (long long)task->settings->shots);
+    if (task->settings->rank_count && !task->settings->analyze)
+        return ud_fail_because(UNDULA_EINVAL, "rank_count",
+                               "rank_count goes with analyze; a run has the ranks that mpirun -n "
+                               "starts");
     if (task->settings->gradient && task->question != UD_ASK_EXPECTATION)
         return ud_fail_because(UNDULA_EINVAL, "gradient",
                                "gradient is of an expectation value, so it needs an observable");

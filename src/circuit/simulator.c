@@ -18,7 +18,9 @@
 undula_status ud_answer_by_walk(const ud_carrier_kind *kind, const ud_circuit_task *task,
                                 ud_job *job)
 {
-    const ud_walk walk = {kind, {task, job, job->threads, &task->wiring->schedules}, task->inputs};
+    /* Ranks that hold one state between them walk in step. Its slices still use the threads. */
+    int threads = task->method == UD_METHOD_DISTRIBUTED ? 1 : job->threads;
+    const ud_walk walk = {kind, {task, job, threads, &task->wiring->schedules}, task->inputs};
     if (task->question == UD_ASK_EXPECTATION) return ud_expectation_answer(kind, &walk.setup);
     if (task->question <= UD_ASK_PROBABILITIES)
         return ud_walk_outcomes(&walk, &task->result->error_bound);

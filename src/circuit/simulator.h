@@ -12,7 +12,11 @@ typedef struct ud_estimate {
     bool is_loose;
     double least_seconds;
     bool needs_shots; /* probabilities or expectation values would be means over trajectories */
-    char note[120];   /* what decides the cost, as in "at most 4 active qubits" */
+    /* Of `distributed`: one rank cannot do without the others; and the time by which it competes,
+     * which is about that of one process, so that a seed meets the same method on any ranks. */
+    bool needs_ranks;
+    double racing_seconds;
+    char note[160];   /* what decides the cost, as in "at most 4 active qubits" */
     ud_workload work; /* of a dense method, for the choice of backend */
     void *plan;       /* work that `answer` can use again; it is the task's `plan` then */
 } ud_estimate;

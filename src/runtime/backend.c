@@ -60,11 +60,22 @@ static bool outranks(const ud_device *one, const ud_device *other)
     return one->traits.compute_units > other->traits.compute_units;
 }
 
+static bool is_on_offer(const ud_device_list *list, const ud_device *device)
+{
+    int earlier = 0, twins = 1;
+    for (const ud_device *other = list->devices; other < list->devices + list->count; other++) {
+        if (other == device || strcmp(other->traits.name, device->traits.name) != 0) continue;
+        earlier += other < device;
+        twins++;
+    }
+    return ud_is_for_this_rank(earlier, twins);
+}
+
 static ud_device *best_of(const ud_device_list *list)
 {
-    ud_device *best = &list->devices[0];
-    for (int i = 1; i < list->count; i++)
-        if (outranks(&list->devices[i], best)) best = &list->devices[i];
+    ud_device *best = NULL;
+    for (ud_device *device = list->devices; device < list->devices + list->count; device++)
+        if (is_on_offer(list, device) && (!best || outranks(device, best))) best = device;
     return best;
 }
 
@@ -74,7 +85,9 @@ static ud_device *next_of(const ud_device_list *list, const ud_device *last)
     ud_device *best = NULL;
     for (ud_device *device = list->devices; device < list->devices + list->count; device++) {
         bool later = !last || outranks(last, device) || (!outranks(device, last) && device > last);
-        if (device->traits.is_gpu && later && (!best || outranks(device, best))) best = device;
+        if (device->traits.is_gpu && later && is_on_offer(list, device) &&
+            (!best || outranks(device, best)))
+            best = device;
     }
     return best;
 }

@@ -142,6 +142,18 @@ bool ud_job_names_device(const ud_job *job)
     return !ud_backend_parse(settings_of(job)->backend, &backend) && backend.kind > UD_BACKEND_CPU;
 }
 
+double ud_job_gpu_bytes(const ud_job *job)
+{
+    ud_backend backend;
+    ud_device *device = NULL;
+    if (ud_backend_parse(settings_of(job)->backend, &backend)) return 0;
+    if (backend.kind == UD_BACKEND_AUTO)
+        device = ud_next_gpu(NULL);
+    else
+        ud_backend_device(&backend, &device);
+    return device && device->traits.is_gpu ? (double)device->traits.memory_bytes : 0;
+}
+
 bool ud_job_backend_is_called(const ud_job *job, const char *name)
 {
     const char *asked = settings_of(job)->backend;

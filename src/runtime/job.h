@@ -148,6 +148,9 @@ undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, 
 /* By memory_limit, or else by all that the machine has, so the answer is the same at any moment. */
 bool ud_job_could_hold(const ud_job *job, double bytes);
 
+/* The memory of the GPU that the job's backend would lead to, which starts its driver; or 0. */
+double ud_job_gpu_bytes(const ud_job *job);
+
 const char *ud_job_backend_name(const ud_job *job);
 const char *ud_job_device_name(const ud_job *job);
 /* Whether a device without doubles would serve. */

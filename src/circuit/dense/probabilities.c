@@ -57,17 +57,25 @@ static undula_status add_blocks(listing *l, const ud_state *state, const double 
     return status;
 }
 
+undula_status ud_list_weighed(const ud_state *state, const double *weights, double total,
+                              int hidden, size_t most, ud_span span, ud_tally *listed)
+{
+    double noise = rounding_noise[state->precision];
+    listing l = {.hidden = hidden, .most = most, .total = total, .noise = noise, .least = noise};
+    undula_status status = add_blocks(&l, state, weights, span);
+    if (!status) status = close_outcome(&l);
+    if (!status) status = ud_tally_keep_likeliest(&l.kept, most, &l.least);
+    *listed = l.kept;
+    listed->unlisted = l.found - l.kept.count;
+    return status;
+}
+
 undula_status ud_list_probabilities(const ud_state *state, int hidden, size_t most, ud_span span,
                                     ud_tally *listed)
 {
-    double *weights, noise = rounding_noise[state->precision];
-    listing l = {.hidden = hidden, .most = most, .noise = noise, .least = noise};
-    undula_status status = ud_blocks_weigh(state, &weights, &l.total);
-    if (!status) status = add_blocks(&l, state, weights, span);
-    if (!status) status = close_outcome(&l);
-    if (!status) status = ud_tally_keep_likeliest(&l.kept, most, &l.least);
+    double *weights, total;
+    undula_status status = ud_blocks_weigh(state, &weights, &total);
+    if (!status) status = ud_list_weighed(state, weights, total, hidden, most, span, listed);
     ud_free(weights);
-    *listed = l.kept;
-    listed->unlisted = l.found - l.kept.count;
     return status;
 }

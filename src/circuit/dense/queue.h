@@ -19,6 +19,16 @@ void ud_queue_prepare(ud_queue *queue, const ud_carrier_setup *setup, int qubits
 void ud_queue_close(ud_queue *queue);
 void ud_queue_explain(const ud_queue *queue); /* its plan */
 
+static inline ud_operator ud_flip_operator(int bit, uint64_t controls)
+{
+    return (ud_operator){controls, 1, {bit}, .matrix = {0, 1, 1, 0}};
+}
+
+static inline ud_operator ud_swap_operator(int first, int second)
+{
+    return (ud_operator){0, 2, {first, second}, .matrix = {[0] = 1, [6] = 1, [9] = 1, [15] = 1}};
+}
+
 /* A wide matrix is copied. */
 undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate);
 

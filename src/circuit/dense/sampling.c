@@ -6,16 +6,11 @@
 
 #include "circuit/lottery.h"
 
-#define MAX_LEVELS (UD_MASK_BITS / UD_BLOCK_BITS)
-
 typedef struct sampler {
     const ud_state *state;
+    const ud_shot_tree *tree;
     uint64_t seed;
     double done;
-    /* Level 0 is the blocks; a node of each later one sums up to UD_BLOCK of the one before. */
-    double *weights[MAX_LEVELS];
-    size_t nodes[MAX_LEVELS];
-    int top;
     /* The level being drawn: the index bits below its nodes, and those that its tally leaves out.
      */
     int bits_below, bits_dropped;
@@ -28,7 +23,7 @@ static undula_status split_shots(sampler *s, const ud_outcome *node, const doubl
     UD_TRY(ud_progress(&s->state->job->monitor, s->done));
     double sums[UD_BLOCK], sum = 0;
     for (size_t i = 0; i < count; i++) sums[i] = sum += weights[i];
-    uint64_t stream = node->bits * MAX_LEVELS + (uint64_t)s->bits_below / UD_BLOCK_BITS;
+    uint64_t stream = node->bits * UD_TREE_LEVELS + (uint64_t)s->bits_below / UD_BLOCK_BITS;
     uint64_t shots[UD_BLOCK] = {0};
     ud_deal(&(ud_lottery){s->seed, stream, sums, count}, (uint64_t)node->amount, shots);
     for (size_t i = 0; i < count; i++)
@@ -40,51 +35,74 @@ static undula_status split_shots(sampler *s, const ud_outcome *node, const doubl
 
 static undula_status split_block(void *context, const ud_outcome *block, const double *weights)
 {
-    return split_shots(context, block, weights, UD_BLOCK);
+    sampler *s = context;
+    return split_shots(s, &(ud_outcome){s->tree->first[0] + block->bits, block->amount}, weights,
+                       UD_BLOCK);
 }
 
-static undula_status build_tree(sampler *s)
+undula_status ud_shot_tree_raise(ud_shot_tree *tree, size_t fewest)
 {
-    double total;
-    UD_TRY(ud_blocks_weigh(s->state, &s->weights[0], &total));
-    for (s->nodes[0] = ud_state_blocks(s->state); s->nodes[s->top] > 1;) {
-        int level = ++s->top;
-        s->nodes[level] = UD_MAX(s->nodes[level - 1] / UD_BLOCK, 1);
-        s->weights[level] = ud_alloc_zeroed(s->nodes[level], sizeof(double));
-        if (!s->weights[level]) return UNDULA_ENOMEM;
-        for (size_t i = 0; i < s->nodes[level - 1]; i++)
-            s->weights[level][i / UD_BLOCK] += s->weights[level - 1][i];
+    while (tree->nodes[tree->top] > fewest) {
+        int level = ++tree->top;
+        tree->first[level] = tree->first[level - 1] / UD_BLOCK;
+        tree->nodes[level] = UD_MAX(tree->nodes[level - 1] / UD_BLOCK, 1);
+        tree->weights[level] = ud_alloc_zeroed(tree->nodes[level], sizeof(double));
+        if (!tree->weights[level]) return UNDULA_ENOMEM;
+        for (size_t i = 0; i < tree->nodes[level - 1]; i++)
+            tree->weights[level][i / UD_BLOCK] += tree->weights[level - 1][i];
     }
     return UNDULA_OK;
+}
+
+void ud_shot_tree_free(ud_shot_tree *tree)
+{
+    for (int level = 0; level <= tree->top; level++) ud_free(tree->weights[level]);
 }
 
 /* Shares the shots of nodes at `level` among their children. */
-static undula_status draw_level(sampler *s, int level, const ud_tally *nodes, ud_span span)
+static undula_status draw_level(sampler *s, int level, ud_tally *nodes, ud_span span)
 {
-    if (level == 0) return ud_blocks_visit(s->state, nodes, span, split_block, s);
+    const ud_shot_tree *tree = s->tree;
+    if (level == 0) {
+        for (size_t i = 0; i < nodes->count; i++) nodes->items[i].bits -= tree->first[0];
+        return ud_blocks_visit(s->state, nodes, span, split_block, s);
+    }
     for (const ud_outcome *node = nodes->items; node < nodes->items + nodes->count; node++) {
-        UD_TRY(split_shots(s, node, s->weights[level - 1] + node->bits * UD_BLOCK,
-                           UD_MIN(s->nodes[level - 1], UD_BLOCK)));
+        size_t child = node->bits * UD_BLOCK - tree->first[level - 1];
+        UD_TRY(split_shots(s, node, tree->weights[level - 1] + child,
+                           UD_MIN(tree->nodes[level - 1], UD_BLOCK)));
     }
     return UNDULA_OK;
+}
+
+undula_status ud_shot_tree_descend(const ud_shot_tree *tree, const ud_state *state, int hidden,
+                                   uint64_t seed, ud_span span, ud_tally *shots)
+{
+    sampler s = {state, tree, seed, span.from, .drawn = *shots};
+    undula_status status = UNDULA_OK;
+    for (int level = tree->top;
+         !status && level >= tree->lowest && (level + 1) * UD_BLOCK_BITS > hidden; level--) {
+        ud_tally nodes = s.drawn;
+        s.drawn = (ud_tally){0};
+        s.bits_below = level * UD_BLOCK_BITS;
+        s.bits_dropped = UD_MAX(hidden - s.bits_below, 0);
+        if (nodes.count) status = draw_level(&s, level, &nodes, span);
+        ud_free(nodes.items);
+    }
+    *shots = s.drawn;
+    return status;
 }
 
 undula_status ud_sample(const ud_state *state, int hidden, uint64_t shots, uint64_t seed,
                         ud_span span, ud_tally *counts)
 {
-    sampler s = {.state = state, .seed = seed, .done = span.from};
-    undula_status status = build_tree(&s);
-    if (!status) status = ud_tally_add(&s.drawn, 0, (double)shots);
-    for (int level = s.top; !status && level >= 0 && (level + 1) * UD_BLOCK_BITS > hidden;
-         level--) {
-        ud_tally nodes = s.drawn;
-        s.drawn = (ud_tally){0};
-        s.bits_below = level * UD_BLOCK_BITS;
-        s.bits_dropped = UD_MAX(hidden - s.bits_below, 0);
-        status = draw_level(&s, level, &nodes, span);
-        ud_free(nodes.items);
-    }
-    for (int level = 0; level <= s.top; level++) ud_free(s.weights[level]);
-    *counts = s.drawn;
+    double total;
+    ud_shot_tree tree = {.nodes = {ud_state_blocks(state)}};
+    *counts = (ud_tally){0};
+    undula_status status = ud_blocks_weigh(state, &tree.weights[0], &total);
+    if (!status) status = ud_shot_tree_raise(&tree, 1);
+    if (!status) status = ud_tally_add(counts, 0, (double)shots);
+    if (!status) status = ud_shot_tree_descend(&tree, state, hidden, seed, span, counts);
+    ud_shot_tree_free(&tree);
     return status;
 }

@@ -10,7 +10,7 @@
 
 static bool may_resize(const ud_shelf *shelf, const ud_state *state)
 {
-    return shelf->qubits > LEAST_BITS && state->job->engine != UD_REFERENCE;
+    return shelf->qubits > LEAST_BITS && state->job->engine != UD_REFERENCE && !state->slice;
 }
 
 static void resize(const ud_shelf *shelf, ud_state *state, int bits)
@@ -61,7 +61,7 @@ undula_status ud_shelf_fetch(ud_shelf *shelf, ud_queue *queue, int qubit)
     if (shelf->bits[qubit] != UD_NOWHERE) return UNDULA_OK;
     int bit = shelf->bits[qubit] = shelf->active++;
     resize(shelf, &queue->state, UD_MAX(shelf->active, queue->state.qubits));
-    const ud_operator flip = {.target_count = 1, .targets = {bit}, .matrix = {0, 1, 1, 0}};
+    const ud_operator flip = ud_flip_operator(bit, 0);
     return shelf->values >> qubit & 1 ? ud_queue_add(queue, &flip) : UNDULA_OK;
 }
 
@@ -233,9 +233,7 @@ static undula_status swap_bits(ud_shelf *shelf, ud_queue *queue, int first, int 
     int qubits[2] = {qubit_on(shelf, first), qubit_on(shelf, second)};
     shelf->bits[qubits[0]] = second;
     shelf->bits[qubits[1]] = first;
-    const ud_operator swap = {.target_count = 2,
-                              .targets = {first, second},
-                              .matrix = {[0] = 1, [6] = 1, [9] = 1, [15] = 1}};
+    const ud_operator swap = ud_swap_operator(first, second);
     return ud_queue_add(queue, &swap);
 }
 

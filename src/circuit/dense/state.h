@@ -9,6 +9,8 @@
 #include "circuit/span.h"
 #include "runtime/job.h"
 
+/* Beyond this, a count of bytes overflows. */
+#define UD_MOST_DENSE_QUBITS 58
 /* The most blocks in one fetch. */
 #define UD_FETCH_BLOCKS 1024
 
@@ -48,6 +50,11 @@ typedef struct ud_state {
     void *tiles;       /* one per thread */
     int threads;       /* at most `most_threads` */
     ud_buffer *buffer; /* (re, im) pairs on a device */
+
+    /* Of a state that lies on several ranks, and so has none of those: see distributed/. */
+    const struct ud_circuit_task *task;
+    int local_qubits;
+    struct ud_slice *slice;
 } ud_state;
 
 struct ud_state_engine {
@@ -60,6 +67,8 @@ struct ud_state_engine {
     undula_status (*weigh)(const ud_state *state, double *weights);
     /* Copies the listed blocks, one after another. */
     undula_status (*fetch)(const ud_state *state, const uint64_t *blocks, size_t count, void *to);
+    const struct ud_sweep_engine *sweeps; /* NULL for those of the job's engine */
+    void (*release)(ud_state *state);     /* of anything else that `open` made; may be NULL */
 };
 
 extern const ud_state_engine ud_reference_state, ud_cpu_state, ud_device_state;

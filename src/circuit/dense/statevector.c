@@ -3,14 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "circuit/dense/distributed/distributed.h"
 #include "circuit/dense/mixing.h"
 #include "circuit/dense/paulis/paulis.h"
 #include "circuit/dense/probabilities.h"
 #include "circuit/dense/sampling.h"
 #include "circuit/dense/shelf.h"
 
-/* Beyond this, a count of bytes overflows. */
-#define MAX_QUBITS 58
 /* From this many, running them on a state that has shrunk pays for a pass to shrink it. */
 #define OPERATIONS_WORTH_A_PASS 24
 /* Up to this many, planning a gate takes longer than the reference takes to apply it. */
@@ -61,38 +60,57 @@ static double answer_bytes(const ud_circuit_task *task, const ud_state *state)
     double wanted = task->question == UD_ASK_COUNTS ? (double)task->shots
                                                     : 2 * (double)task->settings->max_outcomes;
     double outcomes = fmin(wanted, ldexp(1, state->qubits - task->wiring->hidden));
-    double weights = (double)ud_state_blocks(state) * (sizeof(double) + 2 * sizeof(ud_outcome));
+    double blocks = (double)ud_state_blocks(state);
+    double drawn = task->question == UD_ASK_COUNTS ? fmin(wanted, blocks) : blocks;
+    double weights = blocks * sizeof(double) + drawn * 2 * sizeof(ud_outcome);
     return weights + outcomes * 2 * sizeof(ud_outcome);
 }
 
-static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
+/* `state` is the whole, or a rank's slice of it. */
+static undula_status reserve_state(const ud_circuit_task *task, const ud_state *state,
+                                   const char *what, double *bytes)
 {
-    const ud_circuit_task *task = setup->task;
-    const ud_job *job = setup->job;
-    ud_queue queue;
-    ud_queue_prepare(&queue, setup, (int)task->wiring->circuit->qubits);
-    const ud_state *state = &queue.state;
-    char what[80];
-    ud_format(what, sizeof what, "a state vector of %d qubits in %s precision", state->qubits,
-              ud_precision_name(state->precision));
-    if (state->qubits > MAX_QUBITS)
-        return ud_fail(UNDULA_ELIMIT,
-                       "%s needs 2^%d bytes, more than any machine has; use fewer qubits", what,
-                       state->qubits + ud_lowest_bit(ud_amplitude_bytes(state)));
-
+    const ud_job *job = state->job;
     double least = (double)ud_state_bytes(state);
     *bytes = (double)ud_state_most_bytes(state);
     const char *remedy = state->precision == UD_DOUBLE && job->engine != UD_REFERENCE
                              ? "each qubit fewer halves that, as does single precision"
                              : "each qubit fewer halves that";
     double host_bytes = job->device && task->question != UD_ASK_STATEVECTOR ? 0 : least;
-    UD_TRY(ud_job_reserve(job, host_bytes, least, what, remedy));
+    undula_status status = ud_job_reserve(job, host_bytes, least, what, remedy);
+    if (status == UNDULA_ELIMIT) ud_suggest_ranks(task, job);
+    UD_TRY(status);
+    int qubits = (int)task->wiring->circuit->qubits;
+    if (task->question == UD_ASK_STATEVECTOR && state->qubits < qubits)
+        return ud_job_reserve(job, least + ldexp(least, qubits - state->qubits), least,
+                              "the whole state vector, which every rank is given,",
+                              "ask for some amplitudes, counts or expectation values");
     if (task->question == UD_ASK_DENSITY_MATRIX)
         return ud_job_reserve(job, host_bytes + answer_bytes(task, state), least,
                               "the density matrix", "each qubit fewer quarters that");
     return ud_job_reserve(job, host_bytes + answer_bytes(task, state), least,
                           "the state vector with its outcomes",
                           "use fewer qubits, or ask for fewer shots or outcomes");
+}
+
+static undula_status reserve(const ud_carrier_setup *setup, double *bytes)
+{
+    const ud_circuit_task *task = setup->task;
+    int qubits = (int)task->wiring->circuit->qubits;
+    int held =
+        task->method == UD_METHOD_DISTRIBUTED ? ud_local_qubits(task, task->ranks->count) : qubits;
+    ud_queue queue;
+    ud_queue_prepare(&queue, setup, held);
+    const ud_state *state = &queue.state;
+    char what[120], part[48] = "";
+    if (held < qubits) ud_format(part, sizeof part, "on each of %d ranks, ", task->ranks->count);
+    ud_format(what, sizeof what, "%sa state vector of %d qubits in %s precision", part, qubits,
+              ud_precision_name(state->precision));
+    if (qubits > UD_MOST_DENSE_QUBITS)
+        return ud_fail(UNDULA_ELIMIT,
+                       "%s needs 2^%d bytes, more than any machine has; use fewer qubits", what,
+                       held + ud_lowest_bit(ud_amplitude_bytes(state)));
+    return reserve_state(task, state, what, bytes);
 }
 
 /* ---- Starting and copying ---- */
@@ -145,7 +163,10 @@ static undula_status open_vector(const ud_carrier_setup *setup, ud_carrier **out
     v->carrier = (ud_carrier){&ud_vector_carrier, {0, 1}};
     ud_queue_prepare(&v->queue, setup, (int)setup->task->wiring->circuit->qubits);
     v->queue.span = &v->carrier.span;
-    skip_planning_if_tiny(v);
+    if (setup->task->method == UD_METHOD_DISTRIBUTED)
+        ud_state_distribute(&v->queue.state, setup->task, setup->task->ranks->count);
+    else
+        skip_planning_if_tiny(v);
     ud_shelf_open(&v->shelf, &v->queue.state);
     undula_status status = v->queue.state.engine->open(&v->queue.state);
     if (!status) status = load_initial(&v->queue);
@@ -244,8 +265,13 @@ static undula_status read_outcomes(ud_carrier *carrier, uint64_t amount, const u
     int hidden = queue->setup->task->wiring->hidden, bits = hidden;
     UD_TRY(ud_shelf_hide(shelf_of(carrier), queue, &bits));
     UD_TRY(flush(carrier, UD_FLUSH_MODULI));
-    UD_TRY(seed ? ud_sample(&queue->state, bits, amount, *seed, carrier->span, outcomes)
-                : ud_list_probabilities(&queue->state, bits, amount, carrier->span, outcomes));
+    const ud_state *state = &queue->state;
+    if (seed)
+        UD_TRY((state->slice ? ud_distributed_sample : ud_sample)(state, bits, amount, *seed,
+                                                                  carrier->span, outcomes));
+    else
+        UD_TRY((state->slice ? ud_distributed_list : ud_list_probabilities)(
+            state, bits, amount, carrier->span, outcomes));
     ud_shelf_translate(shelf_of(carrier), hidden, bits, outcomes);
     return UNDULA_OK;
 }
@@ -263,7 +289,8 @@ static undula_status list(ud_carrier *carrier, size_t most, ud_tally *probabilit
 static undula_status expect(ud_carrier *carrier, const ud_pauli_sums *sums, double *values)
 {
     UD_TRY(complete(carrier));
-    return ud_vector_expect(&queue_of(carrier)->state, sums, values);
+    const ud_state *state = &queue_of(carrier)->state;
+    return (state->slice ? ud_distributed_expect : ud_vector_expect)(state, sums, values);
 }
 
 static void put_entry(undula_array *array, ud_precision precision, size_t at, ud_complex value)
@@ -314,7 +341,8 @@ static undula_status hand_over(ud_carrier *carrier)
     const ud_circuit_task *task = queue->setup->task;
     UD_TRY(complete(carrier));
     if (task->question == UD_ASK_STATEVECTOR)
-        return ud_state_take(&queue->state, &task->result->amplitudes);
+        return (queue->state.slice ? ud_distributed_take
+                                   : ud_state_take)(&queue->state, &task->result->amplitudes);
 
     size_t count = task->count;
     uint64_t *indices = ud_alloc(count + 1, sizeof *indices);
@@ -338,7 +366,10 @@ static void explain(const ud_carrier *carrier)
     double bytes = ldexp((double)ud_amplitude_bytes(&v->queue.state), v->queue.state.room.width);
     ud_job_explain(v->queue.state.job, "state: %d of %u qubits (%u idle), %s", v->shelf.qubits,
                    qubits, qubits - (uint32_t)v->shelf.qubits, ud_bytes_label(bytes).text);
-    ud_queue_explain(queue_of(carrier));
+    if (v->queue.state.slice)
+        ud_distributed_explain(&v->queue.state);
+    else
+        ud_queue_explain(&v->queue);
 }
 
 const ud_carrier_kind ud_vector_carrier = {.reserve = reserve,

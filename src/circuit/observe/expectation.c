@@ -78,7 +78,8 @@ static undula_status find_values(const ud_gradient_job *asked, ud_pauli_sums *su
     const ud_carrier_setup *setup = asked->setup;
     const ud_wiring *wiring = setup->task->wiring;
     bool wants_gradient = setup->task->settings->gradient && asked->table.width;
-    if (wants_gradient && !asked->kind->is_wide && ud_is_straight(asked->kind, wiring)) {
+    bool is_in_one_piece = !asked->kind->is_wide && setup->task->method != UD_METHOD_DISTRIBUTED;
+    if (wants_gradient && is_in_one_piece && ud_is_straight(asked->kind, wiring)) {
         if (!asked->kind->is_mixed) return ud_gradient_by_adjoint(asked, error);
         bool is_done;
         UD_TRY(ud_gradient_by_density_adjoint(asked, error, &is_done));

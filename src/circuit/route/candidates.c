@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "circuit/route/dense_cost.h"
+#include "circuit/route/distributed_cost.h"
 #include "circuit/route/running.h"
 
 /* A job's budget is less than all the memory, by an amount that changes from moment to moment. */
@@ -39,9 +40,12 @@ static undula_status estimate(const ud_candidates *all, ud_circuit_method method
 {
     const ud_circuit_task *task = all->task;
     UD_TRY(check_suits(task, method));
-    UD_TRY(ud_method_is_wide(method)
-               ? ud_simulator_of(method)->estimate(task, all->job, rival, found)
-               : ud_dense_estimate(task, all->job, method, found));
+    if (ud_method_is_wide(method))
+        UD_TRY(ud_simulator_of(method)->estimate(task, all->job, rival, found));
+    else if (method == UD_METHOD_DISTRIBUTED)
+        UD_TRY(ud_distributed_estimate(task, all->job, found));
+    else
+        UD_TRY(ud_dense_estimate(task, all->job, method, found));
     bool draws_anyway = task->question == UD_ASK_COUNTS || task->settings->collapse;
     bool may_draw = task->settings->method != UD_METHOD_AUTO || all->accepts_means;
     if (found->needs_shots && !draws_anyway && !may_draw)
@@ -49,7 +53,7 @@ static undula_status estimate(const ud_candidates *all, ud_circuit_method method
     return UNDULA_OK;
 }
 
-static bool fits(const ud_job *job, double bytes)
+bool ud_surely_fits(const ud_job *job, double bytes)
 {
     bool has_limit = ud_options_given(job->options, "memory_limit");
     return ud_job_could_hold(job, has_limit ? bytes : MEMORY_MARGIN * bytes);
@@ -70,9 +74,10 @@ undula_status ud_candidates_consider(ud_candidates *all, ud_circuit_method metho
         return UNDULA_OK;
     }
     UD_TRY(status);
-    bool surely_fits = fits(all->job, found->bytes);
+    bool surely_fits = ud_surely_fits(all->job, found->bytes);
     candidate->standing = found->is_loose ? UD_HOPEFUL : surely_fits ? UD_SURE : UD_TOO_LARGE;
-    candidate->most_seconds = surely_fits ? found->seconds : INFINITY;
+    double seconds = method == UD_METHOD_DISTRIBUTED ? found->racing_seconds : found->seconds;
+    candidate->most_seconds = surely_fits ? seconds : INFINITY;
     candidate->least_seconds = found->is_loose ? found->least_seconds : found->seconds;
     if (candidate->standing == UD_TOO_LARGE)
         ud_format(candidate->why_out, sizeof candidate->why_out, "needs %s, for %s",

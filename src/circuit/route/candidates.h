@@ -34,6 +34,8 @@ typedef struct ud_candidates {
     int failures;
 } ud_candidates;
 
+bool ud_surely_fits(const ud_job *job, double bytes); /* whatever is free just now */
+
 /* Estimates a method, unless that has been done. One that cannot answer is no failure. */
 undula_status ud_candidates_consider(ud_candidates *all, ud_circuit_method method, double rival);
 /* With the last error as the reason. */

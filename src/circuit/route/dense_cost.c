@@ -213,7 +213,6 @@ static undula_status estimate_density(const ud_circuit_task *task, const ud_job 
 undula_status ud_dense_estimate(const ud_circuit_task *task, const ud_job *job,
                                 ud_circuit_method method, ud_estimate *estimate)
 {
-    if (method == UD_METHOD_DISTRIBUTED) return ud_unable("needs several ranks");
     if (method == UD_METHOD_STATEVECTOR && task->wiring->has_channels)
         return ud_unable("cannot take noise");
     bool gives_amplitudes = method == UD_METHOD_STATEVECTOR ||

@@ -73,6 +73,8 @@ static undula_status consider_dense_methods(ud_candidates *all)
 {
     UD_TRY(consider(all, UD_METHOD_STATEVECTOR));
     UD_TRY(consider(all, UD_METHOD_TRAJECTORIES));
+    if (ud_ranks_on_offer(all->job->options, true) > 1 || all->task->settings->rank_count)
+        UD_TRY(consider(all, UD_METHOD_DISTRIBUTED));
     bool is_needless = all->of[UD_METHOD_STATEVECTOR].standing != UD_UNABLE &&
                        (!all->task->wiring->is_dynamic || !is_worth_looking_on(all));
     return is_needless ? UNDULA_OK : consider(all, UD_METHOD_DENSITY_MATRIX);

@@ -7,6 +7,7 @@
 #include "circuit/checks.h"
 #include "circuit/dense/density/density.h"
 #include "circuit/dense/statevector.h"
+#include "circuit/joining.h"
 #include "circuit/result.h"
 #include "circuit/shots/sharing.h"
 #include "runtime/choice/model.h"
@@ -115,9 +116,18 @@ static undula_status run_wide(const run *r, ud_job *job)
     return UNDULA_OK;
 }
 
+static undula_status join_for_one_state(const run *r, ud_job *job)
+{
+    UD_TRY(ud_task_join(r->task, job, INFINITY, r->estimate->needs_ranks));
+    if (r->estimate->needs_ranks || r->task->ranks->count > 1) return UNDULA_OK;
+    return ud_fail(UNDULA_ELIMIT, "has no other rank with this circuit");
+}
+
 static undula_status run_method(const run *r, ud_job *job)
 {
     ud_circuit_task *task = r->task;
+    if (task->method == UD_METHOD_DISTRIBUTED && r->kind != UD_RUN_NOTHING)
+        UD_TRY(join_for_one_state(r, job));
     ud_job_explain(job, "method: %s, %s", ud_method_name(task->method), r->reason);
     task->instalment_seconds = 0;
     if (r->kind != UD_RUN_NOTHING && !task->settings->analyze)

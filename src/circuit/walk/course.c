@@ -55,6 +55,19 @@ static void set_limits(ud_course *course)
         (size_t)most_that_fit(course, ldexp(1, UD_MIN(measured, 40)), BYTES_PER_LISTED, 0);
 }
 
+/* Ranks that walk in step go by the one with the least memory. */
+static undula_status share_limits(ud_course *course)
+{
+    uint64_t least[] = {~course->most_carriers, ~course->most_waiting, ~course->most_branches,
+                        ~course->most_listed};
+    UD_TRY(ud_ranks_largest(course->task->ranks, least, UD_COUNT(least)));
+    course->most_carriers = ~least[0];
+    course->most_waiting = ~least[1];
+    course->most_branches = ~least[2];
+    course->most_listed = ~least[3];
+    return UNDULA_OK;
+}
+
 static undula_status make_odds(ud_course *course)
 {
     const undula_circuit *circuit = course->circuit;
@@ -93,7 +106,7 @@ undula_status ud_course_open(ud_course *course, const ud_walk *walk)
     if (draws_channels) UD_TRY(make_odds(course));
     UD_TRY(ud_liveness_find(course));
     set_limits(course);
-    return UNDULA_OK;
+    return task->method == UD_METHOD_DISTRIBUTED ? share_limits(course) : UNDULA_OK;
 }
 
 void ud_course_close(ud_course *course)

@@ -96,4 +96,4 @@ static undula_status fetch(const ud_state *state, const uint64_t *blocks, size_t
     return status;
 }
 
-const ud_state_engine ud_device_state = {lay_out, open_state, apply, weigh, fetch};
+const ud_state_engine ud_device_state = {lay_out, open_state, apply, weigh, .fetch = fetch};

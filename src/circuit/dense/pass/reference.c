@@ -64,4 +64,4 @@ static undula_status weigh(const ud_state *state, double *weights)
 }
 
 const ud_state_engine ud_reference_state = {lay_out, open_state, apply, weigh,
-                                            ud_state_fetch_from_host};
+                                            .fetch = ud_state_fetch_from_host};

@@ -64,7 +64,7 @@ void ud_pauli_sums_free(ud_pauli_sums *sums)
     ud_pauli_plan_free(&sums->plan);
 }
 
-static void normalise(const ud_pauli_sums *sums, const double *totals, double *values)
+void ud_pauli_normalise(const ud_pauli_sums *sums, const double *totals, double *values)
 {
     for (size_t i = 0; i < sums->count; i++)
         values[i] = sums->constants[i] + ldexp(totals[i] / totals[sums->count], sums->exponents[i]);
@@ -79,7 +79,7 @@ undula_status ud_vector_expect(const ud_state *state, const ud_pauli_sums *sums,
         ud_pauli_engine_of(state->job)->measure(&sums->plan, state, state, totals);
     ud_state_note(state, "Pauli strings", start, (double)sums->plan.passes.count,
                   8 * (double)sums->plan.groups.count);
-    if (!status) normalise(sums, totals, values);
+    if (!status) ud_pauli_normalise(sums, totals, values);
     ud_free(totals);
     return status;
 }
@@ -139,7 +139,7 @@ undula_status ud_density_expect(const ud_state *state, const ud_pauli_sums *sums
     double *totals = ud_alloc_zeroed(sums->count + 1, sizeof *totals);
     undula_status status =
         b.indices && b.entries && totals ? sum_bands(state, sums, &b, totals) : UNDULA_ENOMEM;
-    if (!status) normalise(sums, totals, values);
+    if (!status) ud_pauli_normalise(sums, totals, values);
     ud_free(b.indices);
     ud_free(b.entries);
     ud_free(totals);

@@ -23,6 +23,9 @@ undula_status ud_pauli_sums_wire(ud_pauli_sums *sums, const ud_circuit_task *tas
 undula_status ud_pauli_sums_plan(ud_pauli_sums *sums, const ud_pauli_subject *subject);
 void ud_pauli_sums_free(ud_pauli_sums *sums);
 
+/* From each slot's total. */
+void ud_pauli_normalise(const ud_pauli_sums *sums, const double *totals, double *values);
+
 /* Both divide by the norm. The state is whole in memory. */
 undula_status ud_vector_expect(const ud_state *state, const ud_pauli_sums *sums, double *values);
 /* The state is a density matrix, laid out as density.h says. */

@@ -63,9 +63,7 @@ static inline uint64_t ud_piece_reads(const ud_piece *piece)
 /* The row that an index falls in, for a matrix on these qubits. */
 static inline int ud_row_of(uint64_t index, uint64_t qubits)
 {
-    int row = 0;
-    for (int bit = 0; qubits; bit++) row |= (int)(index >> ud_pop_bit(&qubits) & 1) << bit;
-    return row;
+    return (int)ud_extract_bits(index, qubits);
 }
 
 /* What a diagonal or a parity multiplies this index by. */

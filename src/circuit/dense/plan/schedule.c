@@ -1,78 +1,9 @@
 #include "circuit/dense/plan/schedule.h"
 
 #include "base/memory.h"
-
-/* How many waiting gates a choice looks past, which keeps planning linear in the circuit. */
-#define HORIZON 1024
-
-typedef struct entry {
-    uint64_t targets, controls;
-    size_t gate;
-    int weight;
-} entry;
-
-typedef struct queue {
-    entry *begin, *end;
-} queue;
-
-/* The qubits of the gates passed over so far. Gates commute where they share only controls. */
-typedef struct barrier {
-    uint64_t targets, all;
-} barrier;
-
-static bool is_ready(const entry *gate, barrier passed)
-{
-    return !((gate->targets & passed.all) | (gate->controls & passed.targets));
-}
-
-static void pass_over(const entry *gate, barrier *passed)
-{
-    passed->targets |= gate->targets;
-    passed->all |= gate->targets | gate->controls;
-}
-
-static const entry *horizon_of(queue waiting)
-{
-    return waiting.begin + UD_MIN(waiting.end - waiting.begin, HORIZON);
-}
-
-/* Moves the gates that can run on `allowed` from the queue to `taken`, and returns their end. */
-static entry *take(queue *waiting, uint64_t allowed, entry *taken)
-{
-    barrier passed = {0};
-    entry *next = waiting->begin, *kept = waiting->begin;
-    for (; next < waiting->end && kept - waiting->begin < HORIZON; next++) {
-        if (is_ready(next, passed) && !(next->targets & ~allowed)) {
-            *taken++ = *next;
-        } else {
-            pass_over(next, &passed);
-            *kept++ = *next;
-            if (!(allowed & ~passed.targets)) {
-                next++;
-                break;
-            }
-        }
-    }
-    while (kept > waiting->begin) *--next = *--kept;
-    waiting->begin = next;
-    return taken;
-}
+#include "circuit/dense/plan/readiness.h"
 
 /* ---- Choosing a tile ---- */
-
-static int work_on(queue waiting, uint64_t tile)
-{
-    barrier passed = {0};
-    int work = 0;
-    const entry *end = horizon_of(waiting);
-    for (const entry *gate = waiting.begin; gate < end && (tile & ~passed.all); gate++) {
-        if (is_ready(gate, passed) && !(gate->targets & ~tile))
-            work += gate->weight;
-        else
-            pass_over(gate, &passed);
-    }
-    return work;
-}
 
 /* Adds the lowest of `spare` until the tile is full. */
 static uint64_t pad_tile(uint64_t tile, uint64_t spare, const ud_tiling *tiling)
@@ -83,22 +14,22 @@ static uint64_t pad_tile(uint64_t tile, uint64_t spare, const ud_tiling *tiling)
 }
 
 /* First come, first served. */
-static uint64_t grow_tile(queue waiting, const ud_tiling *tiling)
+static uint64_t grow_tile(ud_waiters waiting, const ud_tiling *tiling)
 {
     uint64_t tile = ud_low_bits(tiling->run_bits);
-    barrier passed = {0};
-    const entry *end = horizon_of(waiting);
-    for (const entry *gate = waiting.begin; gate < end; gate++) {
-        if (is_ready(gate, passed) && ud_bit_count(tile | gate->targets) <= tiling->tile_bits)
+    ud_barrier passed = {0};
+    const ud_waiter *end = ud_horizon_of(waiting);
+    for (const ud_waiter *gate = waiting.begin; gate < end; gate++) {
+        if (ud_is_ready(gate, passed) && ud_bit_count(tile | gate->targets) <= tiling->tile_bits)
             tile |= gate->targets;
         else
-            pass_over(gate, &passed);
+            ud_pass_over(gate, &passed);
     }
     return tile;
 }
 
 /* From all qubits, drops the one that is least missed, again and again. This finds deep cones. */
-static uint64_t shrink_tile(queue waiting, const ud_tiling *tiling)
+static uint64_t shrink_tile(ud_waiters waiting, const ud_tiling *tiling)
 {
     uint64_t tile = ud_low_bits(tiling->width);
     while (ud_bit_count(tile) > tiling->tile_bits) {
@@ -106,7 +37,7 @@ static uint64_t shrink_tile(queue waiting, const ud_tiling *tiling)
         int most = -1;
         for (uint64_t left = tile & ~ud_low_bits(tiling->run_bits); left;) {
             uint64_t smaller = tile ^ ud_bit(ud_pop_bit(&left));
-            int work = work_on(waiting, smaller);
+            int work = ud_work_on(waiting, smaller);
             if (work < most) continue;
             most = work;
             best = smaller;
@@ -117,16 +48,16 @@ static uint64_t shrink_tile(queue waiting, const ud_tiling *tiling)
 }
 
 /* Trades one qubit for another for as long as that gains work. */
-static uint64_t improve_tile(queue waiting, const ud_tiling *tiling, uint64_t tile)
+static uint64_t improve_tile(ud_waiters waiting, const ud_tiling *tiling, uint64_t tile)
 {
-    int most = work_on(waiting, tile);
+    int most = ud_work_on(waiting, tile);
     for (uint64_t start = 0; start != tile;) {
         start = tile;
         for (uint64_t inside = start & ~ud_low_bits(tiling->run_bits); inside;) {
             uint64_t rest = start ^ ud_bit(ud_pop_bit(&inside));
             for (uint64_t outside = ud_low_bits(tiling->width) & ~start; outside;) {
                 uint64_t traded = rest | ud_bit(ud_pop_bit(&outside));
-                int work = work_on(waiting, traded);
+                int work = ud_work_on(waiting, traded);
                 if (work <= most) continue;
                 most = work;
                 tile = traded;
@@ -136,7 +67,7 @@ static uint64_t improve_tile(queue waiting, const ud_tiling *tiling, uint64_t ti
     return tile;
 }
 
-static uint64_t choose_tile(queue waiting, const ud_tiling *tiling, uint64_t filled)
+static uint64_t choose_tile(ud_waiters waiting, const ud_tiling *tiling, uint64_t filled)
 {
     uint64_t all = ud_low_bits(tiling->width);
     if (tiling->tile_bits == tiling->width) return all;
@@ -144,14 +75,15 @@ static uint64_t choose_tile(queue waiting, const ud_tiling *tiling, uint64_t fil
     if (!tiling->search) return tile;
     tile = improve_tile(waiting, tiling, tile);
     uint64_t other = improve_tile(waiting, tiling, shrink_tile(waiting, tiling));
-    return work_on(waiting, other) > work_on(waiting, tile) ? other : tile;
+    return ud_work_on(waiting, other) > ud_work_on(waiting, tile) ? other : tile;
 }
 
 /* ---- Choosing lanes ---- */
 
 /* The qubits that will be targets last. One of the lowest, which is in a lane when the tile is
  * loaded, returns only if the next gate leaves no other, so that one exchange takes them home. */
-static uint64_t choose_lanes(queue waiting, const ud_tiling *tiling, uint64_t tile, uint64_t now)
+static uint64_t choose_lanes(ud_waiters waiting, const ud_tiling *tiling, uint64_t tile,
+                             uint64_t now)
 {
     uint64_t lanes = (tile & ~ud_low_bits(tiling->lane_bits)) | now;
     uint64_t next = waiting.begin < waiting.end ? waiting.begin->targets : 0;
@@ -159,8 +91,8 @@ static uint64_t choose_lanes(queue waiting, const ud_tiling *tiling, uint64_t ti
     for (uint64_t spare = tile & ~next; ud_bit_count(lanes) < tiling->lane_bits;)
         lanes |= ud_bit(ud_pop_bit(&spare));
     int surplus = ud_bit_count(lanes) - tiling->lane_bits;
-    const entry *end = horizon_of(waiting);
-    for (const entry *gate = waiting.begin; gate < end && surplus; gate++)
+    const ud_waiter *end = ud_horizon_of(waiting);
+    for (const ud_waiter *gate = waiting.begin; gate < end && surplus; gate++)
         for (uint64_t needed = gate->targets & lanes; needed && surplus; surplus--)
             lanes ^= ud_bit(ud_pop_bit(&needed));
 
@@ -175,18 +107,18 @@ static uint64_t choose_lanes(queue waiting, const ud_tiling *tiling, uint64_t ti
 typedef struct scheduler {
     const ud_tiling *tiling;
     ud_schedule *schedule;
-    entry *in_pass;
-    entry *ordered, *ordered_end;
+    ud_waiter *in_pass;
+    ud_waiter *ordered, *ordered_end;
 } scheduler;
 
-static undula_status add_pass(scheduler *s, queue *waiting, uint64_t tile)
+static undula_status add_pass(scheduler *s, ud_waiters *waiting, uint64_t tile)
 {
     ud_schedule *schedule = s->schedule;
-    queue pass = {s->in_pass, take(waiting, tile, s->in_pass)};
+    ud_waiters pass = {s->in_pass, ud_take_ready(waiting, tile, s->in_pass)};
     ud_stage stage = {true, tile, ud_low_bits(s->tiling->lane_bits), 0};
     do {
         stage.lanes = choose_lanes(pass, s->tiling, tile, stage.lanes);
-        s->ordered_end = take(&pass, tile & ~stage.lanes, s->ordered_end);
+        s->ordered_end = ud_take_ready(&pass, tile & ~stage.lanes, s->ordered_end);
         stage.end = (size_t)(s->ordered_end - s->ordered);
         UD_TRY(ud_grow(&schedule->stages, &schedule->stage_capacity, schedule->stage_count + 1,
                        sizeof stage));
@@ -196,7 +128,7 @@ static undula_status add_pass(scheduler *s, queue *waiting, uint64_t tile)
     return UNDULA_OK;
 }
 
-static undula_status add_passes(scheduler *s, queue waiting, uint64_t *filled, bool fill)
+static undula_status add_passes(scheduler *s, ud_waiters waiting, uint64_t *filled, bool fill)
 {
     const ud_tiling *tiling = s->tiling;
     while (waiting.begin < waiting.end) {
@@ -220,16 +152,16 @@ undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tilin
     size_t count = pieces->count;
     schedule->filled = filled;
     schedule->order = ud_alloc(count + 1, sizeof *schedule->order);
-    entry *entries = schedule->order ? ud_alloc(3 * count + 1, sizeof *entries) : NULL;
+    ud_waiter *entries = schedule->order ? ud_alloc(3 * count + 1, sizeof *entries) : NULL;
     if (!entries) return UNDULA_ENOMEM;
     for (size_t i = 0; i < count; i++) {
         uint64_t targets = ud_piece_targets(&pieces->items[i]);
         int width = ud_bit_count(targets);
-        entries[i] = (entry){targets, ud_piece_reads(&pieces->items[i]), i, width * width};
+        entries[i] = (ud_waiter){targets, ud_piece_reads(&pieces->items[i]), i, width * width};
     }
     scheduler s = {tiling, schedule, entries + count, entries + 2 * count, entries + 2 * count};
     undula_status status =
-        add_passes(&s, (queue){entries, entries + count}, &schedule->filled, fill);
+        add_passes(&s, (ud_waiters){entries, entries + count}, &schedule->filled, fill);
     for (size_t i = 0; !status && i < count; i++) schedule->order[i] = s.ordered[i].gate;
     ud_free(entries);
     return status;

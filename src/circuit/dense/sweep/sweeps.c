@@ -19,7 +19,7 @@ const ud_sweep_engine *ud_sweeps_of(const ud_state *state)
         [UD_CPU] = &ud_cpu_sweeps,
         [UD_DEVICE] = &ud_device_sweeps,
     };
-    return engines[state->job->engine];
+    return state->engine->sweeps ? state->engine->sweeps : engines[state->job->engine];
 }
 
 static void forget_history(ud_state *state)
@@ -65,7 +65,7 @@ undula_status ud_state_load(ud_state *state, ud_fill_fn fill, const void *contex
     size_t padding = ud_state_bytes(state) - used;
     if (state->buffer)
         UD_TRY(ud_buffer_clear(state->buffer, used, padding));
-    else
+    else if (state->amplitudes)
         memset((char *)state->amplitudes + used, 0, padding);
     return ud_sweeps_of(state)->load(state, fill, context);
 }
