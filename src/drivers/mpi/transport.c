@@ -103,13 +103,6 @@ static undula_status probe(int from, ud_envelope *envelope)
     return checked(MPI_Get_count(&about, MPI_BYTE, &envelope->bytes));
 }
 
-/* The error of a message that is cut short is what was meant. */
-static void discard(const ud_envelope *envelope)
-{
-    char nothing;
-    MPI_Recv(&nothing, 0, MPI_BYTE, envelope->from, envelope->tag, world, MPI_STATUS_IGNORE);
-}
-
 static undula_status largest(uint64_t *words, int count, ud_request *request)
 {
     return checked(MPI_Iallreduce(MPI_IN_PLACE, words, count, MPI_UINT64_T, MPI_MAX, world,
@@ -152,7 +145,6 @@ const ud_transport *undula_transport_entry(const ud_driver_host *host)
                                            send,
                                            receive,
                                            probe,
-                                           discard,
                                            largest,
                                            sum,
                                            broadcast,

@@ -86,6 +86,12 @@ undula_status ud_link_release(undula_status status)
     return status;
 }
 
+void ud_link_give_up(void)
+{
+    pthread_mutex_lock(&lock);
+    ud_link_release(UNDULA_EFAILED);
+}
+
 void ud_link_pause(double since)
 {
     double waited = ud_clock() - since;

@@ -16,6 +16,7 @@ bool ud_link_is_borrowed(void);
 /* Does nothing the second time. A process that ends with status 0 calls `at_end` first. */
 undula_status ud_link_start(void (*at_end)(void));
 void ud_link_stop(void);
+void ud_link_give_up(void); /* as if a call had failed */
 
 /* `call` is a call of the transport, as in UD_LINK(probe(-1, &envelope)). */
 #define UD_LINK(call) ud_link_release(ud_link_take() ? UNDULA_EFAILED : ud_link->call)

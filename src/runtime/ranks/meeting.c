@@ -85,7 +85,7 @@ static undula_status hear_failure(const ud_ranks *ranks, int from, bool names_ra
     UD_TRY(UD_LINK(broadcast(from, &told, sizeof told, &request)));
     UD_TRY(await(ranks, UD_AGREEING, &request));
     char name[32] = "";
-    if (names_rank) ud_format(name, sizeof name, "rank %d: ", from);
+    if (names_rank && from) ud_format(name, sizeof name, "rank %d: ", from);
     return ud_fail_because(told.status, ud_lasting_cause(told.cause), "%s%s", name, told.message);
 }
 

@@ -18,7 +18,7 @@ struct ud_post {
     parcel *outbox;
     int open_peers;
     bool heard_failure;
-    ud_request goodbyes[]; /* made beforehand, so that closing needs no memory */
+    ud_request goodbyes[];
 };
 
 static int peer_count(const ud_ranks *ranks)
@@ -111,14 +111,16 @@ static undula_status append(ud_post *post, const ud_envelope *envelope, ud_text 
     return advance(post);
 }
 
-/* Drops it, but notes a goodbye. */
+/* Drops it, but notes a goodbye. MPI cannot skip a message, so without memory the link is lost. */
 static undula_status pass_over(ud_post *post, const ud_envelope *envelope)
 {
     post->open_peers -= envelope->tag >= UD_TAG_END;
     post->heard_failure |= envelope->tag == UD_TAG_FAILED;
-    undula_status status = ud_link_take();
-    if (!status) ud_link->discard(envelope);
-    return ud_link_release(status);
+    ud_text unread = {0};
+    undula_status status = append(post, envelope, &unread);
+    ud_text_free(&unread);
+    if (status) ud_link_give_up();
+    return status;
 }
 
 undula_status ud_post_fetch(ud_post *post, double seconds, int *from, ud_text *letter)

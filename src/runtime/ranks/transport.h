@@ -25,7 +25,6 @@ typedef struct ud_transport {
     undula_status (*send)(int to, int tag, const void *data, int bytes, ud_request *request);
     undula_status (*receive)(int from, int tag, void *data, int bytes, ud_request *request);
     undula_status (*probe)(int from /* or -1 for any */, ud_envelope *envelope);
-    void (*discard)(const ud_envelope *envelope);
 
     undula_status (*largest)(uint64_t *words, int count, ud_request *request); /* to all */
     undula_status (*sum)(double *values, int count, ud_request *request);      /* to rank 0 */
