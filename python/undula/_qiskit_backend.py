@@ -212,14 +212,14 @@ def _in_hexadecimal(result: Any) -> dict[str, Any]:
 
 
 def _outcomes(
-    run: Run, experiment: Experiment, inputs: Any, seed: int, is_one_saved: bool
+    run: Run, experiment: Experiment, inputs: Any, seed: int | None, is_one_saved: bool
 ) -> tuple[dict[str, Any], list[Any]]:
     """As in Aer, the shot whose state was saved is the last."""
     shots, memory = run.options["shots"] - is_one_saved, bool(run.options["memory"])
     data: dict[str, Any] = {"counts": {}, "memory": []} if memory else {"counts": {}}
     runs = []
     if shots:
-        own_seed = seed ^ _APART if is_one_saved else seed
+        own_seed = seed ^ _APART if is_one_saved and seed is not None else seed
         runs.append(run.sample(experiment, inputs, own_seed, shots=shots, memory=memory))
         data = _in_hexadecimal(runs[0])
     if is_one_saved:
@@ -232,7 +232,7 @@ def _outcomes(
     return data, runs
 
 
-def _answer(run: Run, experiment: Experiment, header: Any, inputs: Any, seed: int) -> Any:
+def _answer(run: Run, experiment: Experiment, header: Any, inputs: Any, seed: int | None) -> Any:
     data: dict[str, Any] = {}
     runs: list[Any] = []
     is_one_saved = False
@@ -253,7 +253,7 @@ def _answer(run: Run, experiment: Experiment, header: Any, inputs: Any, seed: in
         data=ExperimentResultData(**data),
         status="DONE",
         header=header,
-        seed_simulator=seed,
+        seed_simulator=runs[0].seed if seed is None and runs else seed,
         time_taken=about.get("time_taken", 0.0),
         metadata=about,
     )

@@ -101,14 +101,16 @@ class Run:
             self._experiments[id(circuit)] = _convert(circuit, self.options["quiet"])
         return self._experiments[id(circuit)]
 
-    def next_seed(self) -> int:
-        return next(self._seeds)
+    def next_seed(self) -> int | None:
+        """None where ranks would each draw their own, and so seem to have different jobs."""
+        is_left = self.options["seed_simulator"] is None and undula.rank_count() > 1
+        return None if is_left else next(self._seeds)
 
-    def sample(self, experiment: Experiment, inputs: Any, seed: int, **more: Any) -> Any:
+    def sample(self, experiment: Experiment, inputs: Any, seed: int | None, **more: Any) -> Any:
         more |= self.keywords | {"inputs": inputs, "seed": seed}
         return _qiskit_options.ask(undula.simulate, experiment.circuit, **more)
 
-    def keywords_for_averages(self, seed: int) -> dict[str, Any]:
+    def keywords_for_averages(self, seed: int | None) -> dict[str, Any]:
         """Only trajectories have a use for shots."""
         keywords = self.keywords | {"seed": seed}
         may_sample = "noise" in keywords or keywords["method"] != "auto"

@@ -104,3 +104,17 @@ def test_28_qubits_on_4_ranks_take_little_more_than_their_slices(mpirun, tmp_pat
     peaks, own_slice = [int(word) for word in done.stdout.split()], 8 * 2**26
     assert len(peaks) == 4
     assert own_slice < min(peaks) <= max(peaks) < 1.15 * own_slice + 100e6
+
+
+UNSEEDED = """
+import sys, qiskit, undula.qiskit
+circuit = qiskit.QuantumCircuit.from_qasm_file(sys.argv[1])
+result = undula.qiskit.UndulaSimulator(method="distributed").run(circuit).result()
+sys.stdout.write(f"{result.results[0].seed_simulator} {sorted(result.get_counts().items())}\\n")
+"""
+
+
+def test_an_unseeded_qiskit_job_is_one_job(mpirun, tmp_path):
+    first, second = mpirun.python(2, "-c", UNSEEDED, written(tmp_path, "qv", 9)).stdout.splitlines()
+    assert first == second
+    assert int(first.split()[0]) >= 0
