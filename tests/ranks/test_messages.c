@@ -1,7 +1,6 @@
 /* On three real ranks: collectives, failures, letters, and messages that MPI cannot count. */
 #include <math.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "base/memory.h"
 #include "circuit/settings.h"
@@ -80,11 +79,11 @@ static void a_failure_closes_the_post_with_letters_unread(void **state)
 }
 
 #ifndef __SANITIZE_ADDRESS__ /* which would only add to the time */
-/* Only its marked pages take memory, until it is written. */
+/* Only its marked pages take memory. */
 static char *marked(int mark)
 {
-    char *data = mmap(NULL, HUGE_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_ptr_not_equal(data, MAP_FAILED);
+    char *data = malloc(HUGE_BYTES);
+    assert_non_null(data);
     for (size_t at = 0; at < HUGE_BYTES; at += STRIDE)
         data[HUGE_BYTES - 1 - at] = (char)(at / STRIDE + (size_t)mark);
     return data;
@@ -104,8 +103,36 @@ static void a_trade_of_over_2_gib_goes_in_pieces(void **state)
     assert_non_null(in);
     assert_int_equal(ud_ranks_trade(&ranks, !ranks.rank, out, in, HUGE_BYTES), UNDULA_OK);
     assert_marked(in, !ranks.rank);
-    munmap(out, HUGE_BYTES);
+    ud_free(out);
     ud_free(in);
+}
+
+static void so_does_a_broadcast(void **state)
+{
+    (void)state;
+    char *data = ranks.rank == 1 ? marked(1) : ud_alloc(HUGE_BYTES, 1);
+    assert_non_null(data);
+    assert_int_equal(ud_ranks_broadcast(&ranks, 1, data, HUGE_BYTES), UNDULA_OK);
+    assert_marked(data, 1);
+    ud_free(data);
+}
+
+static void so_does_a_letter(void **state)
+{
+    (void)state;
+    ud_post *post;
+    ud_text letter = {0};
+    int from;
+    assert_int_equal(ud_post_open(&ranks, &post), UNDULA_OK);
+    if (ranks.rank == 2)
+        assert_ok(ud_post_send(post, 0, &(ud_text){marked(2), .length = HUGE_BYTES}));
+    if (ranks.rank == 0) {
+        assert_ok(ud_post_fetch(post, INFINITY, &from, &letter));
+        assert_true(from == 2 && letter.length == HUGE_BYTES);
+        assert_marked(letter.data, 2);
+    }
+    assert_int_equal(ud_post_close(post, UNDULA_OK), UNDULA_OK);
+    ud_text_free(&letter);
 }
 #endif
 
@@ -120,6 +147,8 @@ int main(void)
         ON_RANKS(a_failure_closes_the_post_with_letters_unread),
 #ifndef __SANITIZE_ADDRESS__
         ON_RANKS(a_trade_of_over_2_gib_goes_in_pieces),
+        ON_RANKS(so_does_a_broadcast),
+        ON_RANKS(so_does_a_letter),
 #endif
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -11,10 +11,12 @@ import undula
 from bench import circuit_workloads as shapes
 from bench import routing_workloads as wide
 from bench.circuit_workloads import Gate, as_qasm
-from circuit.helpers import DENSE_METHODS, METHODS, assert_sampled_from, qiskit_state
+from circuit.helpers import DENSE_METHODS, WIDE_METHODS, assert_sampled_from, qiskit_state
 from undula import noise
 
 LIKELY = math.cos(math.pi / 8) ** 2
+
+LISTED = [*DENSE_METHODS, "distributed", *WIDE_METHODS]
 
 
 def chosen(program, **options):
@@ -128,7 +130,7 @@ def test_what_nothing_can_answer_is_refused_with_its_bytes():
         undula.simulate(program, memory_limit="1MiB")
     analysis = undula.analyze(program, memory_limit="1MiB")
     assert (analysis.method, analysis.bytes) == (None, 1 << 28)
-    assert list(analysis.estimates) == METHODS
+    assert list(analysis.estimates) == LISTED
     assert all(estimate.is_out and estimate.note for estimate in analysis.estimates.values())
 
 
@@ -189,7 +191,7 @@ def test_a_named_device_takes_what_it_can_and_hands_over_the_rest(opencl):
 def test_the_explanation_has_the_traits_and_then_every_method(cli):
     shown = cli("circuit", "-", "--explain", stdin=as_qasm(wide.w_state(40), 40))
     text = shown.stdout + shown.stderr
-    assert re.findall(r"^ *(\w+): ", text[text.index("methods:") :], re.M)[:9] == METHODS
+    assert re.findall(r"^ *(\w+): ", text[text.index("methods:") :], re.M)[:10] == LISTED
     assert text.index("depth") < text.index("methods:")
 
 
