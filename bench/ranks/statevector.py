@@ -21,7 +21,7 @@ ROUNDS = 3
 
 
 def megabytes(count: float) -> str:
-    return f"{count / 1e6:.4g} MB"
+    return f"{count / 1e6:,.0f} MB"
 
 
 def slices_per_gate(gates: list[Gate], local: int) -> float:
