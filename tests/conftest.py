@@ -83,6 +83,9 @@ def cli():
 class Ranks:
     """Programs under `mpirun`."""
 
+    noting_pid = ("sh", "-c", 'echo $$ > pid$OMPI_COMM_WORLD_RANK && exec "$@"', "sh")
+    """Before a program, it has each rank write its process id into `pid0`, `pid1` and so on."""
+
     def start(self, count, *arguments, env=None, **keywords):
         return subprocess.Popen(
             launcher.command(count, *arguments),

@@ -41,6 +41,7 @@ class Workers:
         self._quiet, self._watch = bool(quiet), Watch(progress and not quiet)
         self._told: set[str] = set()
         self._under_way: set[futures.Future[Outcome]] = set()
+        self._is_submitting = False
         self._stop_file = os.path.join(tempfile.gettempdir(), f"undula-stop-{uuid.uuid4().hex}")
         self._cluster: _Cluster | None = None
         self._sharers: int | None = None  # of this machine's cores, where they are known
@@ -68,7 +69,9 @@ class Workers:
         self._watch.close_bar()
         running = [future for future in self._under_way if not future.cancel()]
         self._under_way.clear()
-        if not all(future.done() for future in running):
+        if self._is_submitting:  # Ctrl-C may have left a task whose future we never got
+            _create(self._stop_file)
+        elif not all(future.done() for future in running):
             _stop(running, self._stop_file)
 
     @property
@@ -100,11 +103,14 @@ class Workers:
             self._under_way.discard(self.submit(int))
 
     def submit(self, work: Callable[[], Any]) -> futures.Future[Outcome]:
+        self._is_submitting = True
         try:
             future = self._submit(perform, Task(work, self._sharers, self._stop_file))
         except Exception as error:
+            self._is_submitting = False
             raise _explained(error) from error
         self._under_way.add(future)
+        self._is_submitting = False
         return future
 
     def _wait(self) -> None:
@@ -198,6 +204,11 @@ def _in_turn(works: Sequence[Callable[[], Any]]) -> list[Any]:
     return [work() for work in works]
 
 
+def _create(path: str) -> None:
+    with contextlib.suppress(OSError), open(path, "x"):
+        pass
+
+
 def _stop(running: list[futures.Future[Outcome]], stop_file: str) -> None:
     """An executor cannot cancel a task that has begun, so tasks look for a file."""
 
@@ -206,8 +217,7 @@ def _stop(running: list[futures.Future[Outcome]], stop_file: str) -> None:
             with contextlib.suppress(OSError):
                 os.remove(stop_file)
 
-    with contextlib.suppress(OSError), open(stop_file, "x"):
-        pass
+    _create(stop_file)
     for future in running:
         future.add_done_callback(tidy)
 

@@ -162,7 +162,8 @@ def _joined(
     power_in, power_out = (
         math.fsum(getattr(p, n) for p in parts) for n in ("power_in", "power_out")
     )
-    longest = replace(longest, members=range(pieces[-1].stop))
+    seed = next((part.seed for part in parts if part.seed is not None), None)  # some have no noise
+    longest = replace(longest, members=range(pieces[-1].stop), seed=seed)
     return replace(
         longest, _report=parts[0]._report, power_in=power_in, power_out=power_out, **arrays
     )

@@ -190,7 +190,8 @@ def test_each_member_draws_its_own_noise(executor):
     simu = wave_helpers.make(undula.DDGPE, "cpu", 10, (8, 8), quiet=True, **scan)
     drive = {"pump": np.arange(3.0).reshape(3, 1, 1), "pump_profile": np.linspace(0, 1, 10)}
     start = np.zeros((3, 2, 8, 8), complex)
-    run = partial(simu.out_field, start, 0.1, delta_z=0.01, noise=1, **drive)
+    strengths = np.reshape([0, 1, 2], (3, 1, 1, 1))
+    run = partial(simu.out_field, start, 0.1, delta_z=0.01, noise=strengths, **drive)
     assert_same_run(simu, partial(run, seed=4), executor)
     assert_equal(run(executor=executor), run(seed=simu.last_run.seed))
 
@@ -356,6 +357,20 @@ def test_ctrl_c_frees_the_workers(executor, tmp_path):
     with pytest.raises(KeyboardInterrupt):
         simu.out_field(np.ones((9, 64), complex), 1e3, 1e-9, executor=executor)
     assert len(undula.simulate([TURNS] * 4, inputs=ROWS[0, :4], executor=executor)) == 4
+
+
+def test_ctrl_c_amid_a_submission_withdraws_that_task(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    accepted = []
+
+    class Interrupted:
+        def submit(self, *task):
+            accepted.append(partial(*task))
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        undula.simulate(TURNS, inputs=ROWS, executor=Interrupted())
+    assert "withdrawn" in str(accepted[0]().error)
 
 
 def test_a_dask_cluster_that_is_gone_is_an_error(client, monkeypatch):

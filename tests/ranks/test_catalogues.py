@@ -98,8 +98,7 @@ def test_a_killed_job_ends_and_is_resumed(cli, mpirun, folder, victim, number, r
     aside = held.rename(folder.with_name("aside"))
     os.mkfifo(held)
 
-    noting_pid = ("sh", "-c", 'echo $$ > pid$OMPI_COMM_WORLD_RANK && exec "$@"', "sh", cli.path)
-    job = mpirun.start(3, *noting_pid, *command, cwd=folder.parent)
+    job = mpirun.start(3, *mpirun.noting_pid, cli.path, *command, cwd=folder.parent)
     while job.poll() is None and not (journal.exists() and b"star001" in journal.read_bytes()):
         time.sleep(0.01)
     os.kill(job.pid if victim is None else int((out.parent / f"pid{victim}").read_text()), number)

@@ -1,7 +1,9 @@
 """Wave scans that ranks share."""
 
 import json
+import os
 import shutil
+import signal
 import time
 
 import numpy as np
@@ -84,11 +86,10 @@ def test_a_member_that_fails_ends_the_command(mpirun, tmp_path):
 def test_a_job_that_is_ended_leaves_only_its_checkpoint(cli, mpirun, tmp_path):
     job = [*BOX, "--waist", 1e-3, "--nx", 32, "--power", "1,2,3", "--z", 1e6, "--delta-z", 1e-5]
     path = tmp_path / "scan.ck"
-    process = mpirun.start(
-        2, cli.path, *job, "--checkpoint", path, "--checkpoint-seconds", 0.05, cwd=tmp_path
-    )
+    job += ["--checkpoint", path, "--checkpoint-seconds", 0.05]
+    process = mpirun.start(2, *mpirun.noting_pid, cli.path, *job, cwd=tmp_path)
     while process.poll() is None and (not path.exists() or path.stat().st_size < 16 * 32 * 32):
         time.sleep(0.01)
-    process.terminate()
+    os.kill(int((tmp_path / "pid1").read_text()), signal.SIGTERM)
     mpirun.finish(process, status=None)
-    assert list(files(tmp_path)) == ["scan.ck"]
+    assert sorted(files(tmp_path)) == ["pid0", "pid1", "scan.ck"]

@@ -16,7 +16,8 @@ import wave_scans
 from wave_helpers import make, speckle
 from wave_scans import SCANS, along, assert_alike, result
 
-STEPS, MEMBERS = 10, 6
+STEPS = 10
+MEMBERS = 8  # one for each rank at least, since ranks wait in their pieces for a certain other
 
 
 def ramp(at_each_step, **own):
