@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "base/launch.h"
 #include "base/memory.h"
 #include "runtime/job.h"
 
@@ -101,6 +102,11 @@ static undula_status set_array(cli_call *call, const char *name, const char *val
     if (numeric && (strstr(value, "i,") || strchr(value, 'j') || value[strlen(value) - 1] == 'i'))
         return set_complex_list(call->options, name, value);
     if (!is_file) return undula_options_set(call->options, name, value);
+    if (strcmp(value, "-") == 0 && ud_launch_place_of_process().count > 1)
+        return ud_fail(UNDULA_EINVAL,
+                       "every rank reads %s, but standard input reaches rank 0 alone; name "
+                       "a file",
+                       name);
     undula_array array;
     UD_TRY(undula_array_read(value, &array));
     undula_status status = ud_options_adopt_array(call->options, name, &array);

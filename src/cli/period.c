@@ -146,10 +146,12 @@ static void sum_up(const invocation *own, const undula_batch *batch)
         ud_notice(&batch->job.monitor, "%s%s held %zu result(s) already, and gained %zu",
                   call->output, is_shard ? " or its shard" : "", held,
                   summary->n_done + sink->shards.results);
+    const ud_batch_settings *settings = ud_options_values(call->options, &ud_batch_options);
     if (is_shard && summary->n_done)
         ud_notice(&batch->job.monitor,
-                  "wrote %s; after the last shard, the same command without --shard makes %s",
-                  sink->name.data, call->output);
+                  "wrote %s; after the last shard, the same command without --shard%s makes %s%s",
+                  sink->name.data, settings->resume ? "" : " and --no-resume", call->output,
+                  settings->resume ? "" : ", once any older one is removed");
     if (summary->n_done && !own->is_lone && !call->json &&
         !cli_period_chose_shortest(call->options))
         ud_notice(&batch->job.monitor,

@@ -107,7 +107,7 @@ def test_joining_keeps_other_methods_sorted_rows_and_curves_that_are_gone(cli, f
 def test_shards_of_other_settings_or_points_are_not_taken_for_these(tmp_path):
     curves, out = stars(4), tmp_path / "out.csv"
     batch(curves, sink=out, shard="0/1", **QUICK)
-    with pytest.raises(undula.InputError, match=r"shard-0-of-1\.csv holds GLS results for other"):
+    with pytest.raises(undula.InputError, match=r"0-of-1\.csv holds GLS .* other .* move it away"):
         batch(curves, sink=out, **QUICK | {"n_best": 3})
     assert batch(curves, sink=out, resume=False, **QUICK).n_done == 4
     out.unlink()
@@ -116,6 +116,14 @@ def test_shards_of_other_settings_or_points_are_not_taken_for_these(tmp_path):
     (tmp_path / "out.shard-0-of-2.csv").write_text("mine\n")
     with pytest.raises(undula.InputError, match="not a table of results to join"):
         batch(curves, sink=out, **QUICK)
+
+
+def test_rows_that_another_catalogues_shards_left_are_pointed_out(cli, tmp_path):
+    folder, out = write_surveys(tmp_path / "curves", 3), tmp_path / "out.csv"
+    told = cli("period", folder, *FLAGS, "-o", out, "--shard", "0/1", "--no-resume").stderr
+    assert "without --shard and --no-resume" in told
+    told = cli("period", folder / "*[01].csv", *FLAGS, "-o", out).stderr
+    assert "1 of those match no curve" in told
 
 
 def test_every_shard_tells_of_a_pattern_that_matches_nothing(cli, tmp_path):

@@ -74,6 +74,11 @@ def test_a_single_field_is_run_once(mpirun, tmp_path):
     assert sorted(files(tmp_path)) == ["out.npy", "run.ck"]
 
 
+def test_a_parameter_cannot_come_from_standard_input(mpirun, tmp_path):
+    job = [*BOX, "--waist", 1e-3, "--power", 1, "--z", 0.01, "--potential", "-"]
+    assert mpirun.cli(2, *job, cwd=tmp_path, status=2).stderr.count("reaches rank 0 alone") == 1
+
+
 def test_a_member_that_fails_ends_the_command(mpirun, tmp_path):
     job = [*BOX, "--waist", 1e-3, "--nx", 32, "--power", 1, "--z", 0.01, "--delta-z", 1e-3]
     ended = mpirun.cli(2, *job, "--alpha", "0,0,0,-1e8", "--ranks", "all", cwd=tmp_path, status=1)

@@ -13,8 +13,8 @@ static undula_status check_record(const ud_group_reader *reader, const ud_record
     if (strcmp(format, ours) != 0)
         return ud_fail(UNDULA_EINVAL,
                        "%s holds rows in the format %s, and this run writes %s (see the option "
-                       "wide); " UD_OR_START_AGAIN,
-                       from->path, ud_quoted(format).text, ours);
+                       "wide); %s",
+                       from->path, ud_quoted(format).text, ours, reader->remedy);
     *search_bit = 0;
     for (size_t i = 0; i < reader->searches->count; i++) {
         const ud_batch_search *search = &reader->searches->list[i];
@@ -25,9 +25,9 @@ static undula_status check_record(const ud_group_reader *reader, const ud_record
         if (strcmp(then, now) != 0)
             return ud_fail_because(UNDULA_EINVAL, "resume",
                                    "%s holds %s results for other settings (%s, and now %s); give "
-                                   "the same ones, " UD_OR_START_AGAIN,
+                                   "the same ones, %s",
                                    from->path, search->method->name, *then ? then : "the defaults",
-                                   *now ? now : "the defaults");
+                                   *now ? now : "the defaults", reader->remedy);
         *search_bit = 1U << i;
     }
     return UNDULA_OK;

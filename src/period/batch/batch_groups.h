@@ -6,8 +6,6 @@
 #include "period/batch/batch_ledger.h"
 #include "period/batch/batch_records.h"
 
-#define UD_OR_START_AGAIN "name another output, or turn resume off (--no-resume) to replace it"
-
 /* The rows of one curve and method, which are kept together or not at all. */
 typedef struct ud_group {
     ud_text rows; /* in the reader's layout */
@@ -22,6 +20,7 @@ typedef struct ud_group_reader {
     ud_monitor *monitor;
     undula_status (*keep)(void *context, const ud_group *group);
     void *context;
+    const char *remedy; /* for a file of another job */
 } ud_group_reader;
 
 /* It refuses rows of another format, or of other settings for one of the searches. */

@@ -5,6 +5,7 @@
 #include "period/batch/batch_text.h"
 
 #define IN_THE_OUTPUT UINT32_MAX
+#define OR_MOVE_IT "move it away, or name another output"
 
 typedef struct ud_set_aside {
     uint64_t at;
@@ -55,8 +56,7 @@ static undula_status visit_file(const ud_sink *sink, const char *path, visit_fn 
         status = visit(context, &from);
     else if (!status && !from.is_empty && !from.may_be_torn)
         status = ud_fail_because(
-            UNDULA_EINVAL, "resume",
-            "%s is not a table of results to join (%s); move it away, or name another output", path,
+            UNDULA_EINVAL, "resume", "%s is not a table of results to join (%s); " OR_MOVE_IT, path,
             sink->is_json ? "JSON Lines"
                           : "UTF-8, with commas and the first line that it was written with");
     ud_records_close(&from);
@@ -139,7 +139,7 @@ undula_status ud_shards_read(const ud_sink_request *request, ud_sink *sink)
 {
     const bool is_shard = request->shard.count > 0;
     reading own = {{request->searches, &sink->layout, request->monitor,
-                    is_shard ? note_group : set_group_aside, &own},
+                    is_shard ? note_group : set_group_aside, &own, OR_MOVE_IT},
                    .sink = sink};
     return is_shard ? visit_file(sink, request->path, read_groups, &own)
                     : visit_shards(sink, read_groups, &own);
@@ -195,9 +195,16 @@ undula_status ud_shards_write_the_rest(ud_sink *sink)
 
 void ud_shards_sum_up(const ud_sink *sink, const ud_monitor *monitor)
 {
-    if (!sink->shards.results) return;
+    const ud_shard_rows *shards = &sink->shards;
+    if (!shards->results) return;
     ud_notice(monitor, "took up %zu result(s) from shards; their files, such as %s, can be removed",
-              sink->shards.results, sink->shards.files.data);
+              shards->results, shards->files.data);
+    if (shards->results > shards->in_order)
+        ud_notice(
+            monitor,
+            "%zu of those match no curve and method of this run, and come last; if the shards "
+            "are of another job, remove them and those rows",
+            shards->results - shards->in_order);
 }
 
 void ud_shards_free(ud_shard_rows *shards)

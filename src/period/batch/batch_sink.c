@@ -9,6 +9,7 @@
 #include "base/option_value.h"
 #include "period/batch/batch_text.h"
 
+#define UD_OR_START_AGAIN "name another output, or turn resume off (--no-resume) to replace it"
 #define OTHER_FORMATS                                                                           \
     "parquet|pq|gz|bz2|xz|zip|fits|fit|ecsv|tsv|tbl|ipac|vot|xml|xls|xlsx|npy|npz|h5|hdf5|svg|" \
     "png|pdf"
@@ -108,8 +109,8 @@ static undula_status write_start(const ud_sink_request *request, ud_sink *sink, 
     if (!sink->is_json) ud_batch_put_header(&header, &sink->layout);
     undula_status status = put(to, &header, path);
     ud_text_free(&header);
-    const ud_group_reader reader = {request->searches, &sink->layout, request->monitor, copy_group,
-                                    &(copying){sink, to}};
+    const ud_group_reader reader = {request->searches, &sink->layout,        request->monitor,
+                                    copy_group,        &(copying){sink, to}, UD_OR_START_AGAIN};
     return status || !from ? status : ud_groups_read(&reader, from);
 }
 
