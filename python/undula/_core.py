@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -30,10 +31,19 @@ __all__ = [
     "view_of",
 ]
 
-_rank_count = ffi.new("int32_t *")
-lib.undula_ranks(ffi.NULL, _rank_count)
-if _rank_count[0] > 1:  # so that this rank's children do not take themselves for it
-    os.environ["UNDULA_RANK_PROCESS"] = str(os.getpid())
+
+def _claim_rank() -> None:
+    """A child inherits the launcher's variables, and must not take itself for the rank."""
+    processes = sys.modules.get("multiprocessing")
+    if processes and processes.parent_process():
+        os.environ.setdefault("UNDULA_RANK_PROCESS", "0")
+    count = ffi.new("int32_t *")
+    lib.undula_ranks(ffi.NULL, count)
+    if count[0] > 1:
+        os.environ["UNDULA_RANK_PROCESS"] = str(os.getpid())
+
+
+_claim_rank()
 
 _BY_STATUS: dict[int, type[errors.Error]] = {
     lib.UNDULA_EINVAL: errors.InputError,

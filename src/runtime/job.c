@@ -110,7 +110,7 @@ bool ud_run_is_quiet(const undula_options *options)
 
 ud_ranks_wish ud_run_ranks(const undula_options *options)
 {
-    const run_settings *settings = settings_in(options);
+    const run_settings *settings = options ? settings_in(options) : NULL;
     if (settings && settings->ranks >= 0) return (ud_ranks_wish)settings->ranks;
     const char *asked = ud_environment("UNDULA_RANKS");
     return asked ? (ud_ranks_wish)ud_find_word(RANKS_WISHES, asked) : UD_RANKS_AUTO;

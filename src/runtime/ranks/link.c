@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -14,6 +15,7 @@
 const ud_transport *ud_link;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool is_borrowed, is_running, is_broken;
+static void (*_Atomic late_farewell)(void);
 
 static undula_status load(void)
 {
@@ -23,13 +25,13 @@ static undula_status load(void)
                                "this is one of %d ranks, but %s. With ranks=one (--ranks one), "
                                "each works by itself",
                                ud_launch_place_of_process().count, undula_last_error());
-    is_borrowed = ud_link->is_started();
     return UNDULA_OK;
 }
 
 bool ud_link_is_borrowed(void)
 {
-    return !load() && is_borrowed;
+    if (!is_running && !is_broken && !load()) is_borrowed = ud_link->is_started();
+    return is_borrowed;
 }
 
 void ud_link_stop(void)
@@ -40,19 +42,41 @@ void ud_link_stop(void)
     is_running = false;
 }
 
+static void end_well(void)
+{
+    bool is_awaited = late_farewell && ud_launch_place_of_process().count > 1;
+    if (is_awaited && !ud_link_is_borrowed()) ud_link_start(late_farewell);
+    ud_link_stop();
+}
+
 /* A process that fails does not wait for the others: its launcher then ends them. */
 #ifdef __GLIBC__
 static void at_exit(int exit_status, void *unused)
 {
     (void)unused;
-    if (!exit_status) ud_link_stop();
+    if (!exit_status) end_well();
 }
 #endif
+
+static void watch_for_exit(void)
+{
+#ifdef __GLIBC__
+    on_exit(at_exit, NULL);
+#else
+    atexit(end_well);
+#endif
+}
+
+void ud_link_stand_by(void (*at_end)(void))
+{
+    if (!atomic_exchange(&late_farewell, at_end)) watch_for_exit();
+}
 
 undula_status ud_link_start(void (*at_end)(void))
 {
     if (is_running || is_broken) return ud_link_release(ud_link_take());
     UD_TRY(load());
+    is_borrowed = ud_link->is_started();
     int rank, count;
     UD_TRY(ud_link->start(at_end, &rank, &count));
     ud_launch_place place = ud_launch_place_of_process();
@@ -61,15 +85,12 @@ undula_status ud_link_start(void (*at_end)(void))
         return ud_fail_because(
             UNDULA_EBACKEND, "ranks",
             "the launcher made this rank %d of %d, but MPI takes it for rank %d of %d; start it "
-            "with the mpirun of the MPI that Undula was built with, or with srun --mpi=pmix",
+            "with the mpirun of the MPI that Undula was built with, or with srun --mpi=pmix; or "
+            "set UNDULA_RANKS=one",
             place.rank, place.count, rank, count);
     }
     is_running = true;
-#ifdef __GLIBC__
-    on_exit(at_exit, NULL);
-#else
-    atexit(ud_link_stop);
-#endif
+    watch_for_exit(); /* again, so as to come before whatever MPI does at exit */
     return UNDULA_OK;
 }
 

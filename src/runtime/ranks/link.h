@@ -11,10 +11,13 @@
 
 enum { UD_TAG_TRADE, UD_TAG_PIECE, UD_TAG_LETTER, UD_TAG_END, UD_TAG_FAILED };
 
-/* Whether the program had started MPI for itself when this was first asked. */
+/* Whether the program has started MPI for itself. */
 bool ud_link_is_borrowed(void);
 /* Does nothing the second time. A process that ends with status 0 calls `at_end` first. */
 undula_status ud_link_start(void (*at_end)(void));
+/* Makes such a process start MPI at its end if nobody has, since a rank that starts it waits for
+ * all the others to. */
+void ud_link_stand_by(void (*at_end)(void));
 void ud_link_stop(void);
 void ud_link_give_up(void); /* as if a call had failed */
 

@@ -206,9 +206,11 @@ undula_status ud_ranks_join_program(ud_ranks *ranks, const undula_options *optio
     return join(ranks, options, NULL, UD_IN_PROGRAM, fingerprint, false);
 }
 
+/* A program that asks may give its ranks different work, so that only some come to join. */
 void undula_ranks(int32_t *rank, int32_t *count)
 {
     ud_launch_place place = ud_launch_place_of_process();
+    if (place.count > 1 && ud_run_ranks(NULL) != UD_RANKS_ONE) ud_link_stand_by(at_end);
     if (rank) *rank = place.rank;
     if (count) *count = place.count;
 }
