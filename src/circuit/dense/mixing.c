@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "circuit/dense/distributed/slice.h"
 #include "circuit/dense/mixed.h"
 
 /* Stretches grow to this length, as most states that differ do so in the first. */
@@ -69,6 +70,16 @@ static undula_status compare(const ud_state *a, const ud_state *b, ud_complex fa
     return UNDULA_OK;
 }
 
+/* If one pair of slices is apart, so are the wholes, wherever its rank stopped reading. */
+static undula_status compare_wholes(const ud_state *a, const ud_state *b, ud_complex factor,
+                                    stretch *room, products *sums)
+{
+    if (!a->slice) return compare(a, b, factor, room, sums);
+    UD_TRY(ud_slice_align(b->slice, &a->slice->layout));
+    UD_TRY(compare(&a->slice->queue.state, &b->slice->queue.state, factor, room, sums));
+    return ud_slice_sum(a->slice, (double *)sums, sizeof *sums / sizeof(double));
+}
+
 /* The overlap alone would give a small distance to only half the digits, so it takes two sweeps. */
 undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *distance)
 {
@@ -76,9 +87,9 @@ undula_status ud_state_distance(const ud_state *a, const ud_state *b, double *di
     stretch *room = ud_alloc(1, sizeof *room);
     if (!room) return UNDULA_ENOMEM;
     products sums;
-    undula_status status = compare(a, b, 0, room, &sums);
+    undula_status status = compare_wholes(a, b, 0, room, &sums);
     if (!status && !are_apart(&sums)) {
-        status = compare(a, b, sums.both / sums.first, room, &sums);
+        status = compare_wholes(a, b, sums.both / sums.first, room, &sums);
         *distance = sqrt(fmax(sums.rest - ud_norm(sums.both) / sums.first, 0));
     }
     ud_free(room);

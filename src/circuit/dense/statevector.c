@@ -59,7 +59,8 @@ static double answer_bytes(const ud_circuit_task *task, const ud_state *state)
     if (task->question > UD_ASK_PROBABILITIES) return 0;
     double wanted = task->question == UD_ASK_COUNTS ? (double)task->shots
                                                     : 2 * (double)task->settings->max_outcomes;
-    double outcomes = fmin(wanted, ldexp(1, state->qubits - task->wiring->hidden));
+    int measured = (int)task->wiring->circuit->qubits - task->wiring->hidden; /* on all ranks */
+    double outcomes = fmin(wanted, ldexp(1, measured));
     double blocks = (double)ud_state_blocks(state);
     double drawn = task->question == UD_ASK_COUNTS ? fmin(wanted, blocks) : blocks;
     double weights = blocks * sizeof(double) + drawn * 2 * sizeof(ud_outcome);

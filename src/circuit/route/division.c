@@ -5,6 +5,7 @@
 #include "circuit/lottery.h"
 #include "circuit/result.h"
 #include "circuit/route/running.h"
+#include "circuit/shots/sharing.h"
 
 /* In seconds: what a part costs beside its own work. */
 #define OF_A_PART 30e-6
@@ -147,7 +148,8 @@ undula_status ud_answer_by_parts(ud_circuit_task *task, ud_job *job, double riva
                             .costliest = {.seconds = -1}};
     undula_status status = ud_parts_find(task->wiring, &division.parts);
     if (!status && division.parts.count > 1 && overhead(task, division.parts.count) < rival) {
-        status = join(&division);
+        status = ud_sharing_meet_before_parts(task, job, rival);
+        if (!status) status = join(&division);
         if (!status && division.explanation.data) status = conclude(&division, ruling);
     }
     ud_parts_free(&division.parts);

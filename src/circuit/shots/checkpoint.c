@@ -185,16 +185,20 @@ static void save(ud_checkpoint *own, const ud_job *job)
     own->saved_at = ud_clock();
 }
 
+static const char *why_unused(const ud_circuit_task *task)
+{
+    if (!task->shots) return "no shots were drawn";
+    if (task->method == UD_METHOD_DISTRIBUTED) return "the method distributed keeps none";
+    return "the shots all came from one state, or from a trial; name the method to have no trial";
+}
+
 undula_status ud_checkpoint_close(ud_circuit_task *task, ud_job *job, undula_status status)
 {
     ud_checkpoint *own = task->checkpoint;
     if (!own) return status;
     if (!status && own->has_news) save(own, job);
     if (!status && !own->was_used)
-        ud_notice(&job->monitor, "nothing was saved in the checkpoint, since %s",
-                  task->shots ? "the shots all came from one state, or from a trial; name the "
-                                "method to have no trial"
-                              : "no shots were drawn");
+        ud_notice(&job->monitor, "nothing was saved in the checkpoint, since %s", why_unused(task));
     discard(task);
     return status;
 }

@@ -27,13 +27,23 @@ static bool may_come_in_instalments(const ud_circuit_task *task)
            task->method == UD_METHOD_NEAR_CLIFFORD;
 }
 
-undula_status ud_sharing_meet(ud_circuit_task *task, ud_job *job, double seconds)
+static undula_status meet(ud_circuit_task *task, ud_job *job, double seconds)
 {
     const bool draws = task->question == UD_ASK_COUNTS || ud_options_given(job->options, "shots");
     if (!draws || task->settings->analyze || task->has_met) return UNDULA_OK;
-    const undula_status status = ud_task_join(task, job, has_chance(task) ? seconds : 0, false);
+    const undula_status status = ud_task_join(task, job, seconds, false);
     task->has_met = task->ranks->count > 1;
     return ud_ranks_leave(task->ranks, status);
+}
+
+undula_status ud_sharing_meet(ud_circuit_task *task, ud_job *job, double seconds)
+{
+    return meet(task, job, has_chance(task) ? seconds : 0);
+}
+
+undula_status ud_sharing_meet_before_parts(ud_circuit_task *task, ud_job *job, double seconds)
+{
+    return ud_options_given(job->options, "seed") ? UNDULA_OK : meet(task, job, seconds);
 }
 
 undula_status ud_sharing_allow(ud_circuit_task *task, ud_job *job, double seconds)

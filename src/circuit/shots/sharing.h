@@ -7,6 +7,8 @@
 /* If a job of this length would join the ranks, gives all one seed, and has them join for each of
  * its runs, so that they choose a method alike. */
 undula_status ud_sharing_meet(ud_circuit_task *task, ud_job *job, double seconds);
+/* Likewise, with chance or without: a part that joins takes rank 0's seed, so all parts must. */
+undula_status ud_sharing_meet_before_parts(ud_circuit_task *task, ud_job *job, double seconds);
 /* Before a method runs, which may take so long: lets it draw in instalments, and joins the ranks if
  * they would gain by that. */
 undula_status ud_sharing_allow(ud_circuit_task *task, ud_job *job, double seconds);

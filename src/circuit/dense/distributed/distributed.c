@@ -99,12 +99,14 @@ void ud_suggest_ranks(const ud_circuit_task *task, const ud_job *job)
     while (ranks <= MOST_SUGGESTED_RANKS &&
            ud_job_reserve_more(job, 0, SLICE_MARGIN * bytes / ranks, "", ""))
         ranks *= 2;
+    int method = task->settings->method;
+    bool would_take_them = method == UD_METHOD_AUTO || method == UD_METHOD_DISTRIBUTED;
     if (ranks > MOST_SUGGESTED_RANKS)
         ud_error_set(cause, "%s", refusal);
     else
         ud_error_set(cause,
-                     "%s; %d ranks, each with this much memory, would hold it (mpirun -n %d)",
-                     refusal, ranks, ranks);
+                     "%s; %d ranks, each with this much memory, would hold it (mpirun -n %d)%s",
+                     refusal, ranks, ranks, would_take_them ? "" : " by the method distributed");
     int started = ud_launch_place_of_process().count;
     if (started & (started - 1))
         ud_error_set(cause, "%s; these %d cannot share it, as that is no power of two",

@@ -135,6 +135,20 @@ undula_status ud_slice_bring(ud_slice *slice, uint64_t qubits)
     return ud_slice_flush(slice, UD_FLUSH_WHOLE);
 }
 
+undula_status ud_slice_align(ud_slice *slice, const ud_layout *like)
+{
+    const ud_layout *layout = &slice->layout;
+    for (int place = layout->qubits; place-- > layout->local;) {
+        uint64_t wanted = ud_bit(like->qubit_at[place]), found = ud_bit(layout->qubit_at[place]);
+        if (wanted == found) continue;
+        UD_TRY(ud_slice_bring(slice, wanted));
+        UD_TRY(ud_slice_exchange(slice, ud_layout_outside(layout) ^ found ^ wanted));
+    }
+    for (int place = 0; place < layout->local; place++)
+        UD_TRY(swap_inside(slice, place, layout->place[like->qubit_at[place]]));
+    return ud_slice_flush(slice, UD_FLUSH_WHOLE);
+}
+
 undula_status ud_slice_go_home(ud_slice *slice, ud_flush how)
 {
     const ud_layout *layout = &slice->layout;

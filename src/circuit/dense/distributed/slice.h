@@ -42,6 +42,8 @@ undula_status ud_slice_flush(ud_slice *slice, ud_flush how);
 undula_status ud_slice_exchange(ud_slice *slice, uint64_t outside);
 /* The same, so that at least these are inside. The slice is then whole in memory. */
 undula_status ud_slice_bring(ud_slice *slice, uint64_t qubits);
+/* Gives every qubit the place that it has there. */
+undula_status ud_slice_align(ud_slice *slice, const ud_layout *like);
 /* Makes the slice a stretch of the whole state, though not always the one of its rank's number. */
 undula_status ud_slice_go_home(ud_slice *slice, ud_flush how);
 
