@@ -54,7 +54,7 @@ def step(card: Card, side: int, dtype: Any, fuse: bool | None = None) -> GpuRow:
 
     side = fitting_side(card, side, dtype)
     simu = undula.NLSE(0, 1, side * PITCH, N2, None, 0, side, side, ISAT, backend=card.backend)
-    simu.fuse_propagator = fuse is not False
+    simu.fuse_propagator = bool(fuse)
     # Fringes make diffraction show within the steps that are checked.
     fringes = 1 + 0.3 * np.cos((0.4 * simu.XX + 0.2 * simu.YY) / PITCH)
     start = (beam(simu) * fringes).astype(dtype)

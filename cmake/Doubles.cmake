@@ -63,6 +63,7 @@ foreach(model ${models})
     string(REPLACE ":" "" name ${program}_on_${model})
     add_test(NAME ${name} COMMAND ${program})
     set(environment ${test_environment} UNDULA_DOUBLE=${model} CUDA_HOME= CUDA_PATH=
+      UNDULA_FUSE_PROPAGATOR=1
       LD_PRELOAD=${doubles}/libgpu.so:${doubles}/libcompiler.so
       LD_LIBRARY_PATH=${doubles}/gpu:${doubles}/compiler
       OCL_ICD_VENDORS=${doubles}/no_opencl ASAN_OPTIONS=verify_asan_link_order=0)

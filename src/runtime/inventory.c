@@ -46,9 +46,15 @@ static void add_host(void)
     } else {
         ud_format(name, sizeof name, "%s, %d thread%s", ud_isa_name(isa), threads,
                   threads == 1 ? "" : "s");
-        if (ud_find_word("sse2|avx2", ud_isa_name(isa)) < 0) host.caveat = UNTRIED;
+        if (ud_find_word("sse2|avx2|avx512", ud_isa_name(isa)) < 0) host.caveat = UNTRIED;
     }
     entries[entry_count++] = host;
+}
+
+static bool is_untried(const ud_device *device)
+{
+    return device->traits.is_gpu && strcmp(device->backend, "cuda") != 0 &&
+           !strstr(device->traits.name, "NVIDIA");
 }
 
 static void add_driver(int driver)
@@ -68,7 +74,7 @@ static void add_driver(int driver)
                                  .has_double = device->traits.has_double,
                                  .shares_memory = device->traits.shares_memory,
                                  .local_memory_bytes = device->traits.local_bytes,
-                                 .caveat = device->traits.is_gpu ? UNTRIED : NULL};
+                                 .caveat = is_untried(device) ? UNTRIED : NULL};
     }
 }
 

@@ -40,8 +40,8 @@ typedef struct run_settings {
                   .help =                                                                          \
                       "Where to run: auto, cpu, gpu, hybrid, reference, or a driver: cuda, hip, "  \
                       "metal or opencl, with a device's number if you like, as in cuda:1. "        \
-                      "No driver has yet run on a real GPU. Default: UNDULA_BACKEND, then "        \
-                      "auto."),                                                                    \
+                      "Only cuda and opencl have run on a real GPU. Default: UNDULA_BACKEND, "     \
+                      "then auto."),                                                               \
             UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = precisions,     \
                       .help = "Of the arithmetic. auto is double, unless the device has none and " \
                               "single answers the question" more_help),                            \

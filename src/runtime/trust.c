@@ -41,7 +41,7 @@ __attribute__((constructor)) static void guard_fork(void)
     pthread_atfork(lock, unlock, unlock);
 }
 
-/* Simulated limits and an unfused propagator run other code, so they have records of their own. */
+/* Simulated limits and a fused propagator run other code, so they have records of their own. */
 static ud_text key_of(const ud_device *device, const char *subject)
 {
     const ud_device_traits *traits = &device->traits;

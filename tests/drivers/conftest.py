@@ -23,6 +23,7 @@ def doubles(tmp_path):
             more |= {"CUDA_HOME": "", "CUDA_PATH": ""}
         return {
             "UNDULA_DOUBLE": model,
+            "UNDULA_FUSE_PROPAGATOR": "1",
             "UNDULA_CACHE_DIR": str(tmp_path / "cache"),
             "LD_PRELOAD": ":".join(str(DOUBLES / f"lib{part}.so") for part in parts),
             "LD_LIBRARY_PATH": ":".join(str(DOUBLES / part) for part in parts),

@@ -55,6 +55,12 @@ def test_folding_saves_a_kernel_per_diffraction(cli, doubles):
     assert launches(UNDULA_FUSE_PROPAGATOR="0") - launches() == 4 * 3 - 1  # one proves the plan
 
 
+def test_folding_is_only_on_request(cli, doubles):
+    env = doubles("cuda")
+    del env["UNDULA_FUSE_PROPAGATOR"]
+    assert "a kernel of its own\n" in cli(*ODD_GRID, "--backend", "cuda", env=env).stdout
+
+
 def test_a_large_prime_gets_no_callback(cli, doubles):
     job = [*BEAM, "--nx", "254", "--ny", "6", "--z", "1e-4", "--backend", "cuda"]
     assert "prime factor of 127" in cli(*job, env=doubles("cuda")).stdout
@@ -133,7 +139,7 @@ def test_auto_and_gpu_take_it_and_devices_lists_it(cli, doubles, model):
     listed = map(json.loads, cli("devices", "--json", env=doubles(model)).stdout.splitlines())
     (gpu,) = (entry for entry in listed if entry.get("is_gpu"))
     assert gpu["backend"] == f"{driver}:0"
-    assert "never run on such hardware" in gpu["caveat"]
+    assert ("never run on such hardware" in (gpu.get("caveat") or "")) == (driver == "hip")
 
 
 @pytest.mark.parametrize("model", MODELS)

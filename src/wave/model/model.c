@@ -76,7 +76,7 @@ static undula_status read_stepping(const undula_options *options, ud_wave_model 
     const char *variable = "UNDULA_FUSE_PROPAGATOR";
     model->equation.may_fuse = ud_options_given(options, "fuse_propagator")
                                    ? stepping->fuse_propagator
-                                   : !ud_environment(variable) || ud_environment_flag(variable);
+                                   : ud_environment_flag(variable);
     return UNDULA_OK;
 }
 

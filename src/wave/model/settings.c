@@ -132,7 +132,7 @@ static const ud_option stepping_table[] = {
              .help = "For a ground state: fail if it is not reached in this many steps."),
     STEPPING(fuse_propagator, BOOL,
              .help = "Where a run takes cuFFT's transforms, let them apply the propagator as they "
-                     "read. Default: UNDULA_FUSE_PROPAGATOR, then true."),
+                     "read. Default: UNDULA_FUSE_PROPAGATOR, then false."),
 };
 
 #define RECORD(...) UD_OPTION(ud_wave_record_settings, __VA_ARGS__)
