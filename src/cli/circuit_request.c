@@ -100,6 +100,10 @@ static undula_status check_files(const cli_circuit_request *own)
     const char *plot = own->given->plot, *const *paths = own->paths;
     if (plot && strcmp(plot, "-") == 0)
         return ud_fail(UNDULA_EINVAL, "--plot takes the name of a file");
+    const char *noise = own->settings->noise;
+    if (noise && strcmp(noise, "-") == 0 && call->ranks->count > 1)
+        return ud_fail(UNDULA_EINVAL, "every rank reads the noise model, but standard input "
+                                      "reaches rank 0 alone; name a file");
     UD_TRY(cli_check_plot_name(plot));
     UD_TRY(cli_check_outputs_differ(file_flags, paths, FILE_COUNT));
 

@@ -10,17 +10,18 @@ from circuit.helpers import random_program
 from ranks.test_distributed import DISTRIBUTED, NOISE, ask_ranks, partly_measured, turned
 
 ONE_ASKS = """
-import undula
+import sys, undula
 if undula.rank() == 1:
     try:
-        undula.simulate(undula.Circuit(9), method="distributed")
+        undula.simulate(sys.argv[1], memory_limit="900KiB")
     except undula.InputError as error:
         print(error)
 """
 
 
 def test_a_rank_that_makes_no_call_does_not_leave_another_waiting_to_start(mpirun):
-    assert "one has ended without it" in mpirun.python(2, "-c", ONE_ASKS).stdout
+    told = mpirun.python(2, "-c", ONE_ASKS, as_qasm(workload("qv", 16), 16)).stdout
+    assert "one has ended without it; if another rank has more memory, name the method" in told
 
 
 IMPORTED_BY_A_CHILD = """
@@ -98,3 +99,8 @@ def test_more_ranks_are_suggested_with_the_method_that_takes_them():
         undula.simulate(
             as_qasm(workload("qv", 16), 16), method="statevector", memory_limit="900KiB"
         )
+
+
+def test_a_noise_model_on_standard_input_is_refused_before_any_answer(mpirun):
+    done = mpirun.cli(2, "circuit", "c.qasm", "--noise", "-", stdin="{}", status=2)
+    assert "standard input reaches rank 0 alone" in done.stderr

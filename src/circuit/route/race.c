@@ -26,6 +26,10 @@
 #define SHARE_TO_RUN_OUT 0.25
 #define SHOTS_PER_SAMPLED 16
 #define LEAST_SAMPLE 16
+/* No rank shares a sample and no checkpoint keeps it, so a longer one is halved, for as long as
+ * that leaves at most this share of its runs. */
+#define LONGEST_SAMPLE 1.0
+#define RUNS_OF_HALF 0.75
 /* The option `analyze` stops a trial after this much work. */
 #define ANALYSIS_SECONDS 0.1
 
@@ -177,6 +181,20 @@ static bool takes_a_sample(const ud_candidates *all, ud_circuit_method method)
            isfinite(ud_safest_seconds(all, method));
 }
 
+/* `fewer` is the task's settings. Returns the runs that its shots then take. */
+static double shorten_sample(const ud_circuit_task *task, ud_circuit_settings *fewer,
+                             double seconds_of_run)
+{
+    for (double runs = ud_walk_runs(task);; runs = ud_walk_runs(task)) {
+        const int64_t shots = fewer->shots;
+        if (runs * seconds_of_run <= LONGEST_SAMPLE || shots < 2 * LEAST_SAMPLE) return runs;
+        fewer->shots /= 2;
+        if (ud_walk_runs(task) <= RUNS_OF_HALF * runs) continue;
+        fewer->shots = shots;
+        return runs;
+    }
+}
+
 /* If the sample ends in time, it stands for the whole, and the method counts as sure. */
 static undula_status try_sample(ud_candidates *all, ud_circuit_method method)
 {
@@ -187,7 +205,7 @@ static undula_status try_sample(ud_candidates *all, ud_circuit_method method)
     fewer.shots /= SHOTS_PER_SAMPLED;
     double runs = ud_walk_runs(task), safest = ud_safest_seconds(all, UD_METHOD_AUTO);
     task->settings = &fewer;
-    double share = ud_walk_runs(task) / runs;
+    double share = shorten_sample(task, &fewer, safest / runs) / runs;
     ud_effort effort = {.allowed = fmin(share, TRIAL_SHARE) * safest};
     undula_status status = run(all, method, &effort, UD_RUN_SAMPLE, &(ud_ruling){0});
     task->settings = whole;

@@ -118,7 +118,14 @@ static undula_status run_wide(const run *r, ud_job *job)
 
 static undula_status join_for_one_state(const run *r, ud_job *job)
 {
-    UD_TRY(ud_task_join(r->task, job, INFINITY, r->estimate->needs_ranks));
+    undula_status status = ud_task_join(r->task, job, INFINITY, r->estimate->needs_ranks);
+    if (status == UNDULA_EINVAL && r->estimate->needs_ranks &&
+        r->task->settings->method == UD_METHOD_AUTO)
+        ud_error_set("ranks",
+                     "the state may not fit this rank's memory, so %s; if another rank has more "
+                     "memory, name the method distributed; for a job of its own, give ranks=one",
+                     undula_last_error());
+    UD_TRY(status);
     if (r->estimate->needs_ranks || r->task->ranks->count > 1) return UNDULA_OK;
     return ud_fail(UNDULA_ELIMIT, "has no other rank with this circuit");
 }
