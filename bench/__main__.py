@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench import mpirun
 from bench.harness import HEADING, HEADING_WITH_FLOOR, Row, table_line
 
 SUITES = ("period", "wave", "circuit", "wide", "choice", "ranks")
@@ -22,6 +23,9 @@ def rows_of(name: str, everything: bool) -> Iterator[Row]:
     suite, *words = name.split(".")
     if suite in BY_WORDS and words:
         yield from importlib.import_module(f"bench.{suite}").rows(everything, words)
+        return
+    if suite == "ranks" and (reason := mpirun.obstacle()):
+        print(f"The rows on ranks are skipped: {reason}", file=sys.stderr)
         return
     for part in parts(name):
         yield from importlib.import_module(f"bench.{part}").rows(everything)

@@ -20,10 +20,11 @@ MOST_BYTES = 50 * 10**6
 PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 MARKER = ".undula-bundle"  # holds the layout's version, and makes the folder safe to replace
 
-# Every host has the C and C++ runtimes, and a vendor's libraries must match its driver.
+# Every host has the C and C++ runtimes, a vendor's libraries must match its driver, and
+# MPI must match its launcher.
 LEFT_TO_HOST = re.compile(
     r"ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so"
-    r"|lib(cuda|cufft|nvrtc|nvJitLink|amd|hip|hsa|roc)"
+    r"|lib(cuda|cufft|nvrtc|nvJitLink|amd|hip|hsa|roc|mpi)"
 )
 # Last on the path, so that the host's own cffi and tqdm win.
 FALLBACK = """

@@ -77,9 +77,6 @@ def time_row(shape: str, precision: str, goal: float | None) -> Row:
 
 
 def rows(everything: bool) -> Iterator[Row]:
-    if reason := mpirun.obstacle():
-        print(f"The rows on ranks are skipped: {reason}", file=sys.stderr)
-        return
     for shape in ("qft", "qv", "brick", "qaoa") if everything else ("qft", "qv"):
         sent = launch(4, shape, 24, precision="double")["sent"]
         each = slices_per_gate(workload(shape, 24), 22) * 16 * 2**22

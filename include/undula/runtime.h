@@ -146,8 +146,8 @@ UNDULA_API const undula_device_info *undula_device_describe(size_t index);
 
 /* ---- Ranks ---- */
 
-/* This process's place among those that mpirun or srun started; 0 and 1 without them. It does not
- * start MPI. Either pointer may be NULL. */
+/* This process's place among those that mpirun or srun started; 0 and 1 without them. Either
+ * pointer may be NULL. A rank that has asked meets the others at its exit, lest one wait for it. */
 UNDULA_API void undula_ranks(int32_t *rank, int32_t *count);
 
 /* ---- Verification ---- */

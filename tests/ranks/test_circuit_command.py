@@ -109,7 +109,7 @@ def test_28_qubits_on_4_ranks_take_little_more_than_their_slices(mpirun, tmp_pat
 UNSEEDED = """
 import sys, qiskit, undula.qiskit
 circuit = qiskit.QuantumCircuit.from_qasm_file(sys.argv[1])
-result = undula.qiskit.UndulaSimulator(method="distributed").run(circuit).result()
+result = undula.qiskit.UndulaSimulator(method="distributed").run(circuit, shots=20).result()
 sys.stdout.write(f"{result.results[0].seed_simulator} {sorted(result.get_counts().items())}\\n")
 """
 

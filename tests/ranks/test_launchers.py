@@ -19,7 +19,7 @@ SLURM = "SLURM_STEP_NUM_TASKS=11 SLURM_STEP_TASKS_PER_NODE=4(x2),3"
 
 
 def variables(text):
-    return dict(word.split("=") for word in text.split())
+    return dict(word.split("=") for word in text.split()) | {"UNDULA_RANKS": "one"}
 
 
 @pytest.mark.parametrize(
@@ -48,6 +48,6 @@ def test_ranks_on_a_machine_take_equal_devices_in_turn(cli, opencl, backend):
         pytest.skip("OpenCL does not show two devices")
     for local_rank in range(3):
         env = twins | variables(f"{OPEN_MPI} OMPI_COMM_WORLD_LOCAL_RANK={local_rank}")
-        flags = ("--ranks", "one", "--method", "statevector", "--backend", backend, "--explain")
+        flags = ("--method", "statevector", "--backend", backend, "--explain")
         shown = cli("circuit", "-", *flags, stdin="qreg q[1];", env=env).stdout
         assert f"opencl:{local_rank % 2}" in shown.split("backend ")[1].splitlines()[0]
