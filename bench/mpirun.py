@@ -13,6 +13,7 @@ _FLAGS = [
     "--oversubscribe",
     *("--mca", "pml", "ob1"),  # looking for fast networks takes longer than most tests
     *("--mca", "btl", "self,vader"),
+    *("--mca", "mpi_yield_when_idle", "0"),  # Undula sleeps while it waits
     *("--mca", "odls_base_sigkill_timeout", "0"),
 ]
 

@@ -50,7 +50,9 @@ def test_ranks_give_what_one_process_does(mpirun, tmp_path, alone, count):
         for name in alone:
             assert_alike(name, found[name], alone[name])
             assert found[name]["answer"] == ranks[0][name]["answer"]
-            how = "( shared|, each with)" if name == "parts" else " shared"  # a part has no branches
+            how = (
+                "( shared|, each with)" if name == "parts" else " shared"
+            )  # a part has no branches
             assert re.search(f"ranks: {count}{how}", found[name]["explanation"]), name
         for name in fresh:
             assert_alike(name, found[f"fresh {name}"], fresh[name])

@@ -13,7 +13,7 @@ static undula_status spread_from(int from, char *data, size_t bytes)
     for (size_t at = 0; at < bytes; at += UD_PIECE_BYTES) {
         ud_request request;
         UD_TRY(UD_LINK(broadcast(from, data + at, piece_of(bytes - at, 1), &request)));
-        UD_TRY(ud_link_finish(&request, 1));
+        UD_TRY(ud_link_finish(&request, 1, bytes));
     }
     return UNDULA_OK;
 }
@@ -46,7 +46,7 @@ undula_status ud_ranks_gather(ud_ranks *ranks, void *all, size_t part_bytes)
     if (part_bytes <= UD_PIECE_BYTES / (size_t)ranks->count) {
         ud_request request;
         UD_TRY(UD_LINK(gather(all, (int)part_bytes, &request)));
-        return ud_link_finish(&request, 1);
+        return ud_link_finish(&request, 1, part_bytes * (size_t)ranks->count);
     }
     for (int from = 0; from < ranks->count; from++)
         UD_TRY(spread_from(from, (char *)all + (size_t)from * part_bytes, part_bytes));
@@ -62,7 +62,7 @@ undula_status ud_ranks_sum(ud_ranks *ranks, double *values, size_t count)
     for (size_t at = 0; at < count; at += most) {
         ud_request request;
         UD_TRY(UD_LINK(sum(values + at, (int)UD_MIN(count - at, most), &request)));
-        UD_TRY(ud_link_finish(&request, 1));
+        UD_TRY(ud_link_finish(&request, 1, count * sizeof *values));
     }
     return spread_from(0, (char *)values, count * sizeof *values);
 }
@@ -74,7 +74,7 @@ undula_status ud_ranks_largest(ud_ranks *ranks, uint64_t *words, size_t count)
     for (size_t at = 0; at < count; at += UD_PIECE_BYTES / sizeof *words) {
         ud_request request;
         UD_TRY(UD_LINK(largest(words + at, piece_of(count - at, sizeof *words), &request)));
-        UD_TRY(ud_link_finish(&request, 1));
+        UD_TRY(ud_link_finish(&request, 1, count * sizeof *words));
     }
     return UNDULA_OK;
 }
@@ -86,7 +86,7 @@ undula_status ud_ranks_trade(ud_ranks *ranks, int partner, const void *out, void
         int piece = piece_of(bytes - at, 1);
         UD_TRY(UD_LINK(receive(partner, UD_TAG_TRADE, (char *)in + at, piece, &requests[0])));
         UD_TRY(UD_LINK(send(partner, UD_TAG_TRADE, (const char *)out + at, piece, &requests[1])));
-        UD_TRY(ud_link_finish(requests, 2));
+        UD_TRY(ud_link_finish(requests, 2, bytes));
     }
     ranks->bytes_traded += (double)bytes;
     return UNDULA_OK;

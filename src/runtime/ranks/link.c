@@ -9,8 +9,11 @@
 #include "base/launch.h"
 #include "runtime/module.h"
 
-#define SECONDS_AWAKE 1e-3
+/* Then it sleeps. Yielding would lose a whole time slice to any other process on the core. */
+#define SECONDS_AWAKE 50e-6
 #define LONGEST_NAP 1e-3
+/* A longer message may move in fragments, and only while it is tested. */
+#define LEAST_POLLED_BYTES (256 << 10)
 
 const ud_transport *ud_link;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -116,20 +119,20 @@ void ud_link_give_up(void)
 void ud_link_pause(double since)
 {
     double waited = ud_clock() - since;
-    if (waited < SECONDS_AWAKE)
-        sched_yield();
-    else
-        nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 32, LONGEST_NAP))},
-                  NULL);
+    if (waited < SECONDS_AWAKE) return;
+    nanosleep(&(struct timespec){.tv_nsec = (long)(1e9 * fmin(waited / 32, LONGEST_NAP))}, NULL);
 }
 
-undula_status ud_link_finish(ud_request *requests, size_t count)
+undula_status ud_link_finish(ud_request *requests, size_t count, size_t bytes)
 {
+    double since = ud_clock();
     for (size_t i = 0; i < count;) {
         bool is_done = false;
         UD_TRY(UD_LINK(test(&requests[i], &is_done)));
         if (is_done)
             i++;
+        else if (bytes < LEAST_POLLED_BYTES)
+            ud_link_pause(since);
         else
             sched_yield();
     }

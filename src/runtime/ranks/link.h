@@ -30,7 +30,7 @@ undula_status ud_link_release(undula_status status);
 /* Between two looks for what has not come `since`, on ud_clock. It gives up the core, for longer
  * as the wait goes on. */
 void ud_link_pause(double since);
-/* For transfers that the other side has begun too, and that only move while they are tested. */
-undula_status ud_link_finish(ud_request *requests, size_t count);
+/* For transfers that the other side has begun too. */
+undula_status ud_link_finish(ud_request *requests, size_t count, size_t bytes);
 
 #endif

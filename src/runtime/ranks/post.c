@@ -105,7 +105,7 @@ static undula_status append(ud_post *post, const ud_envelope *envelope, ud_text 
     ud_request request;
     UD_TRY(UD_LINK(receive(envelope->from, envelope->tag, letter->data + letter->length,
                            envelope->bytes, &request)));
-    UD_TRY(ud_link_finish(&request, 1));
+    UD_TRY(ud_link_finish(&request, 1, (size_t)envelope->bytes));
     letter->length = length;
     letter->data[length] = '\0';
     return advance(post);
@@ -157,7 +157,7 @@ static undula_status say_goodbye(ud_post *post, bool has_failed)
         UD_TRY(pass_over(post, &envelope));
     }
     for (double since = ud_clock(); post->outbox; ud_link_pause(since)) UD_TRY(advance(post));
-    return ud_link_finish(post->goodbyes, (size_t)peers);
+    return ud_link_finish(post->goodbyes, (size_t)peers, 0);
 }
 
 undula_status ud_post_close(ud_post *post, undula_status status)
