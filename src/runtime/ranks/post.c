@@ -88,6 +88,7 @@ undula_status ud_post_send(ud_post *post, int to, ud_text *letter)
 
 static undula_status await(ud_post *post, int from, double seconds, ud_envelope *envelope)
 {
+    *envelope = (ud_envelope){.from = -1};
     for (double since = ud_clock();; ud_link_pause(since)) {
         UD_TRY(advance(post));
         UD_TRY(UD_LINK(probe(from, envelope)));
