@@ -15,7 +15,7 @@ import undula
 BUILD = Path(undula.__file__).parents[2]
 SCRIPT = Path(__file__).parents[2] / "cmake" / "bundle.py"
 SYSTEM = ("libc.", "libm.", "libdl.", "librt.", "libpthread.", "libgcc_s.", "libstdc++.", "ld-")
-VENDORS = ("libcu", "libnv", "libamd", "libhip")
+VENDORS = ("libcu", "libnv", "libamd", "libhip", "libmpi")
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="bundles are for Linux")
 
