@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "runtime/choice/site.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 
@@ -62,13 +63,9 @@ static bool outranks(const ud_device *one, const ud_device *other)
 
 static bool is_on_offer(const ud_device_list *list, const ud_device *device)
 {
-    int earlier = 0, twins = 1;
-    for (const ud_device *other = list->devices; other < list->devices + list->count; other++) {
-        if (other == device || strcmp(other->traits.name, device->traits.name) != 0) continue;
-        earlier += other < device;
-        twins++;
-    }
-    return ud_is_for_this_rank(earlier, twins);
+    ud_site sites[UD_MAX_DEVICES];
+    for (int i = 0; i < list->count; i++) sites[i] = ud_site_of_device(&list->devices[i]);
+    return ud_site_is_for_this_rank(sites, (size_t)list->count, (size_t)(device - list->devices));
 }
 
 static ud_device *best_of(const ud_device_list *list)

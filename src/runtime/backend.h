@@ -2,7 +2,6 @@
 #ifndef UD_RUNTIME_BACKEND_H
 #define UD_RUNTIME_BACKEND_H
 
-#include "base/launch.h"
 #include "runtime/job.h"
 
 typedef enum ud_backend_kind {
@@ -33,14 +32,6 @@ static inline bool ud_backend_is_chosen(const ud_backend *backend)
 /* The device that `backend` stands for, whatever its record; NULL if it stands for no one device.
  */
 undula_status ud_backend_device(const ud_backend *backend, ud_device **out);
-
-/* Of equal devices, each rank on a machine has one in turn, and takes no other unless it is named.
- */
-static inline bool ud_is_for_this_rank(int earlier_twins, int twins)
-{
-    ud_launch_place place = ud_launch_place_of_process();
-    return place.local_count == 1 || earlier_twins == place.local_rank % twins;
-}
 
 /* The next best GPU after `last`, the best after NULL, and NULL after the worst. A driver is
  * started only once those before it have no more. */

@@ -62,27 +62,15 @@ static int driver_to_try(const ud_contest *contest)
     return UD_DRIVER_COUNT;
 }
 
-static bool is_on_offer(const ud_site *sites, size_t count, size_t which)
-{
-    int earlier = 0, twins = 1;
-    for (size_t i = 0; i < count; i++) {
-        if (i == which || sites[i].driver != sites[which].driver ||
-            strcmp(sites[i].name, sites[which].name) != 0)
-            continue;
-        earlier += i < which;
-        twins++;
-    }
-    return ud_is_for_this_rank(earlier, twins);
-}
-
 void ud_contest_enter_devices(ud_contest *contest)
 {
     ud_site sites[UD_MOST_SITES];
     ud_entry entries[UD_MOST_SITES];
     size_t count = ud_sites_known(sites);
     for (size_t i = 0; i < count; i++) {
-        const char *why_out =
-            is_on_offer(sites, count, i) ? obstacle(contest, &sites[i]) : "it is another rank's";
+        const char *why_out = ud_site_is_for_this_rank(sites, count, i)
+                                  ? obstacle(contest, &sites[i])
+                                  : "it is another rank's";
         entries[i] = (ud_entry){sites[i], .why_out = why_out};
         for (size_t k = 1; k < contest->count; k++)
             if (!memcmp(&contest->entries[k].site, &sites[i], sizeof *sites))

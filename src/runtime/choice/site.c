@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/launch.h"
 #include "runtime/cache.h"
 #include "runtime/choice/store.h"
 #include "runtime/device_state.h"
@@ -38,6 +39,20 @@ bool ud_site_is_sound(const ud_site *site)
 {
     return site->driver >= 0 && site->driver < UD_DRIVER_COUNT && site->index >= 0 &&
            site->index < UD_MAX_DEVICES && !site->name[sizeof site->name - 1];
+}
+
+bool ud_site_is_for_this_rank(const ud_site *sites, size_t count, size_t which)
+{
+    ud_launch_place place = ud_launch_place_of_process();
+    int earlier = 0, twins = 1;
+    for (size_t i = 0; i < count; i++) {
+        if (i == which || sites[i].driver != sites[which].driver ||
+            strcmp(sites[i].name, sites[which].name) != 0)
+            continue;
+        earlier += i < which;
+        twins++;
+    }
+    return place.local_count == 1 || earlier == place.local_rank % twins;
 }
 
 ud_label ud_site_selector(const ud_site *site)

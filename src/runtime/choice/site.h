@@ -28,4 +28,8 @@ size_t ud_sites_known(ud_site sites[UD_MOST_SITES]);
 /* Starts its driver. NULL if the device is gone, or is another. */
 ud_device *ud_site_wake(const ud_site *site);
 
+/* Of equal devices, the ranks on a machine have one each in turn, and no other unless it is named.
+ */
+bool ud_site_is_for_this_rank(const ud_site *sites, size_t count, size_t which);
+
 #endif
