@@ -19,7 +19,7 @@ METHODS = {
     "TLS-reference": {"method": "TLS", "algorithm": "hippke"},
     "GLS-offsets": {"method": "GLS"},
 }
-# docs/period-methods.md lists where Hippke's search departs from transitleastsquares, and why.
+# docs/period/methods.md lists where Hippke's search departs from transitleastsquares, and why.
 HIPPKE_DEPARTURES = {
     "power": {"rel": 0.005},
     "depth": {"rel": 0.002},
