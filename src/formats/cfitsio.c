@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "base/environment.h"
 #include "base/text.h"
+#include "runtime/module.h"
 
 static pthread_rwlock_t turn = PTHREAD_RWLOCK_INITIALIZER;
 static ud_cfitsio functions;
@@ -22,12 +22,7 @@ static void *open_library(void)
         "libcfitsio.so.10", "libcfitsio.so.9", "libcfitsio.so.8", "libcfitsio.so.7", "libcfitsio.so"
 #endif
     };
-    const char *chosen = ud_environment("UNDULA_CFITSIO");
-    if (chosen) return dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
-    void *library = NULL;
-    for (size_t i = 0; !library && i < UD_COUNT(names); i++)
-        library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-    return library;
+    return ud_library_open("UNDULA_CFITSIO", "cfitsio", names, UD_COUNT(names));
 }
 
 static void load(void)

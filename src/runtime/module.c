@@ -9,6 +9,7 @@
 #include <link.h>
 #endif
 
+#include "base/environment.h"
 #include "base/memory.h"
 #include "runtime/host_copy.h"
 
@@ -40,13 +41,26 @@ __attribute__((constructor)) static void find_own_folder(void)
 
 static bool find_module(const char *name, char path[PATH_MAX])
 {
-    /* From the shared library, the program, and the Python package. */
-    static const char *const places[] = {"undula", UD_MODULES_FROM_PROGRAM, "lib/undula"};
+    /* From the shared library, the installed program, the built one, and the Python package. */
+    static const char *const places[] = {"undula", UD_MODULES_FROM_PROGRAM, "../lib/undula",
+                                         "lib/undula"};
     for (size_t i = 0; *own_folder && i < UD_COUNT(places); i++) {
         ud_format(path, PATH_MAX, "%s/%s/%s.so", own_folder, places[i], name);
         if (access(path, F_OK) == 0) return true;
     }
     return false;
+}
+
+void *ud_library_open(const char *variable, const char *packed, const char *const *names,
+                      size_t count)
+{
+    const int mode = RTLD_LAZY | RTLD_LOCAL;
+    const char *chosen = ud_environment(variable);
+    if (chosen) return dlopen(chosen, mode);
+    char path[PATH_MAX];
+    void *library = find_module(packed, path) ? dlopen(path, mode) : NULL;
+    for (size_t i = 0; !library && i < count; i++) library = dlopen(names[i], mode);
+    return library;
 }
 
 typedef struct opened {

@@ -8,9 +8,9 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "base/environment.h"
 #include "base/memory.h"
 #include "base/text.h"
+#include "runtime/module.h"
 
 /* Every build of OpenBLAS has buffers for this many callers, and some fail beyond them. */
 #define MOST_CALLERS 48
@@ -49,12 +49,7 @@ static void *open_library(void)
         "libopenblas.so.0", "liblapack.so.3"
 #endif
     };
-    const char *chosen = ud_environment("UNDULA_LAPACK");
-    if (chosen) return dlopen(chosen, RTLD_LAZY | RTLD_LOCAL);
-    void *library = NULL;
-    for (size_t i = 0; !library && i < UD_COUNT(names); i++)
-        library = dlopen(names[i], RTLD_LAZY | RTLD_LOCAL);
-    return library;
+    return ud_library_open("UNDULA_LAPACK", "openblas", names, UD_COUNT(names));
 }
 
 static bool find(void *library, const char *symbol_name, void *slot)
