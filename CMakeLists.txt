@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(undula VERSION 0.1.0 LANGUAGES C)
+project(undula VERSION 0.1.0 LANGUAGES NONE) # Dependencies.cmake enables C, if it can
 
 option(UNDULA_PYTHON "Build the Python package" OFF)
 option(UNDULA_TESTS "Build the C tests and examples" OFF)
@@ -9,23 +9,22 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-include(GNUInstallDirs)
-include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Compiler.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Variants.cmake)
 
-# The build tree has the shape of an installation, so drivers are found in the same way in both.
 if(SKBUILD)
   set(CMAKE_INSTALL_BINDIR undula/bin)
   set(CMAKE_INSTALL_LIBDIR undula/lib)
-  set(tree_libdir lib)
-else()
-  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX}
-             OUTPUT_VARIABLE tree_libdir)
+  set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON) # FFTW may be where the loader does not look
 endif()
+include(GNUInstallDirs)
+# Drivers are found by their place relative to the library or the program, so both can be moved.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${tree_libdir})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+file(RELATIVE_PATH modules_from_program
+     ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/undula)
 
 add_library(undula_headers INTERFACE)
 target_include_directories(undula_headers INTERFACE include src)
@@ -44,7 +43,7 @@ undula_variants(variants undula ${hot_loops})
 
 add_library(undula_objects OBJECT ${sources} ${embedded})
 target_compile_definitions(undula_objects PRIVATE
-  UD_VERSION="${PROJECT_VERSION}" UD_MODULES_FROM_PROGRAM="../${tree_libdir}/undula")
+  UD_VERSION="${PROJECT_VERSION}" UD_MODULES_FROM_PROGRAM="${modules_from_program}")
 set(libraries PkgConfig::FFTW PkgConfig::JANSSON ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS} m)
 target_link_libraries(undula_objects PRIVATE undula_headers ${libraries})
 
@@ -57,11 +56,11 @@ if(NOT SKBUILD)
   target_link_libraries(undula PRIVATE ${libraries})
   # Its workers outlive any call, so dlclose must leave it mapped.
   target_link_options(undula PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:-z,nodelete>)
-  target_include_directories(undula INTERFACE include)
+  target_include_directories(undula INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   set_target_properties(undula PROPERTIES
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
-  install(TARGETS undula)
-  install(DIRECTORY include/undula TYPE INCLUDE)
+  add_library(undula::undula ALIAS undula)
+  include(cmake/Install.cmake)
 endif()
 
 # ---- The program ----

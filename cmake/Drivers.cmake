@@ -21,10 +21,17 @@ function(undula_driver name)
   target_sources(undula_${name} PRIVATE src/drivers/entry.c)
 endfunction()
 
+# For a module whose vendor's libraries may be where the loader does not look. It has this path from
+# the start, as CMake would otherwise leave room for it with an empty entry: the working folder.
+function(undula_keep_link_path name)
+  set_target_properties(undula_${name} PROPERTIES
+    INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
+endfunction()
+
 find_package(MPI 3 QUIET COMPONENTS C)
 if(MPI_C_FOUND)
   undula_module(mpi MPI::MPI_C)
-  set_target_properties(undula_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  undula_keep_link_path(mpi)
 else()
   message(STATUS "No mpi driver. On Debian or Ubuntu it needs libopenmpi-dev.")
 endif()
@@ -85,7 +92,7 @@ if(HIP_INCLUDE_DIR AND HIP_LIBRARY AND VKFFT_INCLUDE_DIR)
                        $<$<BOOL:${HIPRTC_LIBRARY}>:${HIPRTC_LIBRARY}>)
   undula_use_vkfft(hip)
   target_compile_definitions(undula_hip PRIVATE __HIP_PLATFORM_AMD__)
-  set_target_properties(undula_hip PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  undula_keep_link_path(hip)
 else()
   message(STATUS "No hip driver. On Debian or Ubuntu it needs libamdhip64-dev libvkfft-dev.")
 endif()

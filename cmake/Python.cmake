@@ -1,15 +1,5 @@
 # The binding: cffi writes it from the public headers, for Python's stable ABI.
 
-if(CMAKE_VERSION VERSION_LESS 3.26 OR NOT SKBUILD)
-  set(module_component Development.Module)
-else()
-  set(module_component Development.SABIModule)
-endif()
-find_package(Python 3.10 COMPONENTS Interpreter ${module_component})
-if(NOT Python_FOUND)
-  undula_missing("the headers of Python 3.10 or later" python3-dev)
-endif()
-
 file(GLOB headers CONFIGURE_DEPENDS include/undula/*.h)
 set(binding ${PROJECT_BINARY_DIR}/generated/_native.c)
 add_custom_command(
@@ -39,5 +29,5 @@ else()
     cmake_path(GET module FILENAME name)
     file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
   endforeach()
-  file(CREATE_LINK ../../${tree_libdir} ${package}/lib SYMBOLIC)
+  file(CREATE_LINK ../../lib ${package}/lib SYMBOLIC)
 endif()

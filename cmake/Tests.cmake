@@ -1,6 +1,5 @@
 # A program per tests/*/test_*.c, and one per C example.
 
-undula_require(CMOCKA libcmocka-dev cmocka)
 enable_testing()
 
 file(GLOB support CONFIGURE_DEPENDS tests/support/*.c)
@@ -31,7 +30,7 @@ foreach(source ${tests})
   string(REGEX REPLACE "tests/(.*)/test_(.*)\\.c" "test_\\1_\\2" name ${source})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE undula_test_support)
-  set(launcher "")
+  set(launcher ${CMAKE_CROSSCOMPILING_EMULATOR})
   set(environment ${test_environment})
   if(source MATCHES "^tests/ranks/")
     set(launcher ${LAUNCHER_PYTHON} ${PROJECT_SOURCE_DIR}/bench/mpirun.py 3)
