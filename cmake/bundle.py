@@ -14,18 +14,13 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-SOURCE = Path(__file__).resolve().parents[1]
+from packing import SOURCE, Problem, add_licence, compiled_in, copy, libraries_of
+
 TEMPLATES = SOURCE / "cmake" / "bundle"
 MOST_BYTES = 50 * 10**6
 PYTHONS = ("3.10", "3.11", "3.12", "3.13", "3.14")
 MARKER = ".undula-bundle"  # holds the layout's version, and makes the folder safe to replace
 
-# Every host has the C and C++ runtimes, a vendor's libraries must match its driver, and
-# MPI must match its launcher.
-LEFT_TO_HOST = re.compile(
-    r"ld-linux|lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so"
-    r"|lib(cuda|cufft|nvrtc|nvJitLink|amd|hip|hsa|roc|mpi)"
-)
 # Last on the path, so that the host's own cffi and tqdm win.
 FALLBACK = """
 import os as _os
@@ -35,81 +30,25 @@ _sys.path.append(_os.path.join(_os.path.dirname(__file__), "_fallback"))
 """
 
 
-class Problem(Exception):
-    """Why there is no bundle."""
-
-
-def output_of(*command: str | Path) -> str:
-    """Empty if the program is absent."""
-    if not shutil.which(command[0]):
-        return ""
-    environment = os.environ | {"LC_ALL": "C"}
-    return subprocess.run(command, capture_output=True, text=True, env=environment).stdout
-
-
-def copy(source: Path, target: Path) -> Path:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copy(source, target)
-    return target
-
-
 def add_binaries(build: Path, bundle: Path) -> list[Path]:
     """They keep the places from which they find the drivers. Returns the originals."""
     package = build / "python" / "undula"
-    libdir = (package / "lib").resolve().relative_to(build)
     places = {build / "bin" / "undula": Path("libexec/undula")}
-    for binary in [package / "_native.abi3.so", *(build / libdir / "undula").glob("*.so")]:
+    for binary in [package / "_native.abi3.so", *build.glob("lib/undula/*.so")]:
         places[binary] = binary.relative_to(build)
     for binary, place in places.items():
         copy(binary, bundle / place)
-    (bundle / libdir).mkdir(parents=True, exist_ok=True)
-    (bundle / "python" / "undula" / "lib").symlink_to(Path("../..") / libdir)
+    (bundle / "lib").mkdir(parents=True, exist_ok=True)
+    (bundle / "python" / "undula" / "lib").symlink_to("../../lib")
     return list(places)
-
-
-def libraries_of(binary: Path) -> dict[str, Path]:
-    """What it needs, directly or not, but for what the host provides and what that needs."""
-    resolved = dict(re.findall(r"(\S+) => (/.*) \(0x", output_of("ldd", binary)))
-    found = {}
-    for name in re.findall(r"\(NEEDED\).*\[(.*)\]", output_of("readelf", "-d", binary)):
-        if LEFT_TO_HOST.match(name):
-            continue
-        if name not in resolved:
-            raise Problem(f"{binary} needs {name}, which this machine lacks")
-        found |= {name: Path(resolved[name])} | libraries_of(Path(resolved[name]))
-    return found
-
-
-def licence_files(file: Path) -> list[Path]:
-    """Those of the system package that holds it, with the full texts that they refer to."""
-    file = file.resolve()
-    owners = output_of("dpkg-query", "-S", file, str(file).removeprefix("/usr"))
-    if owner := re.search(r"(?m)^([a-z0-9.+-]+)(:\w+)?: /", owners):
-        files = [Path("/usr/share/doc", owner[1], "copyright")]
-    else:
-        files = [Path(line) for line in output_of("rpm", "-qLf", file).splitlines()]
-    files = [each for each in files if each.is_file()]
-    if not files:
-        raise Problem(f"found no licence for {file}; build with the distribution's own package")
-    text = "".join(each.read_text("utf-8", "replace") for each in files)
-    cited = map(Path, set(re.findall(r"/usr/share/common-licenses/[\w.-]*\w", text)))
-    return files + [each for each in cited if each.is_file()]
-
-
-def add_licence(file: Path, name: str, bundle: Path) -> None:
-    for licence in licence_files(file):
-        copy(licence, bundle / "licences" / name / licence.name)
 
 
 def add_libraries(binaries: list[Path], build: Path, bundle: Path) -> None:
     libraries = {name: path for each in binaries for name, path in libraries_of(each).items()}
     for name, path in libraries.items():
         copy(path, bundle / "deps" / name)
-        add_licence(path, name.partition(".")[0], bundle)
-    # VkFFT is headers, so it is inside the drivers.
-    vkfft = re.search(r"(?m)^VKFFT_INCLUDE_DIR:PATH=(/.*)", (build / "CMakeCache.txt").read_text())
-    if vkfft:
-        add_licence(Path(vkfft[1], "vkFFT.h"), "vkfft", bundle)
+    for name, path in (libraries | compiled_in(build)).items():
+        add_licence(path, bundle / "licences" / name.partition(".")[0])
     copy(SOURCE / "LICENSE", bundle / "licences" / "undula" / "LICENSE")
 
 
@@ -156,7 +95,7 @@ def add_python(build: Path, bundle: Path) -> None:
 
 
 def add_readme(bundle: Path) -> None:
-    drivers = sorted(module.stem for module in bundle.glob("lib*/**/undula/*.so"))
+    drivers = sorted(module.stem for module in bundle.glob("lib/undula/*.so"))
     text = (TEMPLATES / "README.txt").read_text("utf-8")
     system = f"{platform.machine()} Linux with {os.confstr('CS_GNU_LIBC_VERSION')}"
     text = text.format(drivers=", ".join(drivers) or "none", system=system)
