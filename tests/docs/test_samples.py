@@ -20,20 +20,24 @@ NOT_RUN = {
     "bundle/bin/": "tests/bench/test_bundle.py makes a bundle and runs it",
 }
 
+
 def reasons_not_to_run(sample):
     starts = (start for start in NOT_RUN if re.search(f"(?m)^{re.escape(start)}", sample.text))
     return set(starts) if sample.language == "sh" else set()
+
 
 def shows(shown, printed):
     """`...` stands for anything, lines included, and all white space is alike."""
     pattern = ".*".join(re.escape(" ".join(part.split())) for part in shown.split("..."))
     return re.fullmatch(pattern, " ".join(printed.split()))
 
+
 def check_output(sample, printed):
     assert not sample.shown or shows(sample.shown, printed), f"line {sample.line}:\n{printed}"
     lines = iter(printed.splitlines())
     for comment in re.findall(r"(?m)^ *print\(.*\)  +# (.*)", sample.text):
         assert any(shows(comment, line) for line in lines), f"line {sample.line}:\n{printed}"
+
 
 class Reader:
     """Follows one page from top to bottom. Each method takes the samples of its language."""
@@ -101,7 +105,9 @@ class Reader:
         )
         return ""
 
+
 LANGUAGES = {"python", "sh", "c", "qasm", "stim", "json"}
+
 
 @pytest.fixture(scope="module")
 def sample_files(tmp_path_factory):
@@ -110,6 +116,7 @@ def sample_files(tmp_path_factory):
     for name in ("docs", "examples"):
         (folder / name).symlink_to(ROOT / name)
     return folder
+
 
 @each_page
 def test_a_pages_samples_run(page, sample_files, tmp_path, monkeypatch, request):
@@ -126,9 +133,11 @@ def test_a_pages_samples_run(page, sample_files, tmp_path, monkeypatch, request)
         assert sample.language in LANGUAGES, f"line {sample.line}: no way to check this block"
         check_output(sample, getattr(reader, sample.language)(sample))
 
+
 def test_every_reason_not_to_run_a_sample_is_used():
     used = set().union(*(reasons_not_to_run(each) for page in PAGES for each in samples(page)))
     assert used == set(NOT_RUN)
+
 
 @pytest.mark.parametrize(
     ("shown", "printed"), [("0.5", "0.51"), ("a ... c", "a b"), ("b ...", "a b"), ("0.5", "015")]
@@ -138,6 +147,7 @@ def test_other_output_than_that_shown_is_caught(shown, printed):
         check_output(Sample(1, "sh", "", shown), printed)
     with pytest.raises(AssertionError):
         check_output(Sample(1, "python", f"print(x)  # {shown}"), printed)
+
 
 @pytest.mark.thorough
 def test_the_pictures_can_be_drawn(tmp_path):
