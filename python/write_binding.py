@@ -21,6 +21,8 @@ extern "Python" int _on_wave_potential(void *, double, undula_array *);
 """
 # What the package needs of the library beyond its public surface, by header.
 INNER = {
+    "base/file.h": "undula_status ud_output_save(const char *, const char *, size_t);",
+    "base/file_lock.h": "int ud_file_lock(int, bool); void ud_file_unlock(int);",
     "base/memory.h": "void ud_free(const void *);",
     "base/threads.h": "int ud_default_threads(void);",
     "circuit/packing.h": """

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import threading
+import weakref
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -10,6 +12,16 @@ from undula import errors
 from undula._core import check
 
 _T = TypeVar("_T")
+_holders: weakref.WeakValueDictionary[int, Holder] = weakref.WeakValueDictionary()
+
+
+def _start_child() -> None:
+    """The threads that were using them stay with the parent."""
+    for holder in list(_holders.values()):
+        holder._hold(holder._handle)
+
+
+os.register_at_fork(after_in_child=_start_child)
 
 
 class Holder:
@@ -25,6 +37,7 @@ class Holder:
         self._handle = handle
         self._lock = threading.RLock()
         self._users: set[object] = set()
+        _holders[id(self)] = self
 
     def _change(self, function: Callable[..., int], *arguments: object) -> None:
         with self._lock:

@@ -26,6 +26,7 @@ __all__ = [
     "encode",
     "ffi",
     "lib",
+    "message_text",
     "native_array",
     "text",
     "view_of",
@@ -65,10 +66,16 @@ _DTYPES: dict[np.dtype[Any], int] = {
     np.dtype(np.complex128): lib.UNDULA_COMPLEX128,
 }
 _DTYPES_BY_CODE = {code: dtype for dtype, code in _DTYPES.items()}
+_CONTROLS = {code: f"\\x{code:02x}" for code in [*range(9), *range(11, 32), *range(127, 160)]}
 
 
 def text(pointer: Any) -> str:
     return str(ffi.string(pointer), "utf-8", "replace")
+
+
+def message_text(pointer: Any) -> str:
+    """Of text that may hold a user's names, and will be shown: no terminal may obey it."""
+    return str(ffi.string(pointer), "utf-8", "backslashreplace").translate(_CONTROLS)
 
 
 def encode(value: str | bytes | os.PathLike[str]) -> bytes:
@@ -86,7 +93,7 @@ def check(status: int) -> None:
     kind = _BY_STATUS.get(status, errors.RunError)
     if kind is errors.InputError:
         kind = _INPUT_BY_CAUSE.get(text(lib.undula_last_error_cause()), kind)
-    raise kind(text(lib.undula_last_error()))
+    raise kind(message_text(lib.undula_last_error()))
 
 
 def adopt(out: Any, destroy: Callable[[Any], None]) -> Any:
@@ -157,9 +164,9 @@ class Report:
 
     @classmethod
     def read(cls, report: Any) -> Report:
-        words = map(text, (report.backend, report.device, report.precision, report.explanation))
-        backend, device, precision, explanation = words
-        return cls(backend, device, precision, explanation.rstrip(), report.seconds, report.threads)
+        backend, device, precision = map(text, (report.backend, report.device, report.precision))
+        explanation = message_text(report.explanation).rstrip()
+        return cls(backend, device, precision, explanation, report.seconds, report.threads)
 
     def followed_by(self, later: Report) -> Report:
         """Of two runs that make one result."""

@@ -16,7 +16,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from undula import errors
-from undula._core import adopt, array_view, check, encode, ffi, lib, native_array, text
+from undula._core import (
+    adopt,
+    array_view,
+    check,
+    encode,
+    ffi,
+    lib,
+    message_text,
+    native_array,
+    text,
+)
 
 _SECONDS_BEFORE_BAR = 1.0
 
@@ -256,7 +266,7 @@ def _on_progress(context: Any, done: float) -> bool:
 
 
 def _on_notice(context: Any, message: Any) -> None:
-    notify(text(message))
+    notify(message_text(message))
 
 
 ffi.def_extern(error=1, onerror=keep_exception)(_on_progress)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from undula import errors
-from undula._core import check, encode, ffi, lib, text
+from undula._core import check, encode, ffi, lib, message_text, text
 from undula._options import Options, RowCounter
 from undula._period_batch_parquet import (
     holds_results,
@@ -83,7 +83,7 @@ class _Results:
             self._counter.count()
         key = os.fsdecode(ffi.string(row.key))
         if row.status:
-            self.errors.append((key, text(row.error)))
+            self.errors.append((key, message_text(row.error)))
             self.lacks_file = text(row.error_cause) == "missing_file"
         elif line := ffi.string(row.json):
             found = json.loads(line, object_pairs_hook=self._object)

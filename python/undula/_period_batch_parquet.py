@@ -5,7 +5,7 @@ While those lines or their journal exist they hold every row, and the Parquet fi
 
 from __future__ import annotations
 
-import fcntl
+import errno
 import json
 import os
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from undula import errors
+from undula._core import lib
 
 _TEXT = {"key", "file", "method", "backend", "precision", "notices", "settings", "undula_format"}
 _GROUP_BYTES = 4 << 20  # of JSON, for each row group
@@ -50,20 +51,20 @@ def _locked(lock: Path, sink: Path) -> Iterator[None]:
     while True:
         with lock.open("a") as file:
             try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise errors.RunError(
-                    f"another run is writing {sink}; wait for it, or name another output"
-                ) from None
-            except OSError:
-                pass  # the system has no locks, which the library says in a notice
-            if not (lock.exists() and os.path.samestat(lock.stat(), os.fstat(file.fileno()))):
-                continue  # its last holder removed it meanwhile
-            try:
-                yield
+                # If the system has no locks, the library says so in a notice.
+                if lib.ud_file_lock(file.fileno(), False) == errno.EWOULDBLOCK:
+                    raise errors.RunError(
+                        f"another run is writing {sink}; wait for it, or name another output"
+                    )
+                if not (lock.exists() and os.path.samestat(lock.stat(), os.fstat(file.fileno()))):
+                    continue  # its last holder removed it meanwhile
+                try:
+                    yield
+                finally:
+                    lock.unlink(missing_ok=True)
+                return
             finally:
-                lock.unlink(missing_ok=True)
-            return
+                lib.ud_file_unlock(file.fileno())
 
 
 @contextmanager
@@ -76,6 +77,9 @@ def _whole(path: Path, draft: Path) -> Iterator[IO[bytes]]:
         if path.exists():
             draft.chmod(path.stat().st_mode & 0o777)
         draft.replace(path)
+    except OSError as error:
+        error.filename = error.filename or draft  # a failed write names no file
+        raise
     finally:
         draft.unlink(missing_ok=True)
 
@@ -152,6 +156,8 @@ def parquet_by_lines(sink: Path, path: Path, resume: bool, packs: bool) -> Itera
         if path != sink:
             sink.mkdir(exist_ok=True)
         path = path.resolve()
+        if path.exists() and not path.is_file():
+            raise errors.InputError(f"cannot write Parquet to {sink}; name an ordinary file")
         lines, lock, draft, journal = (
             path.with_name(f".{path.name}.{ending}")
             for ending in ("jsonl", "undula-lock", "undula-draft", "jsonl.undula-journal")

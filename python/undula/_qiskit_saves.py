@@ -6,7 +6,6 @@ import itertools
 import uuid
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from qiskit.result import ProbDistribution
 
 import undula
 from undula import errors
+from undula._cached import cached_property
 from undula._circuit_results import Outcomes, _Answer
 from undula._core import lib, view_of
 from undula._qiskit_options import ask

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from undula import _noise_aer, errors
+from undula import _core, _noise_aer, errors
 from undula._pickling import State, Stored, public
 
 __all__ = ["NoiseModel"]
@@ -136,15 +136,8 @@ class NoiseModel(Stored):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the JSON, for `load`, `noise=` and `--noise`."""
-        draft = f"{os.fspath(path)}.{os.getpid()}.part"
-        try:
-            with open(draft, "w", encoding="ascii") as file:
-                file.write(self.to_json())
-            os.replace(draft, path)
-        except OSError as failure:
-            if os.path.exists(draft):
-                os.remove(draft)
-            raise errors.RunError(f"cannot write {os.fspath(path)}: {failure.strerror}") from None
+        written = self.to_json().encode("ascii")
+        _core.check(_core.lib.ud_output_save(_core.encode(path), written, len(written)))
 
     @classmethod
     def load(cls, source: object) -> NoiseModel:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, overload
 
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from undula import _period_plot, errors
+from undula._cached import cached_property
 from undula._core import Report, Reported, check, encode, ffi, lib, text
 from undula._period_curve import (
     ColumnMap,

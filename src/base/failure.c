@@ -19,17 +19,33 @@ undula_status ud_failure_raise(const ud_first_failure *failure)
     return status ? ud_fail_because(status, failure->cause, "%s", failure->message) : UNDULA_OK;
 }
 
+static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock(void)
+{
+    pthread_mutex_lock(&guard);
+}
+
+static void unlock(void)
+{
+    pthread_mutex_unlock(&guard);
+}
+
+__attribute__((constructor)) static void guard_fork(void)
+{
+    pthread_atfork(lock, unlock, unlock);
+}
+
 const char *ud_lasting_cause(const char *cause)
 {
     static char kept[64][UD_CAUSE_BYTES];
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
     if (!*cause) return "";
     const char *found = "";
-    pthread_mutex_lock(&lock);
+    lock();
     for (size_t i = 0; i < UD_COUNT(kept) && !*found; i++) {
         if (!*kept[i]) ud_format(kept[i], sizeof kept[i], "%s", cause);
         if (strcmp(kept[i], cause) == 0) found = kept[i];
     }
-    pthread_mutex_unlock(&lock);
+    unlock();
     return found;
 }

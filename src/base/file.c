@@ -4,6 +4,8 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -205,21 +207,41 @@ undula_status ud_output_open(const char *path, ud_output *output)
     return status ? ud_output_close(output, status) : UNDULA_OK;
 }
 
-static bool publish(ud_output *output)
+bool ud_flush(FILE *stream)
 {
-    if (fflush(output->stream) != 0 || ferror(output->stream)) return false;
-    if (!output->draft) return true;
-    int descriptor = fileno(output->stream);
-    if (!output->is_expendable && fsync(descriptor) != 0 && errno != EINVAL) return false;
+    if (fflush(stream) != 0) return false;
+    if (!ferror(stream)) return true;
+    /* A stream keeps no reason. This one is spoilt already, so another byte may ask for it. */
+    errno = EIO;
+    fputc('\n', stream);
+    fflush(stream);
+    return false;
+}
+
+static bool give_name(ud_output *output)
+{
     if (!output->named) {
         char self[40];
-        ud_format(self, sizeof self, "/proc/self/fd/%d", descriptor);
+        ud_format(self, sizeof self, "/proc/self/fd/%d", fileno(output->stream));
         if (linkat(AT_FDCWD, self, AT_FDCWD, output->draft, AT_SYMLINK_FOLLOW) != 0) return false;
         output->named = true;
     }
     if (rename(output->draft, output->path) != 0) return false;
     output->named = false;
     return true;
+}
+
+static bool publish(ud_output *output)
+{
+    if (!ud_flush(output->stream)) return false;
+    if (!output->draft) return true;
+    if (!output->is_expendable && fsync(fileno(output->stream)) && errno != EINVAL) return false;
+    sigset_t all, before; /* a signal between the two names would leave the draft behind */
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    bool is_named = give_name(output);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_named;
 }
 
 undula_status ud_output_close(ud_output *output, undula_status status)
@@ -233,4 +255,12 @@ undula_status ud_output_close(ud_output *output, undula_status status)
     ud_free(output->draft);
     *output = (ud_output){0};
     return status;
+}
+
+undula_status ud_output_save(const char *path, const char *bytes, size_t length)
+{
+    ud_output output;
+    UD_TRY(ud_output_open(path, &output));
+    fwrite(bytes, 1, length, output.stream);
+    return ud_output_close(&output, UNDULA_OK);
 }

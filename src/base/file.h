@@ -32,5 +32,10 @@ undula_status ud_output_open(const char *path, ud_output *output);
 /* Publishes the file if `status` is UNDULA_OK and all was written; otherwise discards it and leaves
  * any older file as it was. Returns the first failure. Accepts a zeroed output. */
 undula_status ud_output_close(ud_output *output, undula_status status);
+/* Opens, writes and closes. */
+undula_status ud_output_save(const char *path, const char *bytes, size_t length);
+
+/* False, with the reason in errno, if this or any earlier write to the stream has failed. */
+bool ud_flush(FILE *stream);
 
 #endif

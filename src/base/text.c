@@ -6,6 +6,7 @@
 
 #include "base/c_locale.h"
 #include "base/memory.h"
+#include "base/printable.h"
 
 static bool make_room(ud_text *text, size_t extra)
 {
@@ -144,11 +145,9 @@ ud_label ud_excerpt(const char *bytes, size_t length)
     ud_label label;
     size_t used = 0, at = 0;
     while (at < length && used + 8 < sizeof label.text) {
-        size_t width = ud_utf8_length(bytes + at, length - at);
-        unsigned first = (unsigned char)bytes[at];
-        if (width == 0 || (first < ' ' && first != '\t') || first == 0x7F) {
-            used += (size_t)ud_format(label.text + used, 5, "\\x%02x", first);
-            at++;
+        size_t width = ud_printable_length(bytes + at, length - at);
+        if (!width) {
+            used += (size_t)ud_format(label.text + used, 5, "\\x%02x", (unsigned char)bytes[at++]);
         } else {
             memcpy(label.text + used, bytes + at, width);
             used += width;

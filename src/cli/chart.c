@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/printable.h"
+
 /* A panel's cell in the figure, with the room round its frame; in pixels. */
 enum { RIGHT = 30, TOP = 30, BOTTOM = 55, HEADING = 32, MOST_ASPECT = 3 };
 static const struct cell {
@@ -28,7 +30,7 @@ static void write_text(FILE *stream, const char *text)
     for (int letters = 0; left && letters < MOST_LETTERS; letters++) {
         size_t length = ud_utf8_length(text, left);
         bool barred = length == 3 && memcmp(text, "\xef\xbf", 2) == 0 && (text[2] & 0x3e) == 0x3e;
-        if (!length || barred || (unsigned char)*text < ' ')
+        if (!ud_printable_length(text, left) || barred || *text == '\t')
             fputs("\xef\xbf\xbd", stream);
         else if (strchr("<>&\"", *text))
             fprintf(stream, "&#%d;", *text);

@@ -165,7 +165,7 @@ static json_t *short_members(const cli_circuit_answers *answers)
 undula_status cli_circuit_print_json(const cli_circuit_answers *answers)
 {
     json_t *object = short_members(answers);
-    char *members = object ? json_dumps(object, JSON_EMBED) : NULL;
+    char *members = object ? json_dumps(object, JSON_EMBED | JSON_ENSURE_ASCII) : NULL;
     json_decref(object);
     if (!members) return ud_fail(UNDULA_ENOMEM, "out of memory while writing JSON");
     FILE *stream = cli_results(answers->call);

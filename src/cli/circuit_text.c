@@ -76,7 +76,10 @@ static void print_summary(FILE *stream, const cli_circuit_answers *answers)
         fprintf(stream, ", %zu detector%s, %zu observable%s", result->detector_count,
                 result->detector_count == 1 ? "" : "s", result->logical_count,
                 result->logical_count == 1 ? "" : "s");
-    if (answers->written) fprintf(stream, ", %s in %s", answers->written, answers->call->output);
+    if (answers->written) {
+        fprintf(stream, ", %s in ", answers->written);
+        cli_print_plainly(stream, answers->call->output);
+    }
     fputc('\n', stream);
 }
 
@@ -84,7 +87,7 @@ undula_status cli_circuit_print_text(const cli_circuit_answers *answers)
 {
     FILE *stream = cli_results(answers->call);
     if (answers->is_analysis) {
-        fputs(answers->report.explanation, stream);
+        cli_print_plainly(stream, answers->report.explanation);
         return UNDULA_OK;
     }
     if (answers->chosen) print_amplitudes(stream, answers);

@@ -54,6 +54,13 @@ FILE *cli_results(const cli_call *call);
 /* Does the same for another flag's "-". */
 void cli_take_standard_output(void);
 
+/* Fails if anything that was printed on standard output is lost. */
+undula_status cli_flush_results(void);
+
+/* Prints text that may hold a user's names, with control characters other than tabs and line feeds,
+ * and bytes that are not UTF-8, as \xNN. */
+void cli_print_plainly(FILE *stream, const char *text);
+
 /* Prints undula_last_error(), for a failure that the command goes on from. */
 void cli_print_error(void);
 

@@ -1,6 +1,7 @@
 /* undula: picks the command, and turns its status into the exit status. */
-#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/memory.h"
 #include "cli/arguments.h"
@@ -80,8 +81,18 @@ static undula_status dispatch(char **arguments, int count)
     return UNDULA_OK;
 }
 
+/* Or the first file to be opened would take a closed one's number, and get what is printed.
+ * Reading standard input or writing standard output still fails. */
+static void fill_closed_streams(void)
+{
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; number++)
+        if (fcntl(number, F_GETFD) < 0)
+            (void)!open("/dev/null", number == STDOUT_FILENO ? O_RDONLY : O_WRONLY);
+}
+
 int main(int argc, char **argv)
 {
+    fill_closed_streams();
     if (argc < 2) {
         print_overview(stderr);
         return exit_status(UNDULA_EINVAL);
@@ -89,8 +100,7 @@ int main(int argc, char **argv)
     cli_interrupts_catch();
     undula_status status = dispatch(argv + 1, argc - 1);
     cli_terminal_clear();
-    if ((fflush(stdout) != 0 || ferror(stdout)) && !status)
-        status = ud_fail(UNDULA_EFAILED, "cannot write standard output: %s", strerror(errno));
+    if (!status) status = cli_flush_results();
     if (status) cli_print_error();
     cli_ranks_end();
     cli_interrupts_deliver();

@@ -34,7 +34,7 @@ undula_status cli_output_open(const char *path, ud_output *output)
 undula_status cli_outputs_close(ud_output *outputs, size_t count, undula_status status)
 {
     for (ud_output *output = outputs; output < outputs + count && !status; output++)
-        if (output->stream && (fflush(output->stream) != 0 || ferror(output->stream)))
+        if (output->stream && !ud_flush(output->stream))
             status = ud_output_close(output, UNDULA_OK);
     for (size_t i = 0; i < count; i++) status = ud_output_close(&outputs[i], status);
     return status;

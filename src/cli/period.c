@@ -24,12 +24,14 @@ static const ud_option flag_table[] = {
 static const ud_option_group flags =
     UD_OPTION_GROUP("Files of one curve", period_flags, flag_table);
 
+enum { SPECTRUM, PLOT, FILES };
+
 typedef struct invocation {
     cli_call call; /* first, so that an invocation is a context for period_print.h */
     const period_flags *given;
     bool is_lone; /* one file with one curve */
     size_t method_count;
-    ud_output spectrum, plot; /* zeroed if not asked for */
+    ud_output files[FILES]; /* zeroed if not asked for */
 
     /* Of a lone curve. */
     undula_periodogram *periodograms[UD_METHOD_COUNT];
@@ -68,7 +70,8 @@ static undula_status take_row(void *context, const undula_batch_row *row, ud_bat
     }
     FILE *stream = cli_results(&own->call);
     if (own->result_count && !own->call.json) fputc('\n', stream);
-    fputs(row->json, stream);
+    cli_print_plainly(stream, row->json);
+    if (!own->call.output && ferror(stream)) return cli_flush_results(); /* nothing would be kept */
     if (!own->is_lone) return UNDULA_OK;
     own->periodograms[own->result_count] = task->periodogram;
     own->peaks[own->result_count++] = task->peaks;
@@ -129,9 +132,9 @@ static undula_status prepare(invocation *own)
     UD_TRY(refuse_overwriting(own));
     if (call->ranks->count > 1 && call->output) /* since mpirun may say nothing */
         cli_interrupts_say("undula: stopped; the same command goes on from where it was\n");
-    if (own->given->plot) UD_TRY(cli_output_open(own->given->plot, &own->plot));
+    if (own->given->plot) UD_TRY(cli_output_open(own->given->plot, &own->files[PLOT]));
     const char *spectrum = own->given->save_periodogram;
-    return spectrum ? cli_output_open(spectrum, &own->spectrum) : UNDULA_OK;
+    return spectrum ? cli_output_open(spectrum, &own->files[SPECTRUM]) : UNDULA_OK;
 }
 
 static void sum_up(const invocation *own, const undula_batch *batch)
@@ -189,14 +192,13 @@ static undula_status search(invocation *own, undula_batch_summary *summary)
 
 static undula_status write_extra_files(invocation *own)
 {
-    if (own->spectrum.stream)
-        UD_TRY(cli_period_write_spectrum(own->spectrum.stream, own->periodograms[0]));
-    if (own->plot.stream)
-        UD_TRY(cli_period_plot(own->plot.stream, ud_input_name(own->call.operands[0]),
+    FILE *spectrum = own->files[SPECTRUM].stream, *plot = own->files[PLOT].stream;
+    if (spectrum) UD_TRY(cli_period_write_spectrum(spectrum, own->periodograms[0]));
+    if (plot)
+        UD_TRY(cli_period_plot(plot, ud_input_name(own->call.operands[0]),
                                (const undula_periodogram *const *)own->periodograms,
                                (const undula_peaks *const *)own->peaks, own->result_count));
-    UD_TRY(ud_output_close(&own->spectrum, UNDULA_OK));
-    return ud_output_close(&own->plot, UNDULA_OK);
+    return cli_outputs_close(own->files, FILES, UNDULA_OK);
 }
 
 static undula_status conclude(invocation *own, const undula_batch_summary *summary)
@@ -221,8 +223,7 @@ static undula_status run(const cli_call *call)
     if (!status && (is_first || !own.is_lone)) status = search(&own, &summary);
     if (!status && own.result_count) status = write_extra_files(&own);
     if (!status) status = conclude(&own, &summary);
-    ud_output_close(&own.spectrum, UNDULA_ECANCELLED);
-    ud_output_close(&own.plot, UNDULA_ECANCELLED);
+    cli_outputs_close(own.files, FILES, UNDULA_ECANCELLED);
     for (size_t i = 0; i < own.result_count; i++) {
         undula_peaks_destroy(own.peaks[i]);
         undula_periodogram_destroy(own.periodograms[i]);

@@ -4,7 +4,7 @@
 
 #include "period/batch/batch_text.h"
 
-/* Control characters could rewrite the terminal. */
+/* On one line, whatever it holds. */
 static void put_name(ud_text *out, const char *name)
 {
     for (; *name; name++) ud_text_append(out, (unsigned char)*name < ' ' ? "?" : name, 1);

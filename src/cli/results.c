@@ -1,7 +1,9 @@
 /* Printing results, as text or as JSON. */
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/printable.h"
 #include "cli/command.h"
 #include "cli/terminal.h"
 
@@ -17,6 +19,25 @@ FILE *cli_results(const cli_call *call)
     cli_terminal_clear();
     if (cli_terminal_is_muted()) return stdout;
     return is_output_taken || (call->output && strcmp(call->output, "-") == 0) ? stderr : stdout;
+}
+
+undula_status cli_flush_results(void)
+{
+    if (ud_flush(stdout)) return UNDULA_OK;
+    return ud_fail(UNDULA_EFAILED, "cannot write standard output: %s", strerror(errno));
+}
+
+void cli_print_plainly(FILE *stream, const char *text)
+{
+    const char *end = text + strlen(text);
+    for (const char *at = text; at < end;) {
+        size_t width = *at == '\n' ? 1 : ud_printable_length(at, (size_t)(end - at));
+        at += width;
+        if (width) continue;
+        fprintf(stream, "%.*s\\x%02x", (int)(at - text), text, (unsigned char)*at);
+        text = ++at;
+    }
+    fputs(text, stream);
 }
 
 json_t *cli_json_text(const char *text)
@@ -54,7 +75,7 @@ json_t *cli_json_words(const char *words, const char *between)
 
 undula_status cli_print_json(const cli_call *call, json_t *object)
 {
-    char *line = object ? json_dumps(object, 0) : NULL;
+    char *line = object ? json_dumps(object, JSON_ENSURE_ASCII) : NULL;
     json_decref(object);
     if (!line) return ud_fail(UNDULA_ENOMEM, "out of memory while writing JSON");
     fprintf(cli_results(call), "%s\n", line);
@@ -81,6 +102,6 @@ undula_status cli_print_result(const cli_call *call, json_t *object, const undul
     bool brief = report->seconds < 1;
     fprintf(stream, "ran on %s (%s) in %s precision: %.2f %s\n", report->backend, report->device,
             report->precision, report->seconds * (brief ? 1e3 : 1), brief ? "ms" : "s");
-    if (call->explain) fputs(report->explanation, stream);
+    if (call->explain) cli_print_plainly(stream, report->explanation);
     return UNDULA_OK;
 }

@@ -54,11 +54,18 @@ static int on_progress(void *context, double done)
     return cli_is_interrupted();
 }
 
+static void say(const char *kind, const char *message)
+{
+    char line[UD_MESSAGE_BYTES + 32];
+    ud_format(line, sizeof line, "undula: %s: %s\n", kind, message);
+    cli_print_plainly(stderr, line);
+}
+
 static void show_notice(void *context, const char *message)
 {
     (void)context;
     cli_terminal_clear();
-    fprintf(stderr, "undula: notice: %s\n", message);
+    say("notice", message);
 }
 
 void cli_print_error(void)
@@ -66,7 +73,7 @@ void cli_print_error(void)
     if (is_muted) return;
     cli_terminal_clear();
     fflush(stdout);
-    fprintf(stderr, "undula: error: %s\n", undula_last_error());
+    say("error", undula_last_error());
 }
 
 void cli_terminal_mute(void)

@@ -278,6 +278,16 @@ undula_status cli_wave_print(const cli_wave_run *run)
                             undula_wave_report(run->wave));
 }
 
+static void print_shard_members(const cli_wave_run *run, const undula_wave_summary *summary,
+                                const char *journal)
+{
+    FILE *stream = cli_results(run->call);
+    fprintf(stream, "members %" PRId64 " to %" PRId64 " of %zu are in ", summary->first_member,
+            summary->first_member + summary->members - 1, cli_wave_member_count(run));
+    cli_print_plainly(stream, journal);
+    fputs("; once all shards have ended, run this without --shard\n", stream);
+}
+
 undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, const char *journal)
 {
     const cli_call *call = run->call;
@@ -293,10 +303,6 @@ undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, cons
         fprintf(cli_results(call), "shard %zu/%zu has none of the %zu members\n", shard.index,
                 shard.count, cli_wave_member_count(run));
     else
-        fprintf(cli_results(call),
-                "members %" PRId64 " to %" PRId64 " of %zu are in %s; once all shards have ended, "
-                "run this without --shard\n",
-                summary->first_member, summary->first_member + summary->members - 1,
-                cli_wave_member_count(run), journal);
+        print_shard_members(run, summary, journal);
     return cli_print_result(call, object, undula_wave_report(run->wave));
 }

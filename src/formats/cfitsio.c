@@ -4,10 +4,12 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/text.h"
 #include "runtime/module.h"
 
 static pthread_rwlock_t turn = PTHREAD_RWLOCK_INITIALIZER;
+static _Thread_local locale_t callers_locale;
 static ud_cfitsio functions;
 static bool loaded, reentrant;
 static char problem[256];
@@ -77,9 +79,28 @@ void ud_cfitsio_enter(bool alone)
         pthread_rwlock_wrlock(&turn);
     else
         pthread_rwlock_rdlock(&turn);
+    callers_locale = ud_c_locale_enter();
 }
 
 void ud_cfitsio_leave(void)
 {
+    uselocale(callers_locale);
     pthread_rwlock_unlock(&turn);
+}
+
+static void wait_for_readers(void)
+{
+    ud_cfitsio_enter(true);
+}
+
+/* The lock knows its writer by a number that the child does not have. */
+static void start_child(void)
+{
+    uselocale(callers_locale);
+    turn = (pthread_rwlock_t)PTHREAD_RWLOCK_INITIALIZER;
+}
+
+__attribute__((constructor)) static void guard_fork(void)
+{
+    pthread_atfork(wait_for_readers, ud_cfitsio_leave, start_child);
 }

@@ -52,7 +52,8 @@ typedef struct ud_cfitsio {
 
 /* `source` names the file that needs it. Calls must stand between ud_cfitsio_enter and _leave. */
 undula_status ud_cfitsio_load(const char *source, const ud_cfitsio **out);
-/* Opening and closing change tables that all files share, and need to be `alone`. */
+/* Opening and closing change tables that all files share, and need to be `alone`. Meanwhile
+ * the locale is "C", and a fork waits, so no callback may run. */
 void ud_cfitsio_enter(bool alone);
 void ud_cfitsio_leave(void);
 

@@ -91,19 +91,42 @@ static const char *cell_end(const char *at, const char *end, char delimiter)
     }
 }
 
-/* Reads the cell that starts at `at`, and returns where it ends. */
-static const char *take_cell(ud_row *row, const char *at, const char *end, char delimiter)
+/* Within quotes, every quote is one of a pair. */
+static undula_status undouble_quotes(ud_row *row, ud_cell line, ud_cell *cell)
 {
+    if (!memchr(cell->text, '"', cell->length)) return UNDULA_OK;
+    UD_TRY(ud_grow(&row->unquoted, &row->unquoted_capacity, line.length, 1));
+    char *copy = row->unquoted + (cell->text - line.text);
+    size_t length = 0;
+    for (size_t i = 0; i < cell->length; i += 1 + (cell->text[i] == '"'))
+        copy[length++] = cell->text[i];
+    *cell = (ud_cell){copy, length};
+    return UNDULA_OK;
+}
+
+/* Reads the cell that starts at `*place`, and moves that to its end. */
+static undula_status take_cell(ud_row *row, ud_cell line, const char **place, char delimiter)
+{
+    const char *at = *place, *end = line.text + line.length;
     const char *quote = at < end && *at == '"' ? closing_quote(at + 1, end) : NULL;
     const char *stop = cell_end(quote ? quote : at, end, delimiter);
     ud_cell cell = {at, (size_t)(stop - at)};
     if (cell.length && !(is_ordinary(*at) && is_ordinary(stop[-1]))) cell = ud_cell_trim(cell);
     if (quote == end) row->open_quote = true;
-    if (quote && cell.text + cell.length - 1 == quote)
+    if (quote && cell.text + cell.length - 1 == quote) {
         cell = ud_cell_trim((ud_cell){cell.text + 1, cell.length - 2});
+        UD_TRY(undouble_quotes(row, line, &cell));
+    }
     row->cells[row->count++] = cell;
     if (cell.length) row->filled = row->count;
-    return stop;
+    *place = stop;
+    return UNDULA_OK;
+}
+
+void ud_row_free(ud_row *row)
+{
+    ud_free(row->cells);
+    ud_free(row->unquoted);
 }
 
 undula_status ud_row_split(ud_row *row, ud_cell line, char delimiter)
@@ -116,7 +139,7 @@ undula_status ud_row_split(ud_row *row, ud_cell line, char delimiter)
         if (delimiter == ' ' && (at == end || (*at == '#' && ud_line_is_comment(rest)))) break;
         if (row->count == row->capacity)
             UD_TRY(ud_grow((void *)&row->cells, &row->capacity, row->count + 1, sizeof(ud_cell)));
-        at = take_cell(row, at, end, delimiter);
+        UD_TRY(take_cell(row, line, &at, delimiter));
         if (at == end) break;
     }
     return UNDULA_OK;

@@ -6,13 +6,17 @@
 
 #include "formats/table.h"
 
-/* Start it as {0}, and release `cells` with ud_free. */
+/* Start it as {0}, and release it with ud_row_free. */
 typedef struct ud_row {
     ud_cell *cells;
     size_t count, capacity;
     size_t filled;   /* the count up to the last cell that is not empty */
     bool open_quote; /* the line ended inside quotes */
+    char *unquoted;  /* for the cells that hold quotes, each at its place in the line */
+    size_t unquoted_capacity;
 } ud_row;
+
+void ud_row_free(ud_row *row);
 
 /* The first of two bytes in [at, end), or `end`. It tests eight at a time, as cells and lines are
  * too short to repay a call of memchr. */

@@ -105,7 +105,7 @@ undula_status ud_ipac_open(ud_ipac *ipac, ud_lines *lines, ud_table_layout *layo
     lines->keeping = false;
     ud_row row = {0};
     undula_status status = keep_heading(ipac, &found, lines->buffer, layout, &row);
-    ud_free(row.cells);
+    ud_row_free(&row);
     return status;
 }
 

@@ -266,6 +266,6 @@ undula_status ud_layout_find(ud_lines *lines, ud_table_layout *layout, char *del
     undula_status status = examine(&s, layout);
     *delimiter = s.delimiter;
     ud_free(s.lines);
-    ud_free(s.row.cells);
+    ud_row_free(&s.row);
     return status;
 }

@@ -80,7 +80,7 @@ static void release(ud_table *base)
     text_table *table = (text_table *)base;
     ud_lines_close(&table->lines);
     ud_ipac_free(&table->ipac);
-    ud_free(table->row.cells);
+    ud_row_free(&table->row);
 }
 
 undula_status ud_text_table_open(const ud_lines *lines, ud_table **out)

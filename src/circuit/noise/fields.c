@@ -4,14 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/c_locale.h"
 #include "base/memory.h"
 
 undula_status ud_json_parse(const char *text, size_t length, const char *name, json_t **out)
 {
     json_error_t error;
     size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* of byte order */
+    locale_t previous = ud_c_locale_enter(); /* Jansson aborts on a decimal mark of two bytes */
     *out = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL,
                       &error);
+    uselocale(previous);
     if (*out) return UNDULA_OK;
     return ud_fail(json_error_code(&error) == json_error_out_of_memory ? UNDULA_ENOMEM
                                                                        : UNDULA_EINVAL,
@@ -28,7 +31,9 @@ void ud_json_complain(const json_t *value, const char *name, const char *wanted)
                      wanted);
     } else {
         char start[sizeof(ud_label)] = "";
+        locale_t previous = ud_c_locale_enter();
         json_dumpb(value, start, sizeof start - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(12));
+        uselocale(previous);
         ud_error_set("", "%s is %s; give %s", name, ud_quoted(start).text, wanted);
     }
 }

@@ -166,10 +166,7 @@ static undula_status write_file(ud_checkpoint *own)
     char *bytes;
     size_t length;
     UD_TRY(ud_parcel_seal(&parcel, &bytes, &length));
-    ud_output output;
-    undula_status status = ud_output_open(own->path.data, &output);
-    if (!status) fwrite(bytes, 1, length, output.stream);
-    status = ud_output_close(&output, status);
+    undula_status status = ud_output_save(own->path.data, bytes, length);
     ud_free(bytes);
     return status;
 }

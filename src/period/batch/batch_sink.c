@@ -2,10 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/file_lock.h"
 #include "base/option_value.h"
 #include "period/batch/batch_text.h"
 
@@ -32,17 +32,31 @@ static undula_status put(FILE *stream, const ud_text *text, const char *path)
     return is_written ? UNDULA_OK : cannot_write(path);
 }
 
+static void close_locked(int descriptor)
+{
+    ud_file_unlock(descriptor);
+    close(descriptor);
+}
+
+static void release_journal(ud_sink *sink)
+{
+    if (!sink->stream) return;
+    ud_file_unlock(fileno(sink->stream));
+    fclose(sink->stream);
+    sink->stream = NULL;
+}
+
 /* Takes over the descriptor. */
 static undula_status hold_journal(ud_sink *sink, int descriptor)
 {
     FILE *stream = fdopen(descriptor, "ab");
     if (!stream) {
         undula_status status = cannot_write(sink->journal.data);
-        close(descriptor);
+        close_locked(descriptor);
         return status;
     }
     setvbuf(stream, NULL, _IONBF, 0);
-    if (sink->stream) fclose(sink->stream);
+    release_journal(sink);
     sink->stream = stream;
     return UNDULA_OK;
 }
@@ -53,7 +67,7 @@ static undula_status lock_journal(ud_sink *sink, const ud_monitor *monitor)
     for (;;) {
         int descriptor = open(journal, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
         if (descriptor < 0) return cannot_write(journal);
-        int refusal = flock(descriptor, LOCK_EX | LOCK_NB) ? errno : 0;
+        int refusal = ud_file_lock(descriptor, false);
         struct stat held, named;
         if (refusal == EWOULDBLOCK) {
             close(descriptor);
@@ -70,7 +84,7 @@ static undula_status lock_journal(ud_sink *sink, const ud_monitor *monitor)
             sink->is_ahead = lseek(descriptor, 0, SEEK_END) > 0;
             return hold_journal(sink, descriptor);
         }
-        close(descriptor);
+        close_locked(descriptor);
     }
 }
 
@@ -123,11 +137,11 @@ static undula_status start_journal(const ud_sink_request *request, ud_sink *sink
     if (stat(sink->path.data, &older) == 0) fchmod(fileno(draft.stream), older.st_mode & 0777);
     int descriptor = fcntl(fileno(draft.stream), F_DUPFD_CLOEXEC, 0);
     if (descriptor < 0) return ud_output_close(&draft, cannot_write(sink->journal.data));
-    flock(descriptor, LOCK_EX | LOCK_NB);
+    ud_file_lock(descriptor, false);
     undula_status status = write_start(request, sink, from, draft.stream, sink->journal.data);
     status = ud_output_close(&draft, status);
     if (!status) return hold_journal(sink, descriptor);
-    close(descriptor);
+    close_locked(descriptor);
     return status;
 }
 
@@ -272,15 +286,14 @@ undula_status ud_sink_publish(ud_sink *sink, const ud_monitor *monitor)
         return cannot_write(sink->path.data);
     if (sink->replaces_unasked) ud_notice(monitor, "replaced the older %s", sink->path.data);
     ud_shards_sum_up(sink, monitor);
-    fclose(sink->stream);
-    sink->stream = NULL;
+    release_journal(sink);
     return UNDULA_OK;
 }
 
 void ud_sink_close(ud_sink *sink)
 {
     if (sink->stream && !sink->is_ahead) unlink(sink->journal.data);
-    if (sink->stream) fclose(sink->stream);
+    release_journal(sink);
     ud_output_close(&sink->pipe, UNDULA_ECANCELLED);
     ud_batch_layout_free(&sink->layout);
     ud_ledger_free(&sink->ledger);

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/printable.h"
+
 enum { DIGITS = 17, LEAST_EXPONENT = -4 };
 
 /* The 17 leading digits of a value from 1e-4 to 1e15, with the last one or two made zero if it
@@ -78,6 +80,26 @@ static bool starts_escape(const char *at)
     return at[0] == '\\' && at[1] == 'x' && hexadecimal(at + 2, 2) > 0;
 }
 
+/* Here and below, `width` is 0 for a byte that must be written as \xNN. */
+static void put_json_character(ud_text *out, const char *at, size_t width)
+{
+    if (!width)
+        ud_text_add(out, "\\\\x%02x", (unsigned char)*at);
+    else if (*at == '\t' || !ud_printable_length(at, width)) /* whose last byte is its code */
+        ud_text_add(out, "\\u%04x", (unsigned char)at[width - 1]);
+    else
+        ud_text_add(out, "%s%.*s", *at == '"' || *at == '\\' ? "\\" : "", (int)width, at);
+}
+
+static void put_cell_character(ud_text *out, const char *at, size_t width)
+{
+    if (ud_printable_length(at, width) || *at == '\r' || *at == '\n')
+        ud_text_add(out, "%s%.*s", *at == '"' ? "\"" : "", (int)width, at);
+    else
+        for (size_t i = 0; i < UD_MAX(width, 1); i++)
+            ud_text_add(out, "\\x%02x", (unsigned char)at[i]);
+}
+
 static void put_quoted(ud_text *out, const char *guard, const char *string, bool as_json)
 {
     const char *end = string + strlen(string), *pending = string;
@@ -85,20 +107,17 @@ static void put_quoted(ud_text *out, const char *guard, const char *string, bool
     ud_batch_put(out, guard);
     for (const char *at = string; at < end;) {
         unsigned byte = (unsigned char)*at;
-        size_t width = byte < 0x80 ? 1 : ud_utf8_length(at, (size_t)(end - at));
-        bool is_foreign = !width || starts_escape(at);
-        if (!is_foreign && byte != '"' && !(as_json && (byte < ' ' || byte == '\\'))) {
-            at += width;
+        if (byte >= ' ' && byte < 0x7F && byte != '"' && byte != '\\') {
+            at++;
             continue;
         }
         ud_text_append(out, pending, (size_t)(at - pending));
-        if (is_foreign)
-            ud_text_add(out, "%s\\x%02x", as_json ? "\\" : "", byte);
-        else if (byte < ' ')
-            ud_text_add(out, "\\u%04x", byte);
+        size_t width = starts_escape(at) ? 0 : ud_utf8_length(at, (size_t)(end - at));
+        if (as_json)
+            put_json_character(out, at, width);
         else
-            ud_text_add(out, "%c%c", as_json ? '\\' : '"', byte);
-        pending = ++at;
+            put_cell_character(out, at, width);
+        pending = at += UD_MAX(width, 1);
     }
     ud_batch_put(out, pending);
     ud_batch_put(out, "\"");

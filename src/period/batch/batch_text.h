@@ -1,7 +1,8 @@
 /* Numbers and users' text, as a batch writes them and reads them back.
  *
  * Outputs are always UTF-8. Any other byte is written as \xNN, and so is a backslash that could be
- * taken for the start of one. */
+ * taken for the start of one. CSV has no escapes of its own, so there the same goes for control
+ * characters other than tabs and the ends of lines. */
 #ifndef UD_PERIOD_BATCH_TEXT_H
 #define UD_PERIOD_BATCH_TEXT_H
 

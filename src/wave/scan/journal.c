@@ -4,11 +4,11 @@
 #include <fcntl.h>
 #include <math.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/file_lock.h"
 #include "base/memory.h"
 
 #define NAME "undula wave scan\n"
@@ -109,10 +109,17 @@ static undula_status open_locked(ud_wave_journal *journal, bool writes)
         close(file);
         return cannot(UNDULA_EFAILED, verb, journal->path);
     }
-    if (flock(file, LOCK_NB | (writes ? LOCK_EX : LOCK_SH)) == 0 || errno != EWOULDBLOCK)
-        return UNDULA_OK;
+    if (ud_file_lock(file, !writes) != EWOULDBLOCK) return UNDULA_OK;
     return ud_fail_because(UNDULA_EINVAL, CAUSE, "another run is using %s; wait for it to end",
                            journal->path);
+}
+
+static void close_locked(ud_wave_journal *journal)
+{
+    if (!journal->stream) return;
+    ud_file_unlock(fileno(journal->stream));
+    fclose(journal->stream);
+    journal->stream = NULL;
 }
 
 static off_t size_of(const ud_wave_journal *journal)
@@ -133,10 +140,11 @@ undula_status ud_wave_journal_open(ud_wave_journal *journal, const char *path, b
         UD_TRY(check_heading(journal, options, heading));
     }
     journal->writes = writes;
-    if (!size && writes && !write_heading(journal->stream, &journal->heading))
-        return cannot(UNDULA_EFAILED, "write", path);
-    journal->end = ftello(journal->stream);
-    return UNDULA_OK;
+    bool is_begun = size || !writes || write_heading(journal->stream, &journal->heading);
+    undula_status status = is_begun ? UNDULA_OK : cannot(UNDULA_EFAILED, "write", path);
+    /* Closing removes a file that ends here: a rerun would refuse part of a heading. */
+    journal->end = is_begun ? ftello(journal->stream) : size_of(journal);
+    return status;
 }
 
 static undula_status enter(ud_wave_journal *journal, const ud_text *letter)
@@ -224,8 +232,7 @@ static undula_status rewrite(ud_wave_journal *journal)
         journal->entries[i].at = end;
     journal->end = end;
     journal->spent = 0;
-    fclose(journal->stream);
-    journal->stream = NULL;
+    close_locked(journal);
     return open_locked(journal, true);
 }
 
@@ -248,7 +255,7 @@ void ud_wave_journal_close(ud_wave_journal *journal)
         fsync(fileno(journal->stream));
         if (!journal->entry_count && size_of(journal) <= journal->end) unlink(journal->path);
     }
-    ud_input_close(journal->stream);
+    close_locked(journal);
     ud_free(journal->entries);
     *journal = (ud_wave_journal){0};
 }

@@ -36,7 +36,7 @@ static char problem[256];
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t has_room = PTHREAD_COND_INITIALIZER;
-static int callers, host_threads = 1;
+static int callers, forks, host_threads = 1;
 
 static void *open_library(void)
 {
@@ -59,12 +59,26 @@ static bool find(void *library, const char *symbol_name, void *slot)
     return symbol != NULL;
 }
 
-/* The callers stay with the parent. */
-static void forget_callers(void)
+/* A child that was forked amid a call would keep OpenBLAS's locks, and our count of threads. */
+static void wait_for_callers(void)
+{
+    pthread_mutex_lock(&lock);
+    forks++;
+    while (callers) pthread_cond_wait(&has_room, &lock);
+    forks--;
+}
+
+static void admit_callers(void)
+{
+    pthread_mutex_unlock(&lock);
+    pthread_cond_broadcast(&has_room);
+}
+
+static void start_child(void)
 {
     lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     has_room = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    callers = 0;
+    forks = 0;
 }
 
 /* OpenBLAS waits for ever, or ends the program, if it is refused addresses. */
@@ -91,7 +105,7 @@ static void load(void)
     if (find(library, "openblas_get_num_threads", (void *)&lapack.get_threads))
         find(library, "openblas_set_num_threads", (void *)&lapack.set_threads);
     find(library, "openblas_get_corename", (void *)&lapack.core_name);
-    pthread_atfork(NULL, NULL, forget_callers);
+    pthread_atfork(wait_for_callers, admit_callers, start_child);
 }
 
 /* OpenBLAS has one count of threads for the whole process. It is 1 while any of our calls runs, and
@@ -99,7 +113,7 @@ static void load(void)
 static void enter(void)
 {
     pthread_mutex_lock(&lock);
-    while (callers == MOST_CALLERS) pthread_cond_wait(&has_room, &lock);
+    while (forks || callers == MOST_CALLERS) pthread_cond_wait(&has_room, &lock);
     if (!callers++ && lapack.set_threads) {
         host_threads = lapack.get_threads();
         if (host_threads > 1) lapack.set_threads(1);
@@ -111,8 +125,7 @@ static void leave(void)
 {
     pthread_mutex_lock(&lock);
     if (!--callers && host_threads > 1) lapack.set_threads(host_threads);
-    pthread_mutex_unlock(&lock);
-    pthread_cond_signal(&has_room);
+    admit_callers();
 }
 
 /* LAPACK reads columns where we have rows, and so sees the transpose. Its left vectors are then our

@@ -1,0 +1,13 @@
+/* Advisory locks that stay with the process that took them. A plain flock would live on in every
+ * child forked meanwhile, such as a pool's workers, and so shut out the next run. */
+#ifndef UD_BASE_FILE_LOCK_H
+#define UD_BASE_FILE_LOCK_H
+
+#include <stdbool.h>
+
+/* Never waits. Returns 0, EWOULDBLOCK if another holds it, or why the system has no locks. */
+int ud_file_lock(int descriptor, bool is_shared);
+/* Before closing the descriptor, whether or not it got its lock. */
+void ud_file_unlock(int descriptor);
+
+#endif
