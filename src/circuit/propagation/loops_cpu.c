@@ -29,7 +29,7 @@ UD_INLINE void mark_by(ud_column a, ud_column b, size_t count, bool any, bool ha
     for (size_t first = 0; first < count; first += 64) {
         const size_t end = UD_MIN(count - first, 64);
         uint64_t found = 0;
-        UD_UNROLL
+#pragma GCC unroll 64 /* UD_UNROLL is for a constant count, which the break spoils */
         for (size_t i = 0; i < 64; i += UD_LANES) {
             if (i >= end) break;
             words bits = *at(a, first + i) << (62 - a.shift) & a_mask;
