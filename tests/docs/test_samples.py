@@ -18,6 +18,7 @@ NOT_RUN = {
     "./dev": "it is what runs these tests",
     "pip": "it needs a network, and builds for minutes",
     "bundle/bin/": "tests/bench/test_bundle.py makes a bundle and runs it",
+    "cmake": "it builds for minutes; tests/install builds against an installation",
 }
 
 
