@@ -62,8 +62,8 @@ def inputs(tmp_path_factory):
     times = np.sort(rng.uniform(0, 100, 300))
     Table({"time": times, "flux": np.sin(2 * np.pi * times / 0.7312)}).write(folder / "star.fits")
     gates = [
-        f"ry({rng.random() / 3}) q[{at}]; ry({rng.random() / 3}) q[{at + 1}];"
-        f"cx q[{at}], q[{at + 1}];"
+        f"ry({3 * rng.random()}) q[{at}]; rx({3 * rng.random()}) q[{at + 1}];"
+        f"rzz({0.3 * rng.random()}) q[{at}], q[{at + 1}];"
         for layer in range(16)
         for at in range(layer % 2, 11, 2)
     ]

@@ -16,12 +16,13 @@ def transmission(alpha: float, z: float) -> float:
     """On a grid that is no power of two, which FFTW transforms."""
     beam = np.ones((60, 60), complex)
     cells = (undula.NLSE(loss, 1e-3, 1e-2, -1e-9, None, z, 60, 60) for loss in (alpha, 0))
-    lossy, clear = (np.sum(np.abs(cell.out_field(beam, z, z / 10)) ** 2) for cell in cells)
+    lossy, clear = (np.sum(np.abs(cell.out_field(beam, z, z / 100)) ** 2) for cell in cells)
     return float(lossy / clear)
 
 
 def bell_counts() -> dict[str, int]:
-    return undula.simulate("qreg q[2]; h q[0]; cx q[0], q[1];", shots=100, seed=1).counts
+    bell = "qreg q[2]; creg c[2]; h q[0]; cx q[0], q[1]; measure q -> c;"
+    return undula.simulate(bell, shots=100, seed=1).counts
 
 
 def error_of_mps(path: str) -> float:
