@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/array.h"
+#include "base/bounds.h"
 #include "base/memory.h"
 
 size_t ud_option_value_bytes(const undula_option_info *info)
@@ -97,6 +98,15 @@ static undula_status refuse_text(const undula_option_info *info, const char *tex
     return refuse(info, "is", quoted);
 }
 
+/* A quick look, for doubles alone. */
+static bool all_hold(interval range, const undula_array *array)
+{
+    return array->dtype == UNDULA_FLOAT64 &&
+           ud_all_within(array->data, ud_array_count(array),
+                         range.has_low ? range.low : nextafter(range.low, INFINITY),
+                         range.has_high ? range.high : nextafter(range.high, -INFINITY));
+}
+
 undula_status ud_option_from_array(const undula_option_info *info, const undula_array *array,
                                    ud_option_value *out)
 {
@@ -105,7 +115,8 @@ undula_status ud_option_from_array(const undula_option_info *info, const undula_
     if (info->range) {
         if (ud_dtype_is_complex(array->dtype)) return refuse(info, "is", "complex");
         interval range = range_of(info);
-        for (size_t i = 0, count = ud_array_count(array); i < count; i++) {
+        size_t count = all_hold(range, array) ? 0 : ud_array_count(array);
+        for (size_t i = 0; i < count; i++) {
             double value = ud_array_real(array, i);
             if (!holds(range, value))
                 return refuse(info, array->rank ? "holds" : "is", ud_real_label(value).text);

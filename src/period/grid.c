@@ -1,6 +1,5 @@
 #include "period/grid.h"
 
-#include <float.h>
 #include <math.h>
 
 #include "base/memory.h"
@@ -136,71 +135,6 @@ undula_status ud_grid_by_mean_nyquist(ud_job *job, const undula_light_curve *cur
 undula_status ud_grid_by_median_gap(ud_job *job, const undula_light_curve *curve, ud_grid *grid)
 {
     return step_evenly(job, curve, median_nyquist, ceil, grid);
-}
-
-/* Even means that no frequency strays further than the rounding in making such a list explains. */
-bool ud_grid_is_even(const ud_grid *grid, size_t first, size_t count, double *step)
-{
-    *step = grid->step;
-    if (grid->is_even) return true;
-    if (count < 2) return false;
-    double low = ud_grid_frequency(grid, first), high = ud_grid_frequency(grid, first + count - 1);
-    double gap = (high - low) / (double)(count - 1), slack = 4 * DBL_EPSILON * high;
-    const double *listed = grid->listed + first;
-    for (int trial = 1; trial < (int)count; trial++) {
-        double frequency = grid->lists_periods ? 1 / listed[trial] : listed[trial];
-        if (!(fabs(frequency - (low + trial * gap)) <= slack)) return false;
-    }
-    *step = gap;
-    return gap > 0;
-}
-
-static void notice_unused_limits(const ud_job *job, const char *list)
-{
-    static const char *const names[] = {"min_period",        "max_period",
-                                        "minimum_frequency", "maximum_frequency",
-                                        "samples_per_peak",  "nyquist_factor"};
-    for (size_t i = 0; i < UD_COUNT(names); i++)
-        if (ud_options_given(job->options, names[i]))
-            ud_notice(&job->monitor, "%s has no effect, as %s lists the trials", names[i], list);
-}
-
-static undula_status take_list(ud_job *job, const undula_array *list, bool periods, ud_grid *grid)
-{
-    const char *name = periods ? "period" : "frequency";
-    size_t count = ud_array_count(list);
-    if (list->rank > 1 || count == 0)
-        return ud_fail(UNDULA_EINVAL, "%s has shape %s; give a list of one or more trials", name,
-                       ud_shape_label(list).text);
-    if (count > UD_MAX_TRIALS)
-        return ud_fail(UNDULA_ELIMIT, "%s lists %zu trials, and the limit is %d; split the search",
-                       name, count, UD_MAX_TRIALS);
-    UD_TRY(ud_job_reserve(job, 2.0 * sizeof(double) * (double)count, 0, "the periodogram",
-                          "split the search"));
-    notice_unused_limits(job, name);
-
-    double *listed = ud_alloc(count, sizeof *listed);
-    if (!listed) return UNDULA_ENOMEM;
-    const undula_array given = *list;
-    /* Adding zero turns -0 into 0. */
-    for (size_t i = 0; i < count; i++) listed[i] = ud_array_real(&given, i) + 0.0;
-    ud_sort_rising(listed, count);
-    if (periods) ud_reverse(listed, count);
-    *grid = (ud_grid){.count = count, .listed = listed, .lists_periods = periods};
-    grid->first = ud_grid_frequency(grid, 0);
-    grid->is_even = ud_grid_is_even(grid, 0, count, &grid->step);
-    return UNDULA_OK;
-}
-
-undula_status ud_grid_from_list(ud_job *job, ud_grid *grid)
-{
-    const ud_search_settings *settings = ud_options_values(job->options, &ud_search_options);
-    *grid = (ud_grid){0};
-    if (settings->frequency.dtype && settings->period.dtype)
-        return ud_fail_because(UNDULA_EINVAL, "period",
-                               "frequency and period both list the trials; give one");
-    if (settings->frequency.dtype) return take_list(job, &settings->frequency, false, grid);
-    return settings->period.dtype ? take_list(job, &settings->period, true, grid) : UNDULA_OK;
 }
 
 undula_status ud_grid_create(ud_job *job, const undula_light_curve *curve, ud_grid_rule rule,

@@ -24,9 +24,10 @@ static inline double ud_fixed_unit(double baseline)
     return ldexp(2, ilogb(baseline));
 }
 
+/* `time` is below the unit. */
 static inline u64 ud_fixed_time(double time, double unit)
 {
-    return ud_fixed_phase(time / unit);
+    return (u64)(time / unit * 0x1p64);
 }
 
 static inline ud_fixed_rate ud_fixed_rate_of(double frequency, double unit)

@@ -1,6 +1,9 @@
 /* Harmonic fits on a device: by batches of transforms, and by a sweep of direct sums. */
+#include <float.h>
 #include <math.h>
+#include <string.h>
 
+#include "base/bounds.h"
 #include "base/memory.h"
 #include "period/harmonic/harmonic.h"
 #include "period/harmonic/sums_device.h"
@@ -18,16 +21,25 @@ static void take_powers(void *context, size_t tag, size_t first, size_t count, c
     const device_fits *fits = context;
     ud_harmonic_problem *problem = &fits->problems[tag];
     double *power = problem->power + first;
-    bool has_doubts = false, has_nonsense = false;
+    if (fits->program.precision == UD_SINGLE)
+        for (size_t i = 0; i < count; i++) power[i] = ((const float *)outputs)[i];
+    else if (outputs != power)
+        memcpy(power, outputs, count * sizeof *power);
+    if (ud_all_within(power, count, 0, DBL_MAX)) return;
+    bool has_nonsense = false;
     for (size_t i = 0; i < count; i++) {
-        power[i] = ud_real_get(outputs, fits->program.precision, i);
         if (power[i] >= 0 && power[i] < INFINITY) continue;
-        has_doubts = true;
         has_nonsense |= power[i] != UD_DOUBTFUL;
         power[i] = NAN;
     }
-    if (has_doubts) problem->has_doubts = true;
+    problem->has_doubts = true;
     if (has_nonsense) problem->has_nonsense = true;
+}
+
+static void *home_of_powers(void *context, size_t tag)
+{
+    const device_fits *fits = context;
+    return fits->program.precision == UD_DOUBLE ? fits->problems[tag].power : NULL;
 }
 
 static undula_status run_transforms(ud_job *job, device_fits *fits, size_t count)
@@ -42,7 +54,7 @@ static undula_status run_transforms(ud_job *job, device_fits *fits, size_t count
                                              ud_fit_table_bytes(problem->curve.band_count), i};
     }
     const char *kernel = fits->problems[0].model->ring_kernel;
-    const ud_sums_method method = {fits->program, kernel, take_powers, fits};
+    const ud_sums_method method = {fits->program, kernel, take_powers, home_of_powers, fits};
     undula_status status = chosen ? ud_sums_on_device(job, &method, items, chosen) : UNDULA_OK;
     ud_free(items);
     return status;

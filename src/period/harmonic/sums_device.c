@@ -73,7 +73,7 @@ static void sort_term(void *context, size_t index, int worker)
     (void)worker;
     const ud_device_sums *s = context;
     const placed_term *placed = &s->terms[index];
-    ud_sums_sort_sites(placed->request, placed->term, s->params.cell_bits,
+    ud_sums_sort_sites(placed->request, placed->term, s->bucket_bits,
                        (ud_sums_site *)s->mirrors[SITES].host + placed->first_site,
                        (u32 *)s->mirrors[STARTS].host + index * s->start_pitch);
 }
@@ -152,7 +152,8 @@ static undula_status set_up_rings(ud_device_sums *s, const ud_sums_item *items, 
         .cells = (u32)cells,
         .cell_bits = cell_bits,
         .block_trials = (u32)(window->band * (double)cells) / 64 * 64};
-    s->start_pitch = cells + (size_t)window->taps;
+    s->bucket_bits = cell_bits - UD_SUMS_BUCKET_BITS(8 * s->real_bytes);
+    s->start_pitch = ((size_t)1 << s->bucket_bits) + UD_SUMS_EXTRA_STARTS;
     size_t rings = s->most_rings = choose_most_rings(s, items, count);
     if (rings > MOST_RINGS)
         return ud_fail(UNDULA_EUNSUPPORTED, "a device takes at most %d sums", MOST_RINGS);

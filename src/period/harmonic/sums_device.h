@@ -25,6 +25,8 @@ typedef struct ud_sums_method {
     const char *kernel;
     /* Takes the outputs of `count` trials, from `first` in an item's grid. From any thread. */
     void (*take)(void *context, size_t tag, size_t first, size_t count, const void *outputs);
+    /* Where the outputs of an item's trials may be read to before `take`, or NULL. */
+    void *(*home)(void *context, size_t tag);
     void *context;
 } ud_sums_method;
 

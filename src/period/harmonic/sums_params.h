@@ -12,7 +12,12 @@ typedef struct ud_sums_params {
     u32 block_trials, unused;
 } ud_sums_params;
 
-/* A point of one term. A term's sites are in the order of their cells. */
+/* A point of one term. A term's sites are in the order of their buckets. A bucket is half as many
+ * cells as the window has taps, so a cell gathers from its own bucket and the two beside it. */
+#define UD_SUMS_BUCKET_BITS(bits) ((bits) == 64 ? 3 : 2)
+/* A term's table has an entry for each bucket, one before them and two after. */
+#define UD_SUMS_EXTRA_STARTS 3
+
 typedef struct ud_sums_site {
     u64 time;
     ud_scalar strength;

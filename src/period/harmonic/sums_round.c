@@ -35,13 +35,31 @@ void ud_sums_share_out(ud_device_sums *s, size_t work, size_t tasks, ud_task_fn 
     ud_parallel_for((int)UD_MIN(threads, tasks), tasks, task, s);
 }
 
-static void take_block(void *context, size_t index, int worker)
+static size_t pieces_in_block(const ud_device_sums *s)
+{
+    return (s->params.block_trials - 1) / WORK_PER_THREAD + 1;
+}
+
+static void take_piece(void *context, size_t task, int worker)
 {
     (void)worker;
     const ud_device_sums *s = context;
+    size_t index = task / pieces_in_block(s), first = task % pieces_in_block(s) * WORK_PER_THREAD;
     const ud_sums_block *block = (const ud_sums_block *)s->mirrors[BLOCKS].host + index;
-    s->method->take(s->method->context, s->blocks[index].tag, s->blocks[index].first_trial,
-                    block->trials, s->mirrors[OUTPUTS].host + block->first_output * s->real_bytes);
+    if (first >= block->trials) return;
+    s->method->take(s->method->context, s->blocks[index].tag, s->blocks[index].first_trial + first,
+                    UD_MIN(block->trials - first, WORK_PER_THREAD),
+                    s->outputs + (block->first_output + first) * s->real_bytes);
+}
+
+/* Those of a single curve go straight to its result. */
+static undula_status find_room_for_outputs(ud_device_sums *s)
+{
+    const placed_block *first = s->blocks, *last = first + s->block_count - 1;
+    char *home = first->tag == last->tag ? s->method->home(s->method->context, first->tag) : NULL;
+    if (!home) UD_TRY(ud_sums_make_room(s, OUTPUTS, s->output_count * s->real_bytes));
+    s->outputs = home ? home + first->first_trial * s->real_bytes : s->mirrors[OUTPUTS].host;
+    return UNDULA_OK;
 }
 
 static undula_status launch_round(ud_device_sums *s)
@@ -87,10 +105,10 @@ undula_status ud_sums_run_round(ud_device_sums *s)
     UD_TRY(ud_sums_send(s, BLOCKS, s->block_count * sizeof(ud_sums_block)));
     UD_TRY(make_device_room(s, TURNED, s->turned_count * 4 * s->real_bytes));
     UD_TRY(make_device_room(s, OUTPUTS, output_bytes));
-    UD_TRY(ud_sums_make_room(s, OUTPUTS, output_bytes));
+    UD_TRY(find_room_for_outputs(s));
     UD_TRY(launch_round(s));
-    UD_TRY(ud_buffer_read(s->mirrors[OUTPUTS].device, 0, s->mirrors[OUTPUTS].host, output_bytes));
-    ud_sums_share_out(s, s->output_count, s->block_count, take_block);
+    UD_TRY(ud_buffer_read(s->mirrors[OUTPUTS].device, 0, s->outputs, output_bytes));
+    ud_sums_share_out(s, s->output_count, s->block_count * pieces_in_block(s), take_piece);
     s->trials_done += (double)s->output_count;
     s->ring_count = s->block_count = s->turned_count = s->output_count = s->widest = 0;
     return ud_progress(&s->job->monitor, s->trials_done / s->trials_in_all);

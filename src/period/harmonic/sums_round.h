@@ -35,12 +35,14 @@ typedef struct ud_device_sums {
 
     /* For one size of ring. */
     ud_sums_params params;
+    u32 bucket_bits; /* in the number of one */
     size_t start_pitch, most_rings;
     ud_device_fft *fft;
     ud_buffer *rings;
     placed_term *terms;   /* of the load */
     placed_block *blocks; /* of the round */
     size_t ring_count, block_count, turned_count, output_count, widest;
+    char *outputs; /* where they have been read to */
 } ud_device_sums;
 
 undula_status ud_sums_make_room(ud_device_sums *s, int which, size_t bytes);
