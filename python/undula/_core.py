@@ -101,11 +101,19 @@ def adopt(out: Any, destroy: Callable[[Any], None]) -> Any:
     return ffi.gc(out[0], destroy)
 
 
+def _is_native(array: NDArray[Any]) -> bool:
+    flags = array.flags
+    is_plain = flags.c_contiguous and flags.aligned
+    return is_plain and array.dtype in _DTYPES and array.ndim <= lib.UNDULA_MAX_RANK
+
+
 def native_array(values: ArrayLike, name: str, dtype: DTypeLike | None = None) -> NDArray[Any]:
     """`values` as the library takes them, copied only if they must be.
 
     Without `dtype`, the library's four dtypes are kept and other numbers become doubles.
     """
+    if type(values) is np.ndarray and dtype is None and _is_native(values):
+        return values
     try:
         array = np.asarray(values)
         if array.dtype.kind == "O":

@@ -76,7 +76,9 @@ class _Results:
         self.errors: list[tuple[str, str]] = []
         self.lacks_file = False
         self.interruption: BaseException | None = None
-        self._names: dict[str, str] = {}  # so that the rows share them
+        self._decoder = json.JSONDecoder(object_hook=self._object)
+        # For each list of names: one copy for the rows to share, and those whose null is a NaN.
+        self._layouts: dict[tuple[str, ...], tuple[tuple[str, ...], list[str]]] = {}
 
     def take(self, row: Any) -> None:
         if self._counter:
@@ -86,16 +88,20 @@ class _Results:
             self.errors.append((key, message_text(row.error)))
             self.lacks_file = text(row.error_cause) == "missing_file"
         elif line := ffi.string(row.json):
-            found = json.loads(line, object_pairs_hook=self._object)
-            self.rows.append(found | {"key": key, "file": os.fsdecode(ffi.string(row.file))})
+            found: dict[str, Any] = self._decoder.raw_decode(line.decode())[0]
+            found["key"], found["file"] = key, os.fsdecode(ffi.string(row.file))
+            self.rows.append(found)
 
-    def _object(self, members: list[tuple[str, Any]]) -> dict[str, Any]:
-        return {
-            self._names.setdefault(name, name): (
-                math.nan if value is None and not _may_be_none(name) else value
-            )
-            for name, value in members
-        }
+    def _object(self, members: dict[str, Any]) -> dict[str, Any]:
+        columns = tuple(members)
+        if columns not in self._layouts:
+            self._layouts[columns] = columns, [name for name in columns if not _may_be_none(name)]
+        shared, numeric = self._layouts[columns]
+        found = dict(zip(shared, members.values(), strict=True))
+        for name in numeric:
+            if found[name] is None:
+                found[name] = math.nan
+        return found
 
 
 def _may_be_none(column: str) -> bool:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from undula import errors
-from undula._core import adopt, array_from, array_view, check, encode, ffi, lib, text
+from undula._core import adopt, array_from, array_view, check, encode, ffi, lib, native_array, text
 from undula._options import Options
 from undula._period_table import is_table, table_columns
 from undula._period_table_values import in_days, numbers, unit_of
@@ -95,6 +95,8 @@ def _from_arrays(arrays: tuple[Any, ...] | list[Any], options: Options) -> Any:
         raise errors.InputError(
             f"data has {len(arrays)} parts; give (time, value) or (time, value, error)"
         )
+    if all(type(array) is np.ndarray and array.dtype.kind == "f" for array in arrays):
+        return _from_plain([*map(native_array, arrays, ("time", "value", "error"))], options)
     given = {"time": in_days(arrays[0]), "value": arrays[1]}
     if len(arrays) == 3 and arrays[2] is not None:
         given["error"] = arrays[2]
@@ -105,6 +107,10 @@ def _from_arrays(arrays: tuple[Any, ...] | list[Any], options: Options) -> Any:
             given["error"] = given["error"] * np.ones(len(plain[0]))
         if all(np.shape(array) == plain[0].shape for array in given.values()):
             return _from_table(given, options)
+    return _from_plain(plain, options)
+
+
+def _from_plain(plain: list[NDArray[Any]], options: Options) -> Any:
     views = [*map(array_view, plain), ffi.NULL][:3]
     return options.make("undula_light_curve", lib.undula_light_curve_create, *views)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, ClassVar, Literal
 
 from numpy.typing import ArrayLike
@@ -56,9 +57,14 @@ def option_name(name: str) -> str:
     return own_name(lib.undula_period_options_create, name)
 
 
+@lru_cache(maxsize=1024)
+def _owners(option: str) -> set[str]:
+    return {method for method, names in own_options().items() if option_name(option) in names}
+
+
 def _is_foreign(option: str, methods: Iterable[str]) -> bool:
     """Whether only other methods have the option."""
-    owners = {method for method, names in own_options().items() if option_name(option) in names}
+    owners = _owners(option)
     return bool(owners) and owners.isdisjoint(methods)
 
 
@@ -156,6 +162,8 @@ def _settings_by_method(settings: object, methods: list[str]) -> dict[str, dict[
 
 
 def _overridden(lower: Mapping[str, Any], upper: Mapping[str, Any]) -> dict[str, Any]:
+    if not lower:
+        return dict(upper)
     taken = set(map(option_name, upper))
     given = {option_name(name) for name, value in upper.items() if value is not None}
     taken = taken.union(*(rivals for rivals in _RIVALS if rivals & given))
