@@ -177,14 +177,15 @@ static void a_schedule_is_kept_for_the_same_qubits_only(void **unused)
     const ud_pieces pieces = {.items = items, .count = UD_COUNT(items)};
     ud_schedule_store *store = NULL;
     const ud_schedule *first, *again;
-    assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, false, &first));
+    assert_ok(ud_schedule_find(&store, &pieces, &tiling, (ud_start){.filled = 15}, false, &first));
     items[1].kind = UD_PIECE_MATRIX;
-    assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, false, &again));
+    assert_ok(ud_schedule_find(&store, &pieces, &tiling, (ud_start){.filled = 15}, false, &again));
     assert_ptr_equal(first, again);
     for (uint64_t i = 0; i < 1000; i++) { /* more than it has slots */
         items[1].qubits = ud_bit(10 + (int)(i % 10));
         items[1].controls.mask = i / 10;
-        assert_ok(ud_schedule_find(&store, &pieces, &tiling, 15, i % 3 == 0, &again));
+        assert_ok(ud_schedule_find(&store, &pieces, &tiling, (ud_start){.filled = 15}, i % 3 == 0,
+                                   &again));
         assert_true(again->stages[0].tile & items[1].qubits);
         assert_int_equal(again->filled == ud_low_bits(20), i % 3 == 0);
     }

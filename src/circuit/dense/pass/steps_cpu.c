@@ -29,7 +29,8 @@ static bool find_factors(const sweep *s, uint64_t reads, size_t offset, cvec *fa
 
 static void apply_diagonal(const sweep *s, const ud_step *step)
 {
-    size_t read = offset_of(step->reads[0] & s->places), unread = s->groups & ~read, part = 0;
+    size_t read = offset_of(step->reads[0] & s->places) & ~s->asleep;
+    size_t unread = s->groups & ~read, part = 0;
     do {
         cvec w;
         if (find_factors(s, step->reads[0], part, &w)) {
@@ -54,9 +55,12 @@ static void apply_parity(const sweep *s, const ud_step *step)
     const cvec w[2] = {cvec_select(odd, factors[1], factors[0]),
                        cvec_select(odd, factors[0], factors[1])};
     char *tile = s->tile;
-    u32 read = (u32)offset_of(reads & s->places), end = (u32)s->groups;
-    for (u32 at = 0; at <= end; at += sizeof(cvec))
-        tile_put(tile, at, cvec_multiply(tile_get(tile, at), w[__builtin_parity(at & read)]));
+    u32 read = (u32)offset_of(reads & s->places);
+    size_t at = 0, groups = s->groups;
+    do {
+        tile_put(tile, at, cvec_multiply(tile_get(tile, at), w[__builtin_parity((u32)at & read)]));
+        at = ud_next_subset(at, groups);
+    } while (at);
 }
 
 /* ---- Twiddles ---- */
@@ -74,7 +78,7 @@ typedef struct twiddle_tables {
 
 static split split_groups(const sweep *s, uint64_t reads)
 {
-    split bits = {.high = offset_of(reads & s->places)};
+    split bits = {.high = offset_of(reads & s->places) & ~s->asleep};
     /* Leaping over all the low bits would crowd a few cache sets: slower than more twiddles. */
     if (!(s->groups & ~bits.high & (LONGEST_LEAP_BYTES * 2 - 1))) bits.high = s->groups;
     bits.unread = s->groups & ~bits.high;

@@ -59,11 +59,17 @@ UD_INLINE cvec cvec_select(ivec mask, cvec if_true, cvec if_false)
                   vec_select(mask, if_true.im, if_false.im)};
 }
 
+UD_INLINE uint64_t asleep_in(const ud_tile_task *task, const ud_step *step)
+{
+    return task->plan->asleep[step - task->plan->steps];
+}
+
 /* The part of a tile that one step touches. */
 typedef struct sweep {
     char *tile;
-    size_t first;     /* where the controls are met */
-    size_t groups;    /* the bits that are neither controls nor targets */
+    size_t first;  /* where the controls are met */
+    size_t groups; /* the bits that are not controls, targets or asleep */
+    size_t asleep;
     size_t stride[2]; /* of the targets */
     ivec active;      /* the lanes whose controls are met */
     uint64_t tile_start, places;
@@ -77,6 +83,8 @@ UD_INLINE bool begin_sweep(const ud_tile_task *task, const ud_step *step, sweep 
     s->tile_start = task->number << task->plan->tiling.tile_bits;
     s->places = tile_places(task);
     if ((s->tile_start ^ step->ones) & step->controls & ~s->places) return false;
+    if ((s->tile_start | step->ones) & asleep_in(task, step)) return false;
+    s->asleep = offset_of(asleep_in(task, step) & s->places);
     s->first = offset_of(step->ones & s->places);
     s->active = lanes_with(step->controls, step->ones);
     for (u32 i = 0; i < 2; i++) {
@@ -84,7 +92,7 @@ UD_INLINE bool begin_sweep(const ud_tile_task *task, const ud_step *step, sweep 
         s->coefficients[i] =
             task->plan->coefficients + step->coefficients[step->kind == UD_STEP_ROTATE ? i : 0];
     }
-    s->groups = offset_of(s->places & ~step->controls) & ~(s->stride[0] | s->stride[1]);
+    s->groups = offset_of(s->places & ~step->controls) & ~(s->stride[0] | s->stride[1] | s->asleep);
     return true;
 }
 

@@ -221,11 +221,12 @@ UD_INLINE void exchange_groups(int lanes, const shuffle *s)
 static void exchange_lanes(const ud_tile_task *task, const ud_step *step)
 {
     /* Real and imaginary parts are separate groups, which halves the registers needed. */
-    shuffle r = {.tile = task->tile, .groups = offset_of(tile_places(task)) | sizeof(vec)};
+    uint64_t awake = tile_places(task) & ~asleep_in(task, step);
+    shuffle r = {.tile = task->tile, .groups = offset_of(awake) | sizeof(vec)};
     for (int bit = 0; bit < LANE_BITS; bit++) {
         if (!(step->targets[0] >> bit & 1)) continue;
         size_t stride = offset_of(ud_bit(ud_exchange_partner(step, bit)));
-        r.groups ^= stride;
+        r.groups &= ~stride;
         for (int member = 0; member < UD_LANES; member++)
             if (member >> bit & 1) r.member[member] += stride;
     }

@@ -26,6 +26,10 @@ static undula_status new_step(ud_planner *p, u32 kind, ud_controls controls, siz
     UD_TRY(ud_grow(&plan->steps, &plan->step_capacity, plan->step_count + 1, sizeof **step));
     UD_TRY(ud_grow(&plan->coefficients, &plan->coefficient_capacity, plan->coefficient_count + room,
                    sizeof *plan->coefficients));
+    UD_TRY(
+        ud_grow(&plan->asleep, &plan->asleep_capacity, plan->step_count + 1, sizeof *plan->asleep));
+    plan->asleep[plan->step_count] =
+        ud_positions_of(p, p->asleep) & ~ud_low_bits(plan->tiling.lane_bits);
     *step = &plan->steps[plan->step_count++];
     **step = (ud_step){.kind = kind,
                        .controls = ud_positions_of(p, controls.mask),

@@ -11,6 +11,7 @@ static undula_status add_piece(ud_planner *p, const ud_pieces *pieces, size_t in
     const ud_piece *piece = &pieces->items[index];
     const ud_complex *entries = pieces->entries + piece->first_entry;
     UD_TRY(ud_settle_extreme_factor(p));
+    p->asleep &= ~ud_piece_targets(piece);
     if (!ud_piece_mixes(piece)) return ud_plan_diagonal(p, piece, entries);
     bool taken = false;
     if (p->fuse && !piece->controls.mask && ud_piece_rows(piece) == 2)
@@ -84,7 +85,7 @@ double ud_pass_cost(const ud_plan *plan, const ud_pass *pass)
     double cost = 4; /* for its factor */
     for (size_t i = pass->first_step; i < pass->first_step + pass->step_count; i++)
         cost += step_cost(plan, &plan->steps[i]) /
-                (double)ud_bit(ud_bit_count(plan->steps[i].controls));
+                (double)ud_bit(ud_bit_count(plan->steps[i].controls | plan->asleep[i]));
     return cost;
 }
 
@@ -148,16 +149,19 @@ static undula_status add_stages(ud_planner *p, const ud_pieces *pieces, const ud
 }
 
 static undula_status plan_pieces(ud_plan *plan, const ud_plan_request *request,
-                                 const ud_pieces *pieces, uint64_t *filled)
+                                 const ud_pieces *pieces, uint64_t zeros, uint64_t *filled)
 {
+    const ud_start start = {*filled,
+                            plan->tiling.lane_bits ? zeros & ud_low_bits(plan->tiling.width) : 0};
     const ud_schedule *schedule;
     UD_TRY(ud_schedule_find(request->schedules ? request->schedules : &plan->schedules, pieces,
-                            &plan->tiling, *filled, request->last, &schedule));
+                            &plan->tiling, start, request->last, &schedule));
     if (!plan->planner) plan->planner = ud_alloc(1, sizeof *plan->planner);
     ud_planner *p = plan->planner;
     if (!p) return UNDULA_ENOMEM;
     p->plan = plan;
     p->fuse = request->fuse;
+    p->asleep = start.asleep;
     p->factor = 1;
     p->scaled = 0;
     p->held_count = 0;
@@ -175,17 +179,19 @@ undula_status ud_plan_make(ud_plan *plan, const ud_plan_request *request, uint64
     plan->pass_count = plan->step_count = plan->coefficient_count = plan->pattern_count = 0;
     if (!request->fuse) {
         UD_TRY(ud_transcribe(request->gates, &plan->given));
-        return plan_pieces(plan, request, &plan->given, filled);
+        return plan_pieces(plan, request, &plan->given, 0, filled);
     }
-    UD_TRY(ud_simplify(request->gates, request->is_first ? UINT64_MAX : ~*filled, &plan->given));
+    uint64_t zeros = request->is_first ? UINT64_MAX : ~*filled;
+    UD_TRY(ud_simplify(request->gates, zeros, &plan->given));
     UD_TRY(ud_fuse(&plan->given, &plan->fused));
-    return plan_pieces(plan, request, &plan->fused, filled);
+    return plan_pieces(plan, request, &plan->fused, zeros, filled);
 }
 
 void ud_plan_free(ud_plan *plan)
 {
     ud_free(plan->passes);
     ud_free(plan->steps);
+    ud_free(plan->asleep);
     ud_free(plan->coefficients);
     ud_free(plan->pattern);
     ud_pieces_free(&plan->given);

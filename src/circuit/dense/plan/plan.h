@@ -31,6 +31,10 @@ typedef struct ud_plan {
     size_t pass_count, pass_capacity;
     ud_step *steps;
     size_t step_count, step_capacity;
+    /* For each step: bits of its virtual index that are 0 wherever an amplitude is not, as no gate
+     * has yet mixed their qubits. The CPU skips the rest; a device's plan names none. */
+    uint64_t *asleep;
+    size_t asleep_capacity;
     ud_complex *coefficients;
     size_t coefficient_count, coefficient_capacity;
     u32 *pattern; /* of the sparse matrices */

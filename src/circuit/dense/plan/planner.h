@@ -22,6 +22,7 @@ typedef struct ud_planner {
     ud_plan *plan;
     bool fuse;
     int position[UD_MASK_BITS], qubit_at[UD_MASK_BITS]; /* between qubits and the virtual index */
+    uint64_t asleep;                                    /* the qubits that are still 0 */
 
     /* What has been put off. Couplings have modulus 1, and a qubit's phase is not far from that. */
     ud_complex factor;

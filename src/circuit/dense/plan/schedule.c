@@ -1,7 +1,14 @@
 #include "circuit/dense/plan/schedule.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "circuit/dense/plan/readiness.h"
+
+/* The gates by which the next qubits to wake are chosen. */
+#define WAKING_HORIZON 128
+/* On a tile of fewer vectors, choosing them takes longer than it saves. */
+#define WAKE_LATE_FROM_VECTOR_BITS 11
 
 /* ---- Choosing a tile ---- */
 
@@ -109,12 +116,47 @@ typedef struct scheduler {
     ud_schedule *schedule;
     ud_waiter *in_pass;
     ud_waiter *ordered, *ordered_end;
+    uint64_t asleep;
 } scheduler;
+
+/* The sleeping targets of the ready gate that lets most work be done for each of them. */
+static uint64_t choose_to_wake(ud_waiters waiting, uint64_t asleep)
+{
+    uint64_t best = 0;
+    int most = -1;
+    ud_barrier passed = {0};
+    const ud_waiter *end = UD_MIN(waiting.end, waiting.begin + WAKING_HORIZON);
+    for (const ud_waiter *gate = waiting.begin; gate < end; ud_pass_over(gate++, &passed)) {
+        uint64_t woken = gate->targets & asleep;
+        if (!woken || !ud_is_ready(gate, passed)) continue;
+        int work = 2 * ud_work_on((ud_waiters){waiting.begin, (ud_waiter *)end}, ~asleep | woken) /
+                   ud_bit_count(woken);
+        if (work <= most) continue;
+        most = work;
+        best = woken;
+    }
+    return best;
+}
+
+/* Reorders a pass's gates so that qubits wake as late as they can. `spare` has room for them. */
+static void wake_late(scheduler *s, ud_waiters pass, ud_waiter *spare)
+{
+    ud_waiter *first = pass.begin, *end = spare;
+    for (;;) {
+        end = ud_take_ready(&pass, ~s->asleep, end);
+        uint64_t woken = choose_to_wake(pass, s->asleep);
+        s->asleep &= ~woken;
+        if (!woken) break;
+    }
+    memcpy(first, spare, (size_t)(end - spare) * sizeof *first);
+}
 
 static undula_status add_pass(scheduler *s, ud_waiters *waiting, uint64_t tile)
 {
     ud_schedule *schedule = s->schedule;
     ud_waiters pass = {s->in_pass, ud_take_ready(waiting, tile, s->in_pass)};
+    if (s->asleep && s->tiling->tile_bits - s->tiling->lane_bits >= WAKE_LATE_FROM_VECTOR_BITS)
+        wake_late(s, pass, s->ordered_end);
     ud_stage stage = {true, tile, ud_low_bits(s->tiling->lane_bits), 0};
     do {
         stage.lanes = choose_lanes(pass, s->tiling, tile, stage.lanes);
@@ -146,11 +188,11 @@ static undula_status add_passes(scheduler *s, ud_waiters waiting, uint64_t *fill
     return UNDULA_OK;
 }
 
-undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, uint64_t filled,
+undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, ud_start start,
                                  bool fill, ud_schedule *schedule)
 {
     size_t count = pieces->count;
-    schedule->filled = filled;
+    schedule->filled = start.filled;
     schedule->order = ud_alloc(count + 1, sizeof *schedule->order);
     ud_waiter *entries = schedule->order ? ud_alloc(3 * count + 1, sizeof *entries) : NULL;
     if (!entries) return UNDULA_ENOMEM;
@@ -159,7 +201,8 @@ undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tilin
         int width = ud_bit_count(targets);
         entries[i] = (ud_waiter){targets, ud_piece_reads(&pieces->items[i]), i, width * width};
     }
-    scheduler s = {tiling, schedule, entries + count, entries + 2 * count, entries + 2 * count};
+    scheduler s = {tiling,      schedule, entries + count, entries + 2 * count, entries + 2 * count,
+                   start.asleep};
     undula_status status =
         add_passes(&s, (ud_waiters){entries, entries + count}, &schedule->filled, fill);
     for (size_t i = 0; !status && i < count; i++) schedule->order[i] = s.ordered[i].gate;

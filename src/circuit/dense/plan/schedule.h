@@ -18,6 +18,12 @@ typedef struct ud_tiling {
     bool search;   /* whether a pass takes long enough to pay for a careful choice of tile */
 } ud_tiling;
 
+/* The state before the gates. */
+typedef struct ud_start {
+    uint64_t filled; /* the qubits that any tile has held so far */
+    uint64_t asleep; /* those that are 0, and make each step half as costly while they stay so */
+} ud_start;
+
 typedef struct ud_stage {
     bool starts_pass;
     uint64_t tile, lanes;
@@ -37,15 +43,14 @@ typedef struct ud_schedule {
 typedef struct ud_schedule_store ud_schedule_store;
 void ud_schedule_store_free(ud_schedule_store *store); /* accepts NULL */
 
-/* `filled` has the qubits that any tile has held so far. With `fill`, passes are added until that
- * is all of them. */
-undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, uint64_t filled,
+/* With `fill`, passes are added until all qubits are filled. */
+undula_status ud_schedule_pieces(const ud_pieces *pieces, const ud_tiling *tiling, ud_start start,
                                  bool fill, ud_schedule *schedule);
 void ud_schedule_free(ud_schedule *schedule);
 
 /* The same from the store, which makes it if need be. It lasts until the store is next used. */
 undula_status ud_schedule_find(ud_schedule_store **store, const ud_pieces *pieces,
-                               const ud_tiling *tiling, uint64_t filled, bool fill,
+                               const ud_tiling *tiling, ud_start start, bool fill,
                                const ud_schedule **schedule);
 
 #endif

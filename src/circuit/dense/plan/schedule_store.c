@@ -59,19 +59,20 @@ void ud_schedule_store_free(ud_schedule_store *store)
     ud_free(store);
 }
 
-static undula_status write_key(const ud_pieces *pieces, const ud_tiling *tiling, uint64_t filled,
+static undula_status write_key(const ud_pieces *pieces, const ud_tiling *tiling, ud_start start,
                                bool fill, key *to)
 {
     const int sizes[] = {tiling->width,     tiling->tile_bits, tiling->run_bits,
                          tiling->lane_bits, tiling->search,    fill};
-    to->count = 2 + 2 * pieces->count;
+    to->count = 3 + 2 * pieces->count;
     UD_TRY(ud_grow(&to->words, &to->capacity, to->count, sizeof *to->words));
     to->words[0] = 0;
     for (size_t i = 0; i < UD_COUNT(sizes); i++) to->words[0] |= (uint64_t)sizes[i] << 8 * i;
-    to->words[1] = filled;
+    to->words[1] = start.filled;
+    to->words[2] = start.asleep;
     for (size_t i = 0; i < pieces->count; i++) {
-        to->words[2 + 2 * i] = ud_piece_targets(&pieces->items[i]);
-        to->words[3 + 2 * i] = ud_piece_reads(&pieces->items[i]);
+        to->words[3 + 2 * i] = ud_piece_targets(&pieces->items[i]);
+        to->words[4 + 2 * i] = ud_piece_reads(&pieces->items[i]);
     }
     return UNDULA_OK;
 }
@@ -90,18 +91,18 @@ static bool is_same(const key *a, const key *b)
 }
 
 undula_status ud_schedule_find(ud_schedule_store **store, const ud_pieces *pieces,
-                               const ud_tiling *tiling, uint64_t filled, bool fill,
+                               const ud_tiling *tiling, ud_start start, bool fill,
                                const ud_schedule **schedule)
 {
     if (!*store) *store = ud_alloc_zeroed(1, sizeof **store);
     ud_schedule_store *own = *store;
     if (!own) return UNDULA_ENOMEM;
-    UD_TRY(write_key(pieces, tiling, filled, fill, &own->wanted));
+    UD_TRY(write_key(pieces, tiling, start, fill, &own->wanted));
     size_t slot = slot_of(&own->wanted);
     if (!own->slots[slot] || !is_same(&own->slots[slot]->key, &own->wanted)) {
         kept *fresh = ud_alloc_zeroed(1, sizeof *fresh);
         if (!fresh) return UNDULA_ENOMEM;
-        undula_status status = ud_schedule_pieces(pieces, tiling, filled, fill, &fresh->schedule);
+        undula_status status = ud_schedule_pieces(pieces, tiling, start, fill, &fresh->schedule);
         if (status) {
             free_kept(fresh);
             return status;
