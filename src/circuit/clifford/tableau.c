@@ -131,13 +131,22 @@ static unsigned count_y(const ud_string *string, size_t words)
     return (unsigned)(ud_bit_count(ones) + 2 * __builtin_parityll(twos));
 }
 
-void ud_tableau_pull(const ud_tableau *tableau, const ud_pauli_factor *factors, size_t count,
-                     ud_string *out)
+void ud_tableau_pull_through(const ud_tableau *tableau, const ud_pauli_factor *factors,
+                             size_t count, const ud_controlled_axis *gates, size_t gate_count,
+                             ud_string *out)
 {
     memset(out->x, 0, 8 * tableau->words);
     memset(out->z, 0, 8 * tableau->words);
     unsigned turns = count ? tableau->loops->gather(tableau, factors, count, out->x, out->z) : 0;
+    if (gate_count)
+        turns += tableau->loops->pass_through(tableau, gates, gate_count, out->x, out->z);
     out->is_negative = (turns - count_y(out, tableau->words)) & 2;
+}
+
+void ud_tableau_pull(const ud_tableau *tableau, const ud_pauli_factor *factors, size_t count,
+                     ud_string *out)
+{
+    ud_tableau_pull_through(tableau, factors, count, NULL, 0, out);
 }
 
 /* A gate on one or two qubits, as what becomes of each product of their X and Z. Bit 2k of a
@@ -231,7 +240,7 @@ static uint32_t zones_of(const ud_tableau *t, const uint64_t *half)
     return zones;
 }
 
-static ud_axis_string axis_of(const ud_tableau *t, const ud_string *string)
+ud_axis_string ud_tableau_axis(const ud_tableau *t, const ud_string *string)
 {
     return (ud_axis_string){string->x,
                             string->z,
@@ -241,12 +250,12 @@ static ud_axis_string axis_of(const ud_tableau *t, const ud_string *string)
 
 void ud_tableau_absorb_controlled(ud_tableau *tableau, uint32_t control, const ud_string *string)
 {
-    ud_axis_string axis = axis_of(tableau, string);
+    ud_axis_string axis = ud_tableau_axis(tableau, string);
     tableau->loops->absorb_controlled(tableau, control, &axis);
 }
 
 void ud_tableau_absorb_turn(ud_tableau *tableau, const ud_string *string)
 {
-    ud_axis_string axis = axis_of(tableau, string);
+    ud_axis_string axis = ud_tableau_axis(tableau, string);
     tableau->loops->absorb_turn(tableau, &axis);
 }

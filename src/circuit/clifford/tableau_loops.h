@@ -249,6 +249,22 @@ UD_INLINE void control_rows(ud_tableau *t, uint32_t control, ud_axis_string axis
     }
 }
 
+UD_INLINE unsigned control_string(const ud_tableau *t, const ud_controlled_axis *gates,
+                                  size_t count, uint64_t *x, uint64_t *z, size_t fixed)
+{
+    unsigned turns = 0;
+    const ud_axis_string whole = {x, z, 0, {UINT32_MAX, UINT32_MAX}};
+    for (const ud_controlled_axis *gate = gates; gate < gates + count; gate++) {
+        uint32_t word = gate->control / 64, bit = gate->control % 64;
+        unsigned is_crossed = anticommutes(t, whole, gate->axis, NULL, fixed);
+        ud_extent extent = whole.extent;
+        if (x[word] >> bit & 1)
+            turns += multiply(t, x, z, &extent, gate->axis, fixed) + 2 * is_crossed;
+        z[word] ^= (uint64_t)is_crossed << bit;
+    }
+    return turns;
+}
+
 static void apply(ud_tableau *tableau, const ud_primitive *gates, size_t count)
 {
     BY_LENGTH(apply_gates, tableau, gates, count);
@@ -278,9 +294,15 @@ static void absorb_turn(ud_tableau *tableau, const ud_axis_string *axis)
         BY_LENGTH(turn_rows, tableau, *axis, NULL);
 }
 
-#define UD_TABLEAU_LOOPS                              \
-    {                                                 \
-        apply, gather, absorb_controlled, absorb_turn \
+static unsigned pass_through(const ud_tableau *tableau, const ud_controlled_axis *gates,
+                             size_t count, uint64_t *x, uint64_t *z)
+{
+    return BY_LENGTH(control_string, tableau, gates, count, x, z);
+}
+
+#define UD_TABLEAU_LOOPS                                            \
+    {                                                               \
+        apply, gather, absorb_controlled, absorb_turn, pass_through \
     }
 
 #endif

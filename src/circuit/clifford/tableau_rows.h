@@ -38,6 +38,12 @@ typedef struct ud_axis_string {
     ud_extent extent;
 } ud_axis_string;
 
+/* A gate that applies the axis where a qubit is 1. */
+typedef struct ud_controlled_axis {
+    ud_axis_string axis;
+    uint32_t control;
+} ud_controlled_axis;
+
 /* What a local gate does to its qubit's two rows. Of the new ones, one at most is that of Y, which
  * is iXZ, and the others are old ones. */
 typedef struct ud_local_move {
@@ -53,6 +59,10 @@ typedef struct ud_tableau_loops {
                        uint64_t *x, uint64_t *z);
     void (*absorb_controlled)(ud_tableau *tableau, uint32_t control, const ud_axis_string *axis);
     void (*absorb_turn)(ud_tableau *tableau, const ud_axis_string *axis);
+    /* Does to X^x Z^z what absorbing each gate would do to a row, and gives the turns that brings.
+     */
+    unsigned (*pass_through)(const ud_tableau *tableau, const ud_controlled_axis *gates,
+                             size_t count, uint64_t *x, uint64_t *z);
 } ud_tableau_loops;
 
 struct ud_tableau {
@@ -63,6 +73,13 @@ struct ud_tableau {
     uint64_t *bits;       /* the words of x and then those of z, for each place */
     ud_local_move moves[64];
 };
+
+/* It shares the string's words. */
+ud_axis_string ud_tableau_axis(const ud_tableau *tableau, const ud_string *string);
+/* What ud_tableau_pull would give if the gates had been absorbed. */
+void ud_tableau_pull_through(const ud_tableau *tableau, const ud_pauli_factor *factors,
+                             size_t count, const ud_controlled_axis *gates, size_t gate_count,
+                             ud_string *out);
 
 /* Its x, after which its z follows. */
 static inline uint64_t *ud_tableau_bits(const ud_tableau *tableau, ud_tableau_row row)

@@ -73,7 +73,8 @@ undula_status ud_tensor_core_open(ud_tensor_core *core, const ud_carrier_setup *
     uint32_t qubits = setup->task->wiring->circuit->qubits;
     *core = (ud_tensor_core){core->carrier, setup, .ranks = ranks,
                              .lowered = {.snap = setup->task->snap}};
-    UD_TRY(ud_tensor_frame_open(&core->frame, setup->job, qubits));
+    UD_TRY(
+        ud_tensor_frame_open(&core->frame, setup->job, qubits, ud_tensor_may_defer(setup->task)));
     UD_TRY(ud_chain_open(setup, 0, cuts, &core->chain));
     core->sites = ud_alloc(2 * (size_t)qubits, sizeof *core->sites);
     if (!core->sites) return UNDULA_ENOMEM;
@@ -166,6 +167,12 @@ bool ud_tensor_may_prune(const ud_circuit_task *task)
 {
     return !task->wiring->is_dynamic &&
            (!task->wiring->has_channels || task->question == UD_ASK_EXPECTATION);
+}
+
+bool ud_tensor_may_defer(const ud_circuit_task *task)
+{
+    return task->question == UD_ASK_EXPECTATION && !task->wiring->is_dynamic &&
+           !task->wiring->has_channels;
 }
 
 double ud_tensor_most_bond(const ud_circuit_task *task)

@@ -43,6 +43,8 @@ undula_status ud_tensor_core_flush_within(ud_tensor_core *core, double *seconds)
 /* Whether rotations wait until the answer, which may prune them. Otherwise a state is flushed when
  * it is copied, so that its branches share that work; when that happens depends on the threads. */
 bool ud_tensor_may_prune(const ud_circuit_task *task);
+/* Branches would each settle what was deferred before they parted. */
+bool ud_tensor_may_defer(const ud_circuit_task *task);
 double ud_tensor_most_bond(const ud_circuit_task *task); /* may be infinite */
 
 /* Of measuring one of the circuit's qubits: the chance of each outcome, and taking one. */

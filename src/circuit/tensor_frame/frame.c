@@ -15,13 +15,16 @@
 
 double ud_tensor_frame_bytes(uint32_t qubits)
 {
-    return ud_tableau_bytes(qubits) + 64.0 * qubits;
+    return ud_tableau_bytes(qubits) + ud_deferral_bytes(qubits) + 64.0 * qubits;
 }
 
-undula_status ud_tensor_frame_open(ud_tensor_frame *frame, ud_job *job, uint32_t qubits)
+undula_status ud_tensor_frame_open(ud_tensor_frame *frame, ud_job *job, uint32_t qubits,
+                                   bool defers)
 {
     *frame = (ud_tensor_frame){job, qubits, .seconds = ud_cost_of_tableau(qubits)};
     UD_TRY(ud_tableau_open(job, qubits, &frame->tableau));
+    if (defers && job->engine != UD_REFERENCE)
+        UD_TRY(ud_deferral_open(&frame->deferral, frame->tableau));
     UD_TRY(ud_string_open(frame->tableau, &frame->string));
     frame->words = ud_tableau_words(frame->tableau);
     frame->active = ud_alloc_zeroed(2 * frame->words, sizeof *frame->active);
@@ -35,6 +38,7 @@ undula_status ud_tensor_frame_open(ud_tensor_frame *frame, ud_job *job, uint32_t
 void ud_tensor_frame_close(ud_tensor_frame *frame)
 {
     ud_tableau_close(frame->tableau);
+    ud_deferral_close(&frame->deferral);
     ud_string_close(&frame->string);
     ud_string_list_free(&frame->waiting);
     ud_free(frame->active);
@@ -46,6 +50,7 @@ void ud_tensor_frame_close(ud_tensor_frame *frame)
 void ud_tensor_frame_restart(ud_tensor_frame *frame)
 {
     ud_tableau_restart(frame->tableau);
+    ud_deferral_clear(&frame->deferral);
     memset(frame->active, 0, 2 * frame->words * sizeof *frame->active);
     ud_string_list_clear(&frame->waiting);
     frame->error = 0;
@@ -56,6 +61,7 @@ void ud_tensor_frame_restart(ud_tensor_frame *frame)
 undula_status ud_tensor_frame_copy(ud_tensor_frame *to, const ud_tensor_frame *from)
 {
     ud_tableau_copy(to->tableau, from->tableau);
+    ud_deferral_copy(&to->deferral, to->tableau, &from->deferral);
     memcpy(to->active, from->active, 2 * from->words * sizeof *to->active);
     memcpy(to->states, from->states, from->qubits * sizeof *to->states);
     to->error = from->error;
@@ -63,6 +69,21 @@ undula_status ud_tensor_frame_copy(ud_tensor_frame *to, const ud_tensor_frame *f
     to->entanglers = from->entanglers;
     to->seconds += ud_cost_of_copy(to->qubits);
     return ud_string_list_copy(&to->waiting, &from->waiting, to->job);
+}
+
+static void charge_for_rows(ud_tensor_frame *frame)
+{
+    if (frame->deferral.rows == 0) return;
+    frame->seconds +=
+        frame->deferral.rows * ud_cost_of_collapse(frame->qubits) / (2.0 * frame->qubits);
+    frame->deferral.rows = 0;
+}
+
+ud_tableau *ud_tensor_frame_settle(ud_tensor_frame *frame)
+{
+    ud_deferral_settle(&frame->deferral, frame->tableau);
+    charge_for_rows(frame);
+    return frame->tableau;
 }
 
 /* ---- Strings ---- */
@@ -93,7 +114,8 @@ static uint32_t find_pivot(const ud_tensor_frame *frame, uint32_t preferred)
 uint32_t ud_tensor_frame_pull(ud_tensor_frame *frame, const ud_pauli_factor *factors, size_t count)
 {
     ud_string *string = &frame->string;
-    ud_tableau_pull(frame->tableau, factors, count, string);
+    ud_deferral_pull(&frame->deferral, frame->tableau, factors, count, string);
+    charge_for_rows(frame);
     uint32_t pivot = find_pivot(frame, count ? factors->qubit : 0);
     frame->weight = 0;
     for (size_t w = 0; pivot == UD_NO_PIVOT && w < frame->words; w++)
@@ -120,8 +142,8 @@ void ud_tensor_frame_enclose(ud_tensor_frame *frame, const ud_pauli_factor *fact
     frame->letters[frame->weight++] = ud_letter_on(letter_at(&rest, pivot), pivot);
     set_letter(&rest, pivot, 0);
     if (!is_identity(&rest, frame->words)) {
-        ud_tableau_absorb_controlled(frame->tableau, pivot, &rest);
-        frame->seconds += ud_cost_of_collapse(frame->qubits);
+        ud_deferral_add(&frame->deferral, frame->tableau, pivot, &rest);
+        charge_for_rows(frame);
     }
     ud_set_bit(frame->active, pivot, true);
     frame->states[pivot] = (ud_qubit_state){{1, 0}};
@@ -165,7 +187,8 @@ static void make_dormant(ud_tensor_frame *frame, uint32_t qubit, ud_local gate)
     ud_set_bit(frame->active, qubit, false);
     ud_set_bit(frame->tied, qubit, false);
     if (gate == UD_LOCAL_I) return;
-    ud_tableau_absorb(frame->tableau, (ud_primitive){UD_PRIMITIVE_LOCAL, gate, .a = qubit});
+    ud_tableau_absorb(ud_tensor_frame_settle(frame),
+                      (ud_primitive){UD_PRIMITIVE_LOCAL, gate, .a = qubit});
     frame->seconds += ud_cost_of_collapse(frame->qubits) / 2;
 }
 
@@ -258,7 +281,7 @@ static void absorb_turn_to(ud_tensor_frame *frame, uint32_t qubit, unsigned to)
     unsigned from = letter_at(&frame->string, qubit);
     set_letter(&frame->string, qubit, from ^ to);
     frame->string.is_negative ^= ud_turn_is_reversed(from, to);
-    ud_tableau_absorb_turn(frame->tableau, &frame->string);
+    ud_tableau_absorb_turn(ud_tensor_frame_settle(frame), &frame->string);
     frame->seconds += ud_cost_of_collapse(frame->qubits);
 }
 

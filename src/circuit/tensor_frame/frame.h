@@ -9,7 +9,7 @@
 #ifndef UD_CIRCUIT_TENSOR_FRAME_FRAME_H
 #define UD_CIRCUIT_TENSOR_FRAME_FRAME_H
 
-#include "circuit/clifford/tableau.h"
+#include "circuit/clifford/deferral.h"
 #include "circuit/tensor_frame/string_list.h"
 
 #define UD_NO_PIVOT UINT32_MAX
@@ -24,7 +24,8 @@ typedef struct ud_tensor_frame {
     ud_job *job;
     uint32_t qubits;
     size_t words;
-    ud_tableau *tableau;
+    ud_tableau *tableau; /* C, with what is deferred */
+    ud_deferral deferral;
     uint64_t *active, *tied; /* an active qubit is lone or tied */
     ud_qubit_state *states;  /* of the active qubits that the chain does not hold */
     ud_string_list waiting;
@@ -39,11 +40,16 @@ typedef struct ud_tensor_frame {
 } ud_tensor_frame;
 
 double ud_tensor_frame_bytes(uint32_t qubits);
-/* All zeros. Always pair it with ud_tensor_frame_close. */
-undula_status ud_tensor_frame_open(ud_tensor_frame *frame, ud_job *job, uint32_t qubits);
+/* All zeros. Always pair it with ud_tensor_frame_close. Only one that is never measured, and so
+ * may never have to settle, gains by deferring. */
+undula_status ud_tensor_frame_open(ud_tensor_frame *frame, ud_job *job, uint32_t qubits,
+                                   bool defers);
 void ud_tensor_frame_close(ud_tensor_frame *frame);
 void ud_tensor_frame_restart(ud_tensor_frame *frame);
 undula_status ud_tensor_frame_copy(ud_tensor_frame *to, const ud_tensor_frame *from);
+
+/* The tableau, once it is all of C. */
+ud_tableau *ud_tensor_frame_settle(ud_tensor_frame *frame);
 
 /* Takes a string on the circuit's qubits into `string`. It gives a dormant qubit on which that has
  * X or Y; or else UD_NO_PIVOT, and then `letters` are what it does to the state, but for its sign.

@@ -60,7 +60,8 @@ static undula_status open_frame(const rehearsal *r, ud_tensor_frame *frame)
 {
     /* The backend is not yet chosen. */
     ud_job on_cpu = {.isa = r->job->isa, .engine = UD_CPU};
-    undula_status status = ud_tensor_frame_open(frame, &on_cpu, r->task->wiring->circuit->qubits);
+    undula_status status = ud_tensor_frame_open(frame, &on_cpu, r->task->wiring->circuit->qubits,
+                                                ud_tensor_may_defer(r->task));
     frame->job = r->job;
     return status;
 }

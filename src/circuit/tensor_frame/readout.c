@@ -104,7 +104,7 @@ static void pull_row(reducer *e, row *r, uint32_t qubit)
 {
     const ud_string *string = &e->frame->string;
     const ud_pauli_factor z = ud_letter_on(UD_LETTER_Z, qubit);
-    ud_tableau_pull(e->frame->tableau, &z, 1, &e->frame->string);
+    ud_tableau_pull(ud_tensor_frame_settle(e->frame), &z, 1, &e->frame->string);
     r->turns = 2 * string->is_negative;
     size_t weight = 0;
     for (size_t w = 0; w < e->frame->words; w++)
