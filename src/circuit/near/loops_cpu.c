@@ -71,11 +71,15 @@ UD_INLINE void turn_alone(double *reals, int bits, const ud_near_turn *turn)
     }
 }
 
+/* Which lanes a turn mixes. Most need no shuffle across a vector, which is slow. */
+enum { SAME_LANES, NEIGHBOURS, ANY_LANES };
+
 typedef struct bundled {
     vec factors[3]; /* plus, minus, plus */
     ivec order;
     uint64_t z;
-    uint8_t x, places[HELD]; /* of each vector's factor, in reals */
+    uint8_t form;         /* HELD times which lanes it mixes, and then which vectors */
+    uint8_t places[HELD]; /* of each vector's factor, in reals */
 } bundled;
 
 typedef struct bundle {
@@ -110,7 +114,8 @@ static void form_bundle(bundle *b, const ud_near_turn *turns, size_t count)
     for (b->count = 0; b->count < count && b->count < MOST_BUNDLED; b->count++) {
         int place = place_in(b, turns[b->count].x & -(uint64_t)UD_LANES);
         if (place < 0) break;
-        b->turns[b->count].x = (uint8_t)place;
+        uint64_t lanes = turns[b->count].x % UD_LANES;
+        b->turns[b->count].form = (uint8_t)(HELD * (lanes < ANY_LANES ? lanes : ANY_LANES) + place);
     }
     for (uint64_t x = UD_LANES; b->rank < HELD_BITS; x *= 2) place_in(b, x);
     b->offsets[0] = 0;
@@ -127,16 +132,34 @@ static void form_bundle(bundle *b, const ud_near_turn *turns, size_t count)
     }
 }
 
-UD_INLINE void turn_held(vec *held, const bundled *turn, const double *factors, int x)
+#define NEIGHBOUR(lane, unused) ((lane) ^ 1)
+
+UD_INLINE vec bring(vec value, const bundled *turn, int lanes)
+{
+    if (lanes == ANY_LANES) return permute(value, turn->order);
+    if (lanes == NEIGHBOURS) return vec_shuffle(value, value, NEIGHBOUR, 0);
+    return value;
+}
+
+UD_INLINE void turn_held(vec *held, const bundled *turn, const double *factors, int x, int lanes)
 {
     UD_UNROLL
     for (int r = 0; r < HELD; r++) {
         if ((r ^ x) < r) continue;
-        vec own = permute(held[r], turn->order), other = permute(held[r ^ x], turn->order);
+        vec own = bring(held[r], turn, lanes), other = bring(held[r ^ x], turn, lanes);
         held[r] += vec_load(factors + turn->places[r]) * other;
         if (x) held[r ^ x] += vec_load(factors + turn->places[r ^ x]) * own;
     }
 }
+
+#define FORM(x, lanes)                            \
+    case (lanes)*HELD + (x):                      \
+        turn_held(held, turn, factors, x, lanes); \
+        break;
+#define FORMS(lanes)                                                                          \
+    FORM(0, lanes)                                                                            \
+    FORM(1, lanes) FORM(2, lanes) FORM(3, lanes) FORM(4, lanes) FORM(5, lanes) FORM(6, lanes) \
+        FORM(7, lanes)
 
 static void turn_bundle(double *reals, int bits, const bundle *b)
 {
@@ -149,15 +172,11 @@ static void turn_bundle(double *reals, int bits, const bundle *b)
         for (const bundled *turn = b->turns; turn < b->turns + b->count; turn++) {
             const double *factors =
                 (const double *)&turn->factors[__builtin_parityll(base & turn->z)];
-            switch (turn->x) {
-            case 0: turn_held(held, turn, factors, 0); break;
-            case 1: turn_held(held, turn, factors, 1); break;
-            case 2: turn_held(held, turn, factors, 2); break;
-            case 3: turn_held(held, turn, factors, 3); break;
-            case 4: turn_held(held, turn, factors, 4); break;
-            case 5: turn_held(held, turn, factors, 5); break;
-            case 6: turn_held(held, turn, factors, 6); break;
-            default: turn_held(held, turn, factors, 7); break;
+            switch (turn->form) {
+                FORMS(SAME_LANES)
+                FORMS(NEIGHBOURS)
+                FORMS(ANY_LANES)
+            default: __builtin_unreachable();
             }
         }
         UD_UNROLL
