@@ -42,6 +42,27 @@ static void indices_reach_past_32_bits(void **unused)
     ud_plan_free(&plan);
 }
 
+static void qubits_that_are_still_zero_cost_nothing(void **unused)
+{
+    (void)unused;
+    enum { WIDTH = 14, ROUNDS = 50 };
+    ud_operator_list gates = {0};
+    for (int qubit = 0; qubit < WIDTH; qubit++) add(&gates, "ry", 1, qubit, 0);
+    for (int round = 0; round < ROUNDS; round++)
+        add(&gates, "crx", 1, 7 + round % 3, 7 + (round + 1) % 3);
+    double work[2];
+    for (int is_first = 0; is_first < 2; is_first++) {
+        ud_plan plan = {.tiling = {WIDTH, WIDTH, .run_bits = 4, .lane_bits = 2}};
+        uint64_t filled = ud_low_bits(WIDTH);
+        const ud_plan_request request = {.gates = &gates, .fuse = true, .is_first = is_first};
+        assert_ok(ud_plan_make(&plan, &request, &filled));
+        work[is_first] = plan.multiply_adds;
+        ud_plan_free(&plan);
+    }
+    assert_true(work[1] < work[0] / 3);
+    ud_free(gates.items);
+}
+
 static void a_fourier_transform_is_one_rotation_per_qubit(void **unused)
 {
     (void)unused;
@@ -265,6 +286,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(indices_reach_past_32_bits),
+        cmocka_unit_test(qubits_that_are_still_zero_cost_nothing),
         cmocka_unit_test(a_fourier_transform_is_one_rotation_per_qubit),
         cmocka_unit_test(a_pair_takes_its_cheapest_form),
         cmocka_unit_test(gates_of_hardware_cost_no_more),

@@ -168,6 +168,16 @@ def test_refusals_say_why(data, options, kind, message):
         undula.periodogram(data, **options)
 
 
+@pytest.mark.parametrize("place", [None, 1, 8191, 8192, 149_998])
+def test_one_uneven_trial_in_a_long_list_is_kept(place):
+    frequency = np.linspace(0.1, 2, 150_000)
+    if place:
+        frequency[place] += 1e-7
+    found = undula.periodogram((T[:20], Y[:20]), frequency=frequency, backend="cpu", threads=2)
+    assert np.array_equal(found.frequency, frequency)
+    assert ("not evenly spaced" in found.explain()) == bool(place)
+
+
 def test_limits_beside_a_listed_grid_are_noticed():
     with pytest.warns(undula.Notice, match="min_period has no effect"):
         undula.periodogram((T, Y), period=[8], min_period=10)

@@ -66,6 +66,12 @@ def test_more_t_gates_than_qubits(n, t_gates, backend, uses_chain):
     assert abs(run.value - truth).max() <= run.error_bound < 1e-9
 
 
+@pytest.mark.parametrize(("n", "layers"), [(300, 12), (600, 12), (1100, 4), (1100, 14)])
+def test_rows_of_every_length(n, layers):
+    program, labels, truth = doped(n, 80, unmoved=70, layers=layers)
+    assert undula.expectation(program, labels, **FORCED).value == pytest.approx(truth, rel=1e-9)
+
+
 def sprinkled(seed, n, rotations, angle=None):
     """Clifford gates, with this many rotations among them."""
     rng, lines = random.Random(seed), [f"{HEADER}qreg q[{n}];\n"]
