@@ -12,7 +12,7 @@ extern "Python" int _on_progress(void *, double);
 extern "Python" void _on_notice(void *, const char *);
 extern "Python" int _on_row(void *, const undula_verify_row *);
 extern "Python" int _on_tune_row(void *, const undula_tune_row *);
-extern "Python" int _on_batch_row(void *, const undula_batch_row *);
+extern "Python" int _on_batch_row(void *, const undula_period_batch_row *);
 extern "Python" int _on_batch_tend(void *, size_t);
 extern "Python" int _on_table_part(void *, const undula_column **, size_t *);
 extern "Python" void _on_curve_notice(void *, const char *);
@@ -30,9 +30,10 @@ INNER = {
         undula_status ud_circuit_unpack(const char *, size_t, undula_circuit **);
     """,
     "period/batch/batch_lending.h": """
-        undula_status ud_batch_delegate(undula_batch *, size_t, int (*)(void *, size_t), void *);
-        undula_status ud_batch_lend(undula_batch *, size_t, char **, size_t *, size_t *);
-        undula_status ud_batch_take_back(undula_batch *, const char *, size_t, size_t *);
+        undula_status ud_batch_delegate(undula_period_batch *, size_t, int (*)(void *, size_t),
+                                        void *);
+        undula_status ud_batch_lend(undula_period_batch *, size_t, char **, size_t *, size_t *);
+        undula_status ud_batch_take_back(undula_period_batch *, const char *, size_t, size_t *);
         undula_status ud_batch_serve(const undula_options *const *, size_t, const undula_options *,
                                      const char *, size_t, char **, size_t *);
     """,
@@ -50,8 +51,8 @@ INNER = {
         undula_status ud_periodogram_unpack(const char *, size_t, undula_periodogram **);
     """,
     "wave/parts.h": """
-        undula_status ud_wave_describe_batch(undula_wave *, const undula_options *,
-                                             const undula_array *, const undula_array *, int,
+        undula_status ud_wave_describe_batch(undula_wave *, const undula_array *,
+                                             const undula_options *, const undula_array *, int,
                                              double *);
         void ud_wave_run_as_part(undula_wave *, const double *, int64_t);
     """,

@@ -24,7 +24,7 @@ static undula_status run(undula_wave *wave, undula_options *options)
     for (int i = 0; i < SIDE * SIDE; i++) beam[i] = 1;
     const undula_array in = {beam, UNDULA_FLOAT64, 2, {SIDE, SIDE}};
     undula_array out = {fields, UNDULA_COMPLEX128, 3, {CELLS, SIDE, SIDE}};
-    return status ? status : undula_wave_propagate(wave, options, &in, &out);
+    return status ? status : undula_wave_propagate(wave, &in, options, &out);
 }
 
 static void print(const undula_array *power, const undula_report *report)
@@ -48,7 +48,7 @@ int main(void)
     if (status)
         fprintf(stderr, "%s\n", undula_last_error());
     else
-        print(&power, undula_wave_report(wave));
+        print(&power, undula_wave_summarize(wave)->report);
     undula_array_free(&power);
     undula_wave_destroy(wave);
     undula_options_destroy(options);

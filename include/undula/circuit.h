@@ -11,6 +11,16 @@ extern "C" {
 /* Wherever a call takes options, NULL means the defaults. */
 UNDULA_API undula_status undula_circuit_options_create(undula_options **out);
 
+/* Owned by the library. Later releases may append fields. */
+typedef struct undula_circuit_method_info {
+    const char *name;    /* as the option `method` takes it */
+    const char *summary; /* what it is good for */
+    const char *options; /* those that not every method has, as "a|b"; or "" */
+} undula_circuit_method_info;
+
+/* Describes the method at `index`; NULL past the last. */
+UNDULA_API const undula_circuit_method_info *undula_circuit_method_describe(size_t index);
+
 /* ---- Circuits ---- */
 
 /* Threads may run one circuit at once. It keeps the plan of its last run, which the next uses
@@ -27,16 +37,16 @@ UNDULA_API undula_status undula_circuit_read(const char *path, const undula_opti
 UNDULA_API void undula_circuit_destroy(undula_circuit *circuit); /* accepts NULL */
 
 /* A register of classical bits. Later releases may append fields. */
-typedef struct undula_register_info {
+typedef struct undula_circuit_register_info {
     const char *name;
     int64_t bits;
-} undula_register_info;
+} undula_circuit_register_info;
 
 UNDULA_API int64_t undula_circuit_qubits(const undula_circuit *circuit);
 /* Both go in the order declared, return NULL past the last, and last until the circuit changes.
  * The option `inputs` gives the inputs' values, in this order. */
-UNDULA_API const undula_register_info *undula_circuit_register(const undula_circuit *circuit,
-                                                               size_t index);
+UNDULA_API const undula_circuit_register_info *
+undula_circuit_register(const undula_circuit *circuit, size_t index);
 UNDULA_API const char *undula_circuit_input(const undula_circuit *circuit, size_t index);
 
 /* ---- Building ---- */
@@ -138,7 +148,7 @@ UNDULA_API undula_status undula_circuit_end(undula_circuit *circuit);
 UNDULA_API undula_status undula_circuit_cancel(undula_circuit *circuit);
 
 /* Later releases may append fields. */
-typedef struct undula_operation_info {
+typedef struct undula_circuit_operation_info {
     /* A library gate's, a named gate's, or one of unitary, diagonal, phase_oracle, diffusion,
      * measure, reset, error, assign and jump. */
     const char *name;
@@ -147,14 +157,14 @@ typedef struct undula_operation_info {
     size_t controls;      /* how many of the first qubits are controls beyond what the name says */
     const double *angles; /* NaN for a formula */
     size_t angle_count;
-    size_t parts; /* of a named gate: how many of the next operations make it up */
-    int is_gate;  /* it is unitary, and has no parts */
-    int is_inverse;
-} undula_operation_info;
+    size_t parts;    /* of a named gate: how many of the next operations make it up */
+    int32_t is_gate; /* it is unitary, and has no parts */
+    int32_t is_inverse;
+} undula_circuit_operation_info;
 
 /* Returns NULL past the last. The answer lasts until a change, or this thread's next such call. */
-UNDULA_API const undula_operation_info *undula_circuit_operation(const undula_circuit *circuit,
-                                                                 size_t index);
+UNDULA_API const undula_circuit_operation_info *
+undula_circuit_operation(const undula_circuit *circuit, size_t index);
 
 /* ---- Observables ---- */
 
@@ -190,12 +200,12 @@ typedef struct undula_circuit_traits {
 } undula_circuit_traits;
 
 /* What one method would cost, by a model of two cores. Later releases may append fields. */
-typedef struct undula_method_estimate {
+typedef struct undula_circuit_method_estimate {
     const char *method;
-    int is_out;            /* it cannot answer, fit or meet the tolerance */
+    int32_t is_out;        /* it cannot answer, fit or meet the tolerance */
     double seconds, bytes; /* NaN where they are not known */
     const char *note;      /* why it is out, or what decides its cost */
-} undula_method_estimate;
+} undula_circuit_method_estimate;
 
 /* Later releases may append fields. */
 typedef struct undula_circuit_analysis {
@@ -203,7 +213,7 @@ typedef struct undula_circuit_analysis {
     const char *reason; /* for the result's method, or for there being none */
     double seconds, bytes;
     size_t estimate_count;
-    const undula_method_estimate *const *estimates;
+    const undula_circuit_method_estimate *const *estimates;
 } undula_circuit_analysis;
 
 /* Made and owned by the library, with all that it points to. Later releases may append fields. */
@@ -224,7 +234,7 @@ typedef struct undula_circuit_result {
     size_t key_stride;
     const int64_t *counts;       /* or NULL */
     const double *probabilities; /* or NULL */
-    const int64_t *records;      /* by the option `memory`: each shot's outcome, as its index */
+    const int64_t *memory;       /* by the option of that name: each shot's outcome, as its index */
 
     /* An array that was not asked for has NULL `data`. The caller may write to the values. Qubit 0
      * is the least significant bit of an index. "..." is the rows of `inputs`, if it has two axes.

@@ -34,7 +34,7 @@ typedef enum undula_column_type {
     UNDULA_COLUMN_TEXT = 5 /* entries are `const char *`, in UTF-8; NULL is missing */
 } undula_column_type;
 
-/* One column of a table in memory. */
+/* One column of a table in memory. Callers allocate it, so no release will add a field. */
 typedef struct undula_column {
     const char *name;
     undula_column_type type;
@@ -57,9 +57,9 @@ UNDULA_API undula_status undula_light_curve_create(const undula_array *time,
                                                    undula_light_curve **out);
 /* Picks its columns from a table's, by the options time, value, error and band or else by their
  * names. Each of the `count` columns has `rows` entries. */
-UNDULA_API undula_status undula_light_curve_from_columns(const undula_column *columns, size_t count,
-                                                         size_t rows, const undula_options *options,
-                                                         undula_light_curve **out);
+UNDULA_API undula_status undula_light_curve_from_table(const undula_column *columns, size_t count,
+                                                       size_t rows, const undula_options *options,
+                                                       undula_light_curve **out);
 /* The same for a text or FITS table in a file, packed with gzip or not; "-" is standard input. */
 UNDULA_API undula_status undula_light_curve_read(const char *path, const undula_options *options,
                                                  undula_light_curve **out);

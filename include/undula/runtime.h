@@ -43,7 +43,8 @@ typedef enum undula_dtype {
     UNDULA_COMPLEX128 = 4
 } undula_dtype;
 
-/* A view of contiguous values in C order and native byte order. Rank 0 is one value. */
+/* A view of contiguous values in C order and native byte order. Rank 0 is one value. Callers
+ * allocate it, so no release will add a field. */
 typedef struct undula_array {
     void *data;
     undula_dtype dtype;
@@ -79,9 +80,8 @@ typedef enum undula_option_type {
 typedef struct undula_option_info {
     const char *name;
     undula_option_type type;
-    const char
-        *initial;      /* the default as text, or NULL where `help` says what happens without it */
-    const char *range; /* an interval such as "(0, inf)", choices such as "a|b", or NULL */
+    const char *initial; /* the default as text; or NULL, and `help` says what happens */
+    const char *range;   /* an interval such as "(0, inf)", choices such as "a|b", or NULL */
     const char *aliases; /* other names, as "a|b", or NULL */
     const char *help;
 } undula_option_info;
@@ -127,9 +127,10 @@ typedef struct undula_report {
 
 /* Owned by the library for the life of the process. Later releases may append fields. */
 typedef struct undula_device_info {
-    const char *backend;     /* the name that selects it, as in "cpu" or "opencl:1" */
-    const char *name;        /* "" when unavailable */
-    const char *unavailable; /* NULL, or the reason and its remedy */
+    const char *backend; /* the name that selects it, as in "cpu" or "opencl:1" */
+    const char *name;    /* "" when unavailable */
+    int32_t available;
+    const char *reason; /* why it is not available, and the remedy; or NULL */
     uint64_t memory_bytes;
     int32_t is_gpu;
     int32_t has_double;

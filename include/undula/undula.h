@@ -3,7 +3,6 @@
 #define UNDULA_H
 
 #include "undula/circuit.h"
-#include "undula/circuit_methods.h"
 #include "undula/period.h"
 #include "undula/runtime.h"
 #include "undula/wave.h"

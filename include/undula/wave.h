@@ -16,6 +16,16 @@ typedef struct undula_wave undula_wave;
  * in time, `z` and `delta_z` are times, and power is the number of particles. */
 UNDULA_API undula_status undula_wave_options_create(undula_options **out);
 
+/* Owned by the library. Later releases may append fields. */
+typedef struct undula_wave_method_info {
+    const char *name;    /* as the option `method` takes it */
+    const char *summary; /* what it is good for */
+    const char *options; /* those that not every method has, as "a|b"; or "" */
+} undula_wave_method_info;
+
+/* Describes the method at `index`; NULL past the last. */
+UNDULA_API const undula_wave_method_info *undula_wave_method_describe(size_t index);
+
 UNDULA_API undula_status undula_wave_create(undula_wave **out);
 UNDULA_API void undula_wave_destroy(undula_wave *wave); /* accepts NULL */
 
@@ -27,18 +37,19 @@ UNDULA_API void undula_wave_destroy(undula_wave *wave); /* accepts NULL */
  * With the option `shard`, only that shard's members of `out` are written, and the results are
  * those of a batch of them alone, on one axis. Ranks that all make this call share a batch's
  * members, and each gets the whole result. */
-UNDULA_API undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
-                                               const undula_array *in, undula_array *out);
+UNDULA_API undula_status undula_wave_propagate(undula_wave *wave, const undula_array *in,
+                                               const undula_options *options, undula_array *out);
 
 /* Relaxes `in` in imaginary time to a stationary state of the same power. It takes the same arrays,
  * and needs no `z`. */
-UNDULA_API undula_status undula_wave_ground_state(undula_wave *wave, const undula_options *options,
-                                                  const undula_array *in, undula_array *out);
+UNDULA_API undula_status undula_wave_ground_state(undula_wave *wave, const undula_array *in,
+                                                  const undula_options *options, undula_array *out);
 
 /* ---- Results ---- */
 
 /* What the last run did. Owned by its solver. Later releases may append fields. */
 typedef struct undula_wave_summary {
+    const undula_report *report;
     int64_t steps;
     double delta_z;                /* the last whole step, given or chosen */
     double power_in, power_out;    /* over all members and components, after any scaling */
@@ -48,8 +59,7 @@ typedef struct undula_wave_summary {
     int64_t members_resumed;       /* of those, how many a scan found finished */
 } undula_wave_summary;
 
-/* Both describe the last run that succeeded, and are NULL before it. */
-UNDULA_API const undula_report *undula_wave_report(const undula_wave *wave);
+/* Describes the last run that succeeded; NULL before it. */
 UNDULA_API const undula_wave_summary *undula_wave_summarize(const undula_wave *wave);
 
 /* Hands over an array that the last run made, once; release it with undula_array_free. If the run

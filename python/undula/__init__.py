@@ -8,10 +8,10 @@ from undula import _core
 __version__ = _core.text(_core.lib.undula_version())
 
 if TYPE_CHECKING:
+    from undula._methods import *  # noqa: F403
     from undula._period_batch import *  # noqa: F403
     from undula._period_curve import *  # noqa: F403
     from undula._period_fap import *  # noqa: F403
-    from undula._period_methods import *  # noqa: F403
     from undula._period_settings import *  # noqa: F403
     from undula.callbacks import *  # noqa: F403
     from undula.circuit import *  # noqa: F403
@@ -27,7 +27,7 @@ else:
         "period",
         "_period_curve",
         "_period_settings",
-        "_period_methods",
+        "_methods",
         "wave",
         "callbacks",
         "circuit",

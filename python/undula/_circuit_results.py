@@ -61,7 +61,7 @@ class Outcomes:
             stride,
             ffi.buffer(result.keys, count * stride)[:],
             np.frombuffer(numbers, np.int64 if result.counts else np.float64),
-            array_from(result.records, result.shots, np.int64, result) if result.records else None,
+            array_from(result.memory, result.shots, np.int64, result) if result.memory else None,
         )
 
     def __len__(self) -> int:

@@ -198,7 +198,9 @@ def _entries(inputs: Any, has_ids: bool) -> Iterable[Any]:
 
 
 def _add_failure(batch: Any, key: bytes, error: Exception) -> int:
-    return int(lib.undula_batch_add_failure(batch, key, str(error).encode("utf-8", "replace")))
+    return int(
+        lib.undula_period_batch_add_failure(batch, key, str(error).encode("utf-8", "replace"))
+    )
 
 
 class _Feeder:
@@ -215,7 +217,7 @@ class _Feeder:
             key, entry = entry
             key = encode(key if isinstance(key, bytes) else str(key))
         if isinstance(entry, _PATH) and not is_parquet(entry):
-            return int(lib.undula_batch_add_path(batch, key or ffi.NULL, encode(entry)))
+            return int(lib.undula_period_batch_add_path(batch, key or ffi.NULL, encode(entry)))
         if is_parquet(entry) and self._is_sink(entry):
             if holds_results(Path(entry)):
                 return 0  # a rerun's pattern takes in what the first run wrote
@@ -225,7 +227,7 @@ class _Feeder:
                 parts = ParquetParts(entry)
             except errors.InputError as error:
                 return _add_failure(batch, encode(Path(entry).stem), error)
-            status = lib.undula_batch_add_table_parts(
+            status = lib.undula_period_batch_add_table_parts(
                 batch, parts.count, lib._on_table_part, ffi.new_handle(parts)
             )
             if parts.interruption is not None:
@@ -233,7 +235,9 @@ class _Feeder:
             return int(status)
         if self._has_ids and is_table(entry):
             table = table_columns(entry, getattr(self._reading, "given", ()))
-            return int(lib.undula_batch_add_table(batch, table.columns, table.count, table.rows))
+            return int(
+                lib.undula_period_batch_add_table(batch, table.columns, table.count, table.rows)
+            )
         if key is None:
             key = encode(Path(entry).stem if is_parquet(entry) else str(index))
         self._reading.notices.clear()
@@ -241,7 +245,9 @@ class _Feeder:
             curve = curve_handle(entry, self._reading)
         except (errors.InputError, errors.LimitError) as error:
             return _add_failure(batch, key, error)
-        return int(lib.undula_batch_add_curve(batch, key, curve, b"\n".join(self._reading.notices)))
+        return int(
+            lib.undula_period_batch_add_curve(batch, key, curve, b"\n".join(self._reading.notices))
+        )
 
     def _is_sink(self, path: Any) -> bool:
         sink = self._sink
@@ -258,13 +264,13 @@ def _run(
     counter = None if isinstance(entries, Sized) else searches[0].count_instead()
     results = _Results(counter)
     context = ffi.new_handle(results)
-    out = ffi.new("undula_batch **")
+    out = ffi.new("undula_period_batch **")
     expected = len(entries) if isinstance(entries, Sized) else 0
     handles = [search.handle for search in searches]
-    chosen = Options(lib.undula_batch_options_create, output)
+    chosen = Options(lib.undula_period_batch_options_create, output)
 
     def feed() -> int:
-        status: int = lib.undula_batch_create(
+        status: int = lib.undula_period_batch_create(
             handles, len(handles), chosen.handle, expected, lib._on_batch_row, context, out
         )
         if lender and not status:
@@ -272,17 +278,17 @@ def _run(
         for index, entry in enumerate(() if status else entries):
             if status := feeder.add(out[0], index, entry):
                 break
-        status = status or lib.undula_batch_finish(out[0])
+        status = status or lib.undula_period_batch_finish(out[0])
         if interruption := results.interruption or (lender and lender.interruption):
             raise interruption
         return status
 
     try:
         searches[0].call(feed)
-        done = lib.undula_batch_describe(out[0])
+        done = lib.undula_period_batch_summarize(out[0])
         return results, (done.n_inputs, done.n_done, done.n_failed, done.n_skipped)
     finally:
-        lib.undula_batch_destroy(out[0])
+        lib.undula_period_batch_destroy(out[0])
         if counter:
             counter.close_bar()
 

@@ -78,6 +78,6 @@ class Lender(Workers):
 def _serve(keywords: Sequence[_Keywords], output: _Keywords, lot: bytes) -> bytes:
     searches = [PeriodOptions(each) for each in keywords]
     handles = [search.handle for search in searches]
-    chosen = Options(lib.undula_batch_options_create, output)
+    chosen = Options(lib.undula_period_batch_options_create, output)
     serve = partial(lib.ud_batch_serve, handles, len(handles), chosen.handle, lot, len(lot))
     return packed(searches[0].call, serve)

@@ -86,7 +86,7 @@ def _plain_option(name: str, value: Any) -> Any:
 
 def _from_table(table: Any, options: Options) -> Any:
     held = table_columns(table, getattr(options, "given", ()))
-    function = lib.undula_light_curve_from_columns
+    function = lib.undula_light_curve_from_table
     return options.make("undula_light_curve", function, held.columns, held.count, held.rows)
 
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from undula import errors
 from undula._core import lib
+from undula._methods import list_methods
 from undula._options import Options
-from undula._period_methods import list_methods
 from undula.circuit import analyze, expectation
 
 # Undula's name for each, where the value carries over.

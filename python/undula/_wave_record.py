@@ -57,7 +57,7 @@ def read_record(wave: Any, own_seed: int | None) -> WaveRecord:
     """Of the run that `wave` has just made. `own_seed` is that of any noise drawn in Python."""
     summary = lib.undula_wave_summarize(wave)
     return WaveRecord(
-        _report=Report.read(lib.undula_wave_report(wave)),
+        _report=Report.read(summary.report),
         steps=summary.steps,
         delta_z=summary.delta_z,
         power_in=summary.power_in,

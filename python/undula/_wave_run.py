@@ -111,8 +111,8 @@ class Run:
                 wave, lib._on_wave_step if self._hooks else ffi.NULL, self._context
             )
             self._offer_potential()
-            arrays = array_view(start), array_view(self.field)
-            self.options.call(function, wave, self.options.handle, *arrays)
+            given, out = array_view(start), array_view(self.field)
+            self.options.call(function, wave, given, self.options.handle, out)
         except errors.Error as error:
             if self.interruption is None:
                 if self._simu._values["backend"] is None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from undula import _period_plot, errors
 from undula._cached import cached_property
 from undula._core import Report, Reported, check, encode, ffi, lib, text
+from undula._methods import method_name
 from undula._period_curve import (
     ColumnMap,
     LightCurve,
@@ -22,7 +23,6 @@ from undula._period_curve import (
     period_options,
     read_only,
 )
-from undula._period_methods import method_name
 from undula._period_peaks import Peak, find_peaks, mask_options
 from undula._period_settings import AnySettings, GridSpec, keywords_by_method, option_name
 from undula._pickling import State, Stored, packed, public, unpacked

@@ -73,8 +73,8 @@ def devices() -> list[Device]:
             Device(
                 backend=text(info.backend),
                 name=text(info.name),
-                available=not info.unavailable,
-                reason=text(info.unavailable) if info.unavailable else None,
+                available=bool(info.available),
+                reason=text(info.reason) if info.reason else None,
                 is_gpu=bool(info.is_gpu),
                 memory_bytes=info.memory_bytes,
                 has_double=bool(info.has_double),

@@ -1,5 +1,5 @@
 #include "circuit/settings.h"
-#include "undula/circuit_methods.h"
+#include "undula/circuit.h"
 
 #define DENSE_OPTIONS "in_double|fusion|tile_qubits"
 

@@ -230,7 +230,8 @@ int64_t undula_circuit_qubits(const undula_circuit *circuit)
     return circuit ? circuit->qubits : 0;
 }
 
-const undula_register_info *undula_circuit_register(const undula_circuit *circuit, size_t index)
+const undula_circuit_register_info *undula_circuit_register(const undula_circuit *circuit,
+                                                            size_t index)
 {
     for (size_t i = 0; circuit && i < circuit->registers.count; i++)
         if (!circuit->registers.items[i].is_hidden && !index--)

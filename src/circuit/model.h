@@ -99,7 +99,7 @@ typedef struct ud_misreading {
 } ud_misreading;
 
 typedef struct ud_register {
-    undula_register_info info;
+    undula_circuit_register_info info;
     uint32_t first;
     bool is_hidden; /* a program's variable, which keys leave out */
 } ud_register;

@@ -22,13 +22,13 @@ void ud_result_clear(undula_circuit_result *result)
     ud_free(result->keys);
     ud_free(result->counts);
     ud_free(result->probabilities);
-    ud_free(result->records);
+    ud_free(result->memory);
     ud_free(result->detectors);
     ud_free(result->logicals);
     result->detectors = result->logicals = NULL;
     result->outcome_count = 0;
     result->keys = NULL;
-    result->counts = result->records = NULL;
+    result->counts = result->memory = NULL;
     result->probabilities = NULL;
     undula_array *arrays[] = {&result->amplitudes, &result->density_matrix, &result->values,
                               &result->standard_errors, &result->gradient};

@@ -87,7 +87,7 @@ static void print_records(FILE *stream, const undula_circuit_result *result)
     fputs(", \"memory\": [", stream);
     for (size_t shot = 0; shot < (size_t)result->shots; shot++)
         fprintf(stream, "%s\"%s\"", comma(shot),
-                cli_circuit_key(result, (size_t)result->records[shot]));
+                cli_circuit_key(result, (size_t)result->memory[shot]));
     fputc(']', stream);
 }
 
@@ -107,7 +107,7 @@ static json_t *estimates_json(const undula_circuit_analysis *analysis)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < analysis->estimate_count; i++) {
-        const undula_method_estimate *estimate = analysis->estimates[i];
+        const undula_circuit_method_estimate *estimate = analysis->estimates[i];
         json_t *item =
             json_pack("{ss sb so so so}", "method", estimate->method, "is_out", estimate->is_out,
                       "seconds", cli_json_real(estimate->seconds), "bytes",
@@ -176,7 +176,7 @@ undula_status cli_circuit_print_json(const cli_circuit_answers *answers)
     if (result->values.data) print_values(stream, result);
     if (!answers->has_rows && (result->counts || result->probabilities))
         print_outcomes(stream, result);
-    if (!answers->has_rows && result->records) print_records(stream, result);
+    if (!answers->has_rows && result->memory) print_records(stream, result);
     fputs("}\n", stream);
     return UNDULA_OK;
 }

@@ -95,7 +95,7 @@ static void write_records(writer *w, const undula_circuit_result *result, uint8_
 {
     const size_t length = strlen(result->keys);
     for (size_t shot = 0; shot < (size_t)result->shots; shot++) {
-        const char *key = cli_circuit_key(result, (size_t)result->records[shot]);
+        const char *key = cli_circuit_key(result, (size_t)result->memory[shot]);
         put_bits(w, row, pack_key(key, length, row));
         end_row(w);
     }

@@ -24,11 +24,11 @@ static void print_amplitudes(FILE *stream, const cli_circuit_answers *answers)
 
 static void print_outcomes(FILE *stream, const undula_circuit_result *result)
 {
-    for (int64_t shot = 0; result->records && shot < result->shots; shot++) {
-        fputs(cli_circuit_key(result, (size_t)result->records[shot]), stream);
+    for (int64_t shot = 0; result->memory && shot < result->shots; shot++) {
+        fputs(cli_circuit_key(result, (size_t)result->memory[shot]), stream);
         fputc('\n', stream);
     }
-    if (result->records) fputc('\n', stream);
+    if (result->memory) fputc('\n', stream);
     for (size_t i = 0; i < result->outcome_count; i++) {
         if (result->counts)
             fprintf(stream, "%s  %" PRId64 "\n", cli_circuit_key(result, i), result->counts[i]);

@@ -3,9 +3,9 @@
 
 static json_t *device_json(const undula_device_info *device)
 {
-    if (device->unavailable)
+    if (!device->available)
         return json_pack("{ss sb so}", "backend", device->backend, "available", false, "reason",
-                         cli_json_text(device->unavailable));
+                         cli_json_text(device->reason));
     return json_pack("{ss sb so sb sI sb sb sI so ss?}", "backend", device->backend, "available",
                      true, "name", cli_json_text(device->name), "is_gpu", device->is_gpu,
                      "memory_bytes", (json_int_t)device->memory_bytes, "has_double",
@@ -18,8 +18,8 @@ static json_t *device_json(const undula_device_info *device)
 static void print_device(const undula_device_info *device)
 {
     printf("%-10s ", device->backend);
-    if (device->unavailable) {
-        printf("unavailable: %s\n", device->unavailable);
+    if (!device->available) {
+        printf("unavailable: %s\n", device->reason);
         return;
     }
     bool small = device->memory_bytes < 1 << 30;

@@ -56,7 +56,8 @@ static undula_status recall_failure(invocation *own)
     return status ? ud_fail(status, "%s", ud_text_string(&own->message)) : UNDULA_OK;
 }
 
-static undula_status take_row(void *context, const undula_batch_row *row, ud_batch_task *task)
+static undula_status take_row(void *context, const undula_period_batch_row *row,
+                              ud_batch_task *task)
 {
     invocation *own = context;
     if (recall_failure(own)) cli_print_error();
@@ -137,10 +138,10 @@ static undula_status prepare(invocation *own)
     return spectrum ? cli_output_open(spectrum, &own->files[SPECTRUM]) : UNDULA_OK;
 }
 
-static void sum_up(const invocation *own, const undula_batch *batch)
+static void sum_up(const invocation *own, const undula_period_batch *batch)
 {
     const cli_call *call = &own->call;
-    const undula_batch_summary *summary = &batch->summary;
+    const undula_period_batch_summary *summary = &batch->summary;
     const ud_sink *sink = &batch->sink;
     const bool is_shard = batch->shard.count && sink->path.length;
     size_t held =
@@ -162,7 +163,7 @@ static void sum_up(const invocation *own, const undula_batch *batch)
                   "reaches shorter ones");
 }
 
-static undula_status search(invocation *own, undula_batch_summary *summary)
+static undula_status search(invocation *own, undula_period_batch_summary *summary)
 {
     const cli_call *call = &own->call;
     ud_text key = {0};
@@ -177,15 +178,15 @@ static undula_status search(invocation *own, undula_batch_summary *summary)
                                     .take = take_row,
                                     .context = own};
     const undula_options *options = call->options;
-    undula_batch *batch;
+    undula_period_batch *batch;
     undula_status status =
         ud_batch_open(&options, 1, ud_options_values(options, &ud_batch_options), &client, &batch);
     for (int i = 0; i < call->operand_count && !status; i++)
-        status = undula_batch_add_path(batch, NULL, call->operands[i]);
-    if (!status) status = undula_batch_finish(batch);
+        status = undula_period_batch_add_path(batch, NULL, call->operands[i]);
+    if (!status) status = undula_period_batch_finish(batch);
     if (!status) *summary = batch->summary;
     if (!status) sum_up(own, batch);
-    undula_batch_destroy(batch);
+    undula_period_batch_destroy(batch);
     ud_text_free(&key);
     return status;
 }
@@ -201,7 +202,7 @@ static undula_status write_extra_files(invocation *own)
     return cli_outputs_close(own->files, FILES, UNDULA_OK);
 }
 
-static undula_status conclude(invocation *own, const undula_batch_summary *summary)
+static undula_status conclude(invocation *own, const undula_period_batch_summary *summary)
 {
     size_t good = summary->n_done + summary->n_skipped, bad = summary->n_failed;
     if (own->failure && !good && (bad == 1 || own->is_lone)) return recall_failure(own);
@@ -216,7 +217,7 @@ static undula_status conclude(invocation *own, const undula_batch_summary *summa
 static undula_status run(const cli_call *call)
 {
     invocation own = {.call = *call, .given = ud_options_values(call->options, &flags)};
-    undula_batch_summary summary = {0};
+    undula_period_batch_summary summary = {0};
     const bool is_first = !call->ranks->rank;
     undula_status status = is_first ? prepare(&own) : UNDULA_OK;
     if (!status) status = ud_ranks_broadcast(call->ranks, 0, &own.is_lone, sizeof own.is_lone);

@@ -274,8 +274,7 @@ undula_status cli_wave_print(const cli_wave_run *run)
     const cli_call *call = run->call;
     const undula_wave_summary *summary = undula_wave_summarize(run->wave);
     if (!call->json) print_text(cli_results(call), run, summary);
-    return cli_print_result(call, call->json ? result_json(run, summary) : NULL,
-                            undula_wave_report(run->wave));
+    return cli_print_result(call, call->json ? result_json(run, summary) : NULL, summary->report);
 }
 
 static void print_shard_members(const cli_wave_run *run, const undula_wave_summary *summary,
@@ -304,5 +303,5 @@ undula_status cli_wave_print_shard(const cli_wave_run *run, ud_shard shard, cons
                 shard.count, cli_wave_member_count(run));
     else
         print_shard_members(run, summary, journal);
-    return cli_print_result(call, object, undula_wave_report(run->wave));
+    return cli_print_result(call, object, summary->report);
 }

@@ -31,6 +31,7 @@ static void add_host(void)
     static char name[64], refusal[256];
     undula_device_info host = {.backend = "reference",
                                .name = "plain C, 1 thread",
+                               .available = 1,
                                .memory_bytes = ud_memory_total(),
                                .has_double = 1,
                                .shares_memory = 1};
@@ -42,7 +43,8 @@ static void add_host(void)
     int threads = ud_default_threads();
     if (ud_isa_choose(&isa)) {
         ud_format(refusal, sizeof refusal, "%s", undula_last_error());
-        host.unavailable = refusal;
+        host.available = 0;
+        host.reason = refusal;
     } else {
         ud_format(name, sizeof name, "%s, %d thread%s", ud_isa_name(isa), threads,
                   threads == 1 ? "" : "s");
@@ -62,13 +64,14 @@ static void add_driver(int driver)
     const ud_device_list *list = ud_driver_devices(driver);
     if (!list->count)
         entries[entry_count++] = (undula_device_info){
-            .backend = ud_driver_name(driver), .name = "", .unavailable = list->absence};
+            .backend = ud_driver_name(driver), .name = "", .reason = list->absence};
     for (int i = 0; i < list->count; i++) {
         const ud_device *device = &list->devices[i];
         devices[entry_count] = device;
         entries[entry_count++] =
             (undula_device_info){.backend = device->selector,
                                  .name = device->traits.name,
+                                 .available = 1,
                                  .memory_bytes = device->traits.memory_bytes,
                                  .is_gpu = device->traits.is_gpu,
                                  .has_double = device->traits.has_double,

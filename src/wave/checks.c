@@ -89,11 +89,12 @@ static undula_status keep_results(undula_wave *wave, const undula_array *field,
                                   ud_check_answer *answer)
 {
     static const char *const names[] = {"power", "peak", "centre", "width", "chemical_potential"};
-    undula_status status = ud_check_keep(answer, field, undula_wave_report(wave));
+    const undula_report *report = undula_wave_summarize(wave)->report;
+    undula_status status = ud_check_keep(answer, field, report);
     for (size_t i = 0; !status && i < UD_COUNT(names); i++) {
         undula_array values;
         UD_TRY(undula_wave_take(wave, names[i], &values));
-        if (values.dtype) status = ud_check_keep(answer, &values, undula_wave_report(wave));
+        if (values.dtype) status = ud_check_keep(answer, &values, report);
         undula_array_free(&values);
     }
     return status;
@@ -119,7 +120,7 @@ static undula_status solve(const run_case *job, undula_options *options, undula_
         pair[0] = hypot(pair[0], pair[1]);
         pair[1] = 0;
     }
-    UD_TRY((job->relaxes ? undula_wave_ground_state : undula_wave_propagate)(wave, options, field,
+    UD_TRY((job->relaxes ? undula_wave_ground_state : undula_wave_propagate)(wave, field, options,
                                                                              field));
     return keep_results(wave, field, answer);
 }

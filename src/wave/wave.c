@@ -53,6 +53,7 @@ undula_status ud_wave_run_errand(undula_wave *wave, const undula_options *option
     status = ud_job_end(&job, status, &wave->report);
     if (!status) {
         wave->summary = run.summary;
+        wave->summary.report = &wave->report;
         wave->records = run.records;
         run.records = (ud_wave_records){0};
     }
@@ -70,14 +71,14 @@ static undula_status run_call(undula_wave *wave, const undula_options *options,
     return status;
 }
 
-undula_status undula_wave_propagate(undula_wave *wave, const undula_options *options,
-                                    const undula_array *in, undula_array *out)
+undula_status undula_wave_propagate(undula_wave *wave, const undula_array *in,
+                                    const undula_options *options, undula_array *out)
 {
     return run_call(wave, options, in, out, false);
 }
 
-undula_status undula_wave_ground_state(undula_wave *wave, const undula_options *options,
-                                       const undula_array *in, undula_array *out)
+undula_status undula_wave_ground_state(undula_wave *wave, const undula_array *in,
+                                       const undula_options *options, undula_array *out)
 {
     return run_call(wave, options, in, out, true);
 }
@@ -102,9 +103,9 @@ static undula_status describe(ud_wave_run *run, bool relaxes, double *descriptio
     return UNDULA_OK;
 }
 
-undula_status ud_wave_describe_batch(undula_wave *wave, const undula_options *options,
-                                     const undula_array *in, const undula_array *out, int relaxes,
-                                     double *description)
+undula_status ud_wave_describe_batch(undula_wave *wave, const undula_array *in,
+                                     const undula_options *options, const undula_array *out,
+                                     int relaxes, double *description)
 {
     ud_job job;
     undula_array shape = *out;
@@ -147,14 +148,9 @@ void undula_wave_destroy(undula_wave *wave)
     ud_free(wave);
 }
 
-const undula_report *undula_wave_report(const undula_wave *wave)
-{
-    return wave && wave->report.backend ? &wave->report : NULL;
-}
-
 const undula_wave_summary *undula_wave_summarize(const undula_wave *wave)
 {
-    return undula_wave_report(wave) ? &wave->summary : NULL;
+    return wave && wave->report.backend ? &wave->summary : NULL;
 }
 
 undula_status undula_wave_take(undula_wave *wave, const char *name, undula_array *out)

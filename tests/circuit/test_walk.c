@@ -56,7 +56,7 @@ static void records_do_not_depend_on_threads_or_memory(void **unused)
         assert_int_equal(results[i]->outcome_count, results[0]->outcome_count);
         assert_memory_equal(results[i]->keys, results[0]->keys,
                             results[0]->outcome_count * results[0]->key_stride);
-        assert_memory_equal(results[i]->records, results[0]->records, 120 * sizeof(int64_t));
+        assert_memory_equal(results[i]->memory, results[0]->memory, 120 * sizeof(int64_t));
     }
     for (size_t i = 0; i < UD_COUNT(ways); i++) undula_circuit_result_destroy(results[i]);
 }

@@ -78,8 +78,8 @@ static undula_status propagate(undula_options *options, outcome *out)
         UD_TRY(undula_options_set(options, settings[i][0], settings[i][1]));
     undula_wave *wave;
     UD_TRY(undula_wave_create(&wave));
-    undula_status status = undula_wave_propagate(wave, options, &field, &result);
-    if (!status) keep(out, ending, undula_wave_report(wave));
+    undula_status status = undula_wave_propagate(wave, &field, options, &result);
+    if (!status) keep(out, ending, undula_wave_summarize(wave)->report);
     undula_wave_destroy(wave);
     return status;
 }

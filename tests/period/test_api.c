@@ -85,7 +85,7 @@ static void null_arguments_are_refused(void **state)
     undula_peaks *peaks;
     assert_fails(undula_light_curve_create(NULL, NULL, NULL, NULL, &curve), UNDULA_EINVAL, "NULL");
     assert_fails(undula_light_curve_read(NULL, NULL, &curve), UNDULA_EINVAL, "NULL");
-    assert_fails(undula_light_curve_from_columns(NULL, 0, 0, NULL, &curve), UNDULA_EINVAL, "NULL");
+    assert_fails(undula_light_curve_from_table(NULL, 0, 0, NULL, &curve), UNDULA_EINVAL, "NULL");
     assert_fails(undula_periodogram_compute(NULL, NULL, &result), UNDULA_EINVAL, "NULL");
     assert_fails(undula_peaks_find(NULL, NULL, &peaks), UNDULA_EINVAL, "NULL");
     assert_true(!curve && !result && !peaks);

@@ -11,7 +11,7 @@ typedef struct tally {
     ud_text keys;
 } tally;
 
-static int count_row(void *context, const undula_batch_row *row)
+static int count_row(void *context, const undula_period_batch_row *row)
 {
     tally *seen = context;
     ud_text_add(&seen->keys, "%s ", row->key);
@@ -34,35 +34,35 @@ static undula_light_curve *wave(size_t points)
 }
 
 /* The options are gone by the time that the batch works. */
-static undula_batch *start(const char *methods, const char *output, tally *seen)
+static undula_period_batch *start(const char *methods, const char *output, tally *seen)
 {
     undula_options *search, *options;
     assert_ok(undula_period_options_create(&search));
     assert_ok(undula_options_set(search, "method", methods));
     assert_ok(undula_options_set(search, "period", "1,2,3.14,4,5"));
     assert_ok(undula_options_set(search, "threads", "3"));
-    assert_ok(undula_batch_options_create(&options));
+    assert_ok(undula_period_batch_options_create(&options));
     assert_ok(undula_options_set(options, "output", output));
-    undula_batch *batch;
+    undula_period_batch *batch;
     const undula_options *searches[] = {search};
-    assert_ok(undula_batch_create(searches, 1, options, 0, count_row, seen, &batch));
+    assert_ok(undula_period_batch_create(searches, 1, options, 0, count_row, seen, &batch));
     undula_options_destroy(options);
     undula_options_destroy(search);
     return batch;
 }
 
 /* Every tenth curve is too short. */
-static undula_status add_curves(undula_batch *batch, size_t count)
+static undula_status add_curves(undula_period_batch *batch, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         char key[24];
         ud_format(key, sizeof key, "%zu", i);
         undula_light_curve *curve = wave(i % 10 == 9 ? 4 : POINTS);
-        undula_status status = undula_batch_add_curve(batch, key, curve, NULL);
+        undula_status status = undula_period_batch_add_curve(batch, key, curve, NULL);
         undula_light_curve_destroy(curve);
         UD_TRY(status);
     }
-    return undula_batch_finish(batch);
+    return undula_period_batch_finish(batch);
 }
 
 static void rows_come_in_order_past_the_end_of_the_queue(void **state)
@@ -70,18 +70,18 @@ static void rows_come_in_order_past_the_end_of_the_queue(void **state)
     (void)state;
     tally seen = {0};
     ud_text wanted = {0};
-    undula_batch *batch = start("gls", NULL, &seen);
-    assert_ok(undula_batch_add_failure(batch, "mine", "it would not load"));
-    assert_ok(undula_batch_add_path(batch, NULL, test_path("absent.csv.gz")));
+    undula_period_batch *batch = start("gls", NULL, &seen);
+    assert_ok(undula_period_batch_add_failure(batch, "mine", "it would not load"));
+    assert_ok(undula_period_batch_add_path(batch, NULL, test_path("absent.csv.gz")));
     assert_ok(add_curves(batch, 2500));
     ud_text_add(&wanted, "mine absent ");
     for (int i = 0; i < 2500; i++) ud_text_add(&wanted, "%d ", i);
     assert_string_equal(seen.keys.data, wanted.data);
-    const undula_batch_summary *summary = undula_batch_describe(batch);
+    const undula_period_batch_summary *summary = undula_period_batch_summarize(batch);
     assert_int_equal(summary->n_done, 2250);
     assert_int_equal(summary->n_failed, 252);
-    assert_fails(undula_batch_finish(batch), UNDULA_EINVAL, "has finished");
-    undula_batch_destroy(batch);
+    assert_fails(undula_period_batch_finish(batch), UNDULA_EINVAL, "has finished");
+    undula_period_batch_destroy(batch);
     ud_text_free(&wanted);
     ud_text_free(&seen.keys);
 }
@@ -92,17 +92,17 @@ static void a_stopped_batch_is_resumed(void **state)
     static const char *const names[] = {"out.csv", "out.jsonl"};
     for (size_t i = 0; i < UD_COUNT(names); i++) {
         tally seen = {.stop_at = 7};
-        undula_batch *batch = start("gls", test_path(names[i]), &seen);
+        undula_period_batch *batch = start("gls", test_path(names[i]), &seen);
         assert_int_equal(add_curves(batch, 300), UNDULA_ECANCELLED);
-        undula_batch_destroy(batch);
+        undula_period_batch_destroy(batch);
         FILE *output;
         assert_fails(ud_input_open(test_path(names[i]), &output), UNDULA_EINVAL, "cannot read");
 
         batch = start("gls,bls", test_path(names[i]), &seen);
         assert_ok(add_curves(batch, 20));
-        assert_int_equal(undula_batch_describe(batch)->n_skipped, 7);
-        assert_int_equal(undula_batch_describe(batch)->n_done, 2 * 18 - 7);
-        undula_batch_destroy(batch);
+        assert_int_equal(undula_period_batch_summarize(batch)->n_skipped, 7);
+        assert_int_equal(undula_period_batch_summarize(batch)->n_done, 2 * 18 - 7);
+        undula_period_batch_destroy(batch);
         ud_text_free(&seen.keys);
     }
 }

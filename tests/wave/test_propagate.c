@@ -54,7 +54,7 @@ static void compare_with_wanted(fixture *given, const undula_array *in, ud_preci
     out.dtype = ud_complex_dtype(precision);
     assert_ok(ud_array_allocate(&out));
     assert_ok(undula_options_set(given->options, "precision", ud_precision_name(precision)));
-    assert_ok(undula_wave_propagate(given->wave, given->options, in, &out));
+    assert_ok(undula_wave_propagate(given->wave, in, given->options, &out));
     double typical = hypot(given->wanted[0], given->wanted[1]) + 1e3;
     for (size_t i = 0; i < 2 * ud_array_count(in); i++)
         assert_close(ud_real_get(out.data, precision, i), given->wanted[i],
@@ -72,7 +72,7 @@ static void compare_with_reference(fixture *given, int64_t height, int64_t width
     if (width % 2) potential.dtype = UNDULA_FLOAT64;
     assert_ok(undula_options_set_array(given->options, "V", &potential));
     assert_ok(undula_options_set(given->options, "backend", "reference"));
-    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_ok(undula_wave_propagate(given->wave, &in, given->options, &out));
     assert_ok(undula_options_set(given->options, "backend", "cpu"));
     for (int isa = 0; isa < UD_ISA_COUNT; isa++) {
         if (!ud_isa_present(isa)) continue;
@@ -96,19 +96,19 @@ static void one_solver_serves_every_shape(void **state)
 static void the_summary_describes_the_last_good_run(void **state)
 {
     fixture *given = *state;
-    assert_null(undula_wave_report(given->wave));
+    assert_null(undula_wave_summarize(given->wave));
     assert_null(undula_wave_summarize(given->wave));
     undula_array field = view(given->start, 12, 20);
     assert_ok(undula_options_set(given->options, "isat", NULL));
-    assert_ok(undula_wave_propagate(given->wave, given->options, &field, &field));
-    assert_fails(undula_wave_propagate(given->wave, NULL, &field, &field), UNDULA_EINVAL, "window");
+    assert_ok(undula_wave_propagate(given->wave, &field, given->options, &field));
+    assert_fails(undula_wave_propagate(given->wave, &field, NULL, &field), UNDULA_EINVAL, "window");
 
     const undula_wave_summary *summary = undula_wave_summarize(given->wave);
     assert_int_equal(summary->steps, 3);
     assert_close(summary->delta_z, 1e-3, 0);
     assert_close(summary->power_in, 1e-3, 0);
     assert_close(summary->power_out, 1e-3 * exp(-50 * 2.5e-3), 1e-17);
-    assert_string_equal(undula_wave_report(given->wave)->backend, "cpu");
+    assert_string_equal(summary->report->backend, "cpu");
 }
 
 static void unfit_arguments_are_refused(void **state)
@@ -116,11 +116,11 @@ static void unfit_arguments_are_refused(void **state)
     fixture *given = *state;
     undula_array in = view(given->start, 12, 20), out = view(given->wanted, 20, 12);
     assert_fails(undula_wave_create(NULL), UNDULA_EINVAL, "NULL");
-    assert_fails(undula_wave_propagate(NULL, given->options, &in, &in), UNDULA_EINVAL, "NULL");
-    assert_fails(undula_wave_propagate(given->wave, given->options, &in, &out), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(NULL, &in, given->options, &in), UNDULA_EINVAL, "NULL");
+    assert_fails(undula_wave_propagate(given->wave, &in, given->options, &out), UNDULA_EINVAL,
                  "of shape (12, 20)");
     in.dtype = UNDULA_FLOAT64;
-    assert_fails(undula_wave_propagate(given->wave, given->options, &in, &in), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &in, given->options, &in), UNDULA_EINVAL,
                  "give a complex one");
     undula_wave_destroy(NULL);
 }
@@ -129,9 +129,9 @@ static void a_kept_plan_is_held_to_a_new_memory_limit(void **state)
 {
     fixture *given = *state;
     undula_array field = view(given->start, 64, 64);
-    assert_ok(undula_wave_propagate(given->wave, given->options, &field, &field));
+    assert_ok(undula_wave_propagate(given->wave, &field, given->options, &field));
     assert_ok(undula_options_set(given->options, "memory_limit", "64KiB"));
-    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_ELIMIT,
+    assert_fails(undula_wave_propagate(given->wave, &field, given->options, &field), UNDULA_ELIMIT,
                  "64 x 64 points needs");
 }
 
@@ -148,7 +148,7 @@ static void a_long_run_can_be_cancelled(void **state)
     double done = -1;
     undula_options_on_progress(given->options, stop, &done);
     assert_ok(undula_options_set(given->options, "delta_z", "1e-14"));
-    assert_int_equal(undula_wave_propagate(given->wave, given->options, &field, &field),
+    assert_int_equal(undula_wave_propagate(given->wave, &field, given->options, &field),
                      UNDULA_ECANCELLED);
     assert_true(done > 0 && done < 1);
 }
@@ -179,7 +179,7 @@ static void one_input_serves_a_batch_whose_records_are_taken_once(void **state)
     assert_ok(undula_options_set_array(given->options, "n2",
                                        &(undula_array){n2, UNDULA_FLOAT64, 3, {3, 1, 1}}));
     assert_ok(undula_options_set(given->options, "snapshots", "1.5e-3"));
-    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_ok(undula_wave_propagate(given->wave, &in, given->options, &out));
     assert_ok(undula_wave_take(given->wave, "snapshots", &taken));
     assert_int_equal(taken.rank, 4);
     for (size_t i = 0; i < UD_COUNT(n2); i++) {
@@ -220,7 +220,7 @@ static void a_callback_changes_the_field_the_options_and_the_step(void **state)
     fixture *given = *state;
     undula_array in = flat_beam(given), out = view(given->wanted, 4, 4);
     undula_wave_on_step(given->wave, steer, given);
-    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_ok(undula_wave_propagate(given->wave, &in, given->options, &out));
     assert_close(phase_of(given->wanted), 4e-9 * TURNING - UD_WAVE_TURN / 2, 1e-14);
     assert_int_equal(undula_wave_summarize(given->wave)->steps, 6);
 }
@@ -238,13 +238,13 @@ static void a_callback_gives_the_potential(void **state)
     undula_array in = flat_beam(given), out = view(given->wanted, 4, 4);
     assert_ok(undula_options_set(given->options, "n2", NULL));
     undula_wave_on_potential(given->wave, ramp, given->potential);
-    assert_ok(undula_wave_propagate(given->wave, given->options, &in, &out));
+    assert_ok(undula_wave_propagate(given->wave, &in, given->options, &out));
     assert_close(phase_of(given->wanted), TURNING * 1e-3 * 4e-3 * 4e-3 / 4, 1e-14);
     assert_ok(undula_options_set(given->options, "z", "1"));
-    assert_int_equal(undula_wave_propagate(given->wave, given->options, &in, &out),
+    assert_int_equal(undula_wave_propagate(given->wave, &in, given->options, &out),
                      UNDULA_ECANCELLED);
     assert_ok(undula_options_set(given->options, "V", "1e-6"));
-    assert_fails(undula_wave_propagate(given->wave, given->options, &in, &out), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &in, given->options, &out), UNDULA_EINVAL,
                  "more than one of");
 }
 
@@ -252,7 +252,7 @@ static int edit_unseen(void *context, undula_wave_step *step)
 {
     fixture *given = context;
     undula_array field = view(given->start, 4, 4);
-    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &field, given->options, &field), UNDULA_EINVAL,
                  "is running");
     assert_fails(undula_wave_estimate_error(given->wave, NULL), UNDULA_EINVAL, "NULL");
     step->field_changed = true;
@@ -283,16 +283,16 @@ static void misuse_of_callbacks_is_refused(void **state)
     assert_fails(undula_wave_fetch_field(given->wave), UNDULA_EINVAL, "only from");
     assert_fails(undula_wave_estimate_error(NULL, &gap), UNDULA_EINVAL, "only from");
     undula_wave_on_step(given->wave, edit_unseen, given);
-    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &field, given->options, &field), UNDULA_EINVAL,
                  "undula_wave_fetch_field first");
     undula_wave_on_step(given->wave, turn_back, NULL);
-    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &field, given->options, &field), UNDULA_EINVAL,
                  "same sign");
     undula_wave_on_step(given->wave, change_solver, given);
-    assert_fails(undula_wave_propagate(given->wave, given->options, &field, &field), UNDULA_EINVAL,
+    assert_fails(undula_wave_propagate(given->wave, &field, given->options, &field), UNDULA_EINVAL,
                  "changed solver");
     undula_wave_on_step(given->wave, NULL, NULL);
-    assert_ok(undula_wave_propagate(given->wave, given->options, &field, &field));
+    assert_ok(undula_wave_propagate(given->wave, &field, given->options, &field));
 }
 
 #define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)

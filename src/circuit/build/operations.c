@@ -189,7 +189,8 @@ undula_status undula_circuit_add_assignment(undula_circuit *circuit, const char 
     return ud_edit_end(circuit, &edit, add_assignment(circuit, target, value));
 }
 
-const undula_operation_info *undula_circuit_operation(const undula_circuit *circuit, size_t index)
+const undula_circuit_operation_info *undula_circuit_operation(const undula_circuit *circuit,
+                                                              size_t index)
 {
     static const char *const names[UD_OPERATION_CALL + 1] = {[UD_OPERATION_MATRIX] = "unitary",
                                                              [UD_OPERATION_DIAGONAL] = "diagonal",
@@ -200,12 +201,12 @@ const undula_operation_info *undula_circuit_operation(const undula_circuit *circ
                                                              [UD_OPERATION_CHANNEL] = "error",
                                                              [UD_OPERATION_ASSIGN] = "assign",
                                                              [UD_OPERATION_JUMP] = "jump"};
-    static _Thread_local undula_operation_info answer;
+    static _Thread_local undula_circuit_operation_info answer;
     static _Thread_local double angles[UD_GATE_MAX_ANGLES];
     if (!circuit || index >= circuit->operations.count) return NULL;
     const ud_operation *operation = &circuit->operations.items[index];
-    undula_operation_info *info = &answer;
-    *info = (undula_operation_info){
+    undula_circuit_operation_info *info = &answer;
+    *info = (undula_circuit_operation_info){
         .name = names[operation->kind],
         .qubits = operation->qubit_count ? ud_operation_qubits(circuit, operation) : NULL,
         .qubit_count = operation->qubit_count,

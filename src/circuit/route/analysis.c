@@ -11,8 +11,8 @@
 typedef struct owned_analysis {
     undula_circuit_analysis analysis; /* first, so that the two pointers are one */
     undula_circuit_traits traits;
-    undula_method_estimate estimates[METHODS];
-    const undula_method_estimate *listed[METHODS];
+    undula_circuit_method_estimate estimates[METHODS];
+    const undula_circuit_method_estimate *listed[METHODS];
     char notes[METHODS][NOTE_BYTES];
     ud_ruling ruling;
 } owned_analysis;
@@ -22,13 +22,13 @@ static double known(double amount)
     return isfinite(amount) ? amount : NAN;
 }
 
-static undula_method_estimate describe(const ud_candidates *all, const ud_ruling *ruling,
-                                       ud_circuit_method method, char note[NOTE_BYTES])
+static undula_circuit_method_estimate describe(const ud_candidates *all, const ud_ruling *ruling,
+                                               ud_circuit_method method, char note[NOTE_BYTES])
 {
     const ud_candidate *candidate = &all->of[method];
     const ud_estimate *found = &candidate->estimate;
-    undula_method_estimate shown = {ud_method_name(method), false, known(found->seconds),
-                                    known(found->bytes), note};
+    undula_circuit_method_estimate shown = {ud_method_name(method), false, known(found->seconds),
+                                            known(found->bytes), note};
     if (method == ruling->method && !ruling->is_by_parts) {
         shown.seconds = known(ruling->seconds);
         shown.bytes = known(ruling->bytes);
@@ -51,7 +51,7 @@ static undula_method_estimate describe(const ud_candidates *all, const ud_ruling
     return shown;
 }
 
-static void explain(ud_job *job, const undula_method_estimate *shown, bool is_bound)
+static void explain(ud_job *job, const undula_circuit_method_estimate *shown, bool is_bound)
 {
     if (shown->is_out)
         ud_job_explain(job, "  %s: out: %s", shown->method, shown->note);
@@ -89,7 +89,7 @@ static void explain_candidates(const ud_candidates *all, const ud_ruling *ruling
     for (ud_circuit_method method = UD_METHOD_STATEVECTOR; method < UD_METHOD_COUNT; method++) {
         if (all->of[method].standing == UD_UNSEEN) continue;
         char note[NOTE_BYTES];
-        const undula_method_estimate shown = describe(all, ruling, method, note);
+        const undula_circuit_method_estimate shown = describe(all, ruling, method, note);
         explain(all->job, &shown,
                 all->of[method].standing == UD_HOPEFUL &&
                     (method != ruling->method || ruling->is_by_parts));

@@ -79,7 +79,7 @@ static undula_status pair_shots(ud_division *division, ud_ledger *rows, ud_ledge
         for (size_t i = 0; i < own->count; i++) written |= ud_ledger_row(own, i)[word].bits;
         for (size_t shot = 0; written && shot < rows->count; shot++)
             ud_ledger_row(rows, shot)[word].bits |=
-                ud_ledger_row(own, (size_t)answer->records[shot])[word].bits;
+                ud_ledger_row(own, (size_t)answer->memory[shot])[word].bits;
     }
     return UNDULA_OK;
 }

@@ -154,7 +154,7 @@ static undula_status write_records(const ud_circuit_task *task, ud_job *job,
                                    const ud_ledger *ledger)
 {
     int64_t *records = ud_alloc(task->shots, sizeof *records);
-    task->result->records = records;
+    task->result->memory = records;
     return records ? shuffle(task, job, ledger, records) : UNDULA_ENOMEM;
 }
 

@@ -5,8 +5,8 @@
 
 static const double MEBIBYTE = 1 << 20;
 
-static undula_status start(undula_batch *batch, const undula_options *const *searches, size_t count,
-                           const ud_batch_settings *settings)
+static undula_status start(undula_period_batch *batch, const undula_options *const *searches,
+                           size_t count, const ud_batch_settings *settings)
 {
     UD_TRY(ud_period_job_begin(&batch->job, searches[0]));
     const ud_batch_client *client = &batch->client;
@@ -52,7 +52,7 @@ static undula_status start(undula_batch *batch, const undula_options *const *sea
 
 undula_status ud_batch_open(const undula_options *const *searches, size_t count,
                             const ud_batch_settings *settings, const ud_batch_client *client,
-                            undula_batch **out)
+                            undula_period_batch **out)
 {
     *out = ud_alloc_zeroed(1, sizeof **out);
     if (!*out) return UNDULA_ENOMEM;
@@ -62,7 +62,7 @@ undula_status ud_batch_open(const undula_options *const *searches, size_t count,
     undula_status status = start(*out, searches, count, settings);
     status = ud_batch_settle(*out, ud_ranks_agree(&(*out)->company.ranks, status));
     if (!status) return UNDULA_OK;
-    undula_batch_destroy(*out);
+    undula_period_batch_destroy(*out);
     *out = NULL;
     return status;
 }
@@ -76,17 +76,18 @@ static void describe_as_json(void *context, const ud_batch_layout *layout,
     ud_batch_put(out, "}");
 }
 
-static undula_status hand_to_caller(void *context, const undula_batch_row *row, ud_batch_task *task)
+static undula_status hand_to_caller(void *context, const undula_period_batch_row *row,
+                                    ud_batch_task *task)
 {
     (void)task;
-    const undula_batch *batch = context;
+    const undula_period_batch *batch = context;
     return batch->on_row(batch->row_context, row) ? ud_fail(UNDULA_ECANCELLED, "cancelled")
                                                   : UNDULA_OK;
 }
 
 undula_status ud_batch_open_for_json(const undula_options *const *searches, size_t count,
                                      const undula_options *options, ud_batch_client client,
-                                     undula_batch **out)
+                                     undula_period_batch **out)
 {
     if (!searches || !count || !out)
         return ud_fail(UNDULA_EINVAL, "searches and out must not be NULL, nor count 0");
@@ -96,9 +97,10 @@ undula_status ud_batch_open_for_json(const undula_options *const *searches, size
     return ud_batch_open(searches, count, &settings, &client, out);
 }
 
-undula_status undula_batch_create(const undula_options *const *searches, size_t count,
-                                  const undula_options *options, size_t expected,
-                                  undula_batch_row_fn on_row, void *context, undula_batch **out)
+undula_status undula_period_batch_create(const undula_options *const *searches, size_t count,
+                                         const undula_options *options, size_t expected,
+                                         undula_period_batch_row_fn on_row, void *context,
+                                         undula_period_batch **out)
 {
     if (out) *out = NULL;
     const ud_batch_client client = {
@@ -110,27 +112,27 @@ undula_status undula_batch_create(const undula_options *const *searches, size_t 
     return UNDULA_OK;
 }
 
-undula_status ud_batch_check(const undula_batch *batch)
+undula_status ud_batch_check(const undula_period_batch *batch)
 {
     if (!batch) return ud_fail(UNDULA_EINVAL, "batch must not be NULL");
     if (batch->queue.is_running) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL, "this batch has finished or failed; create another");
 }
 
-static void stop(undula_batch *batch)
+static void stop(undula_period_batch *batch)
 {
     ud_batch_roster_close(&batch->roster);
     ud_batch_queue_stop(&batch->queue);
 }
 
-undula_status ud_batch_settle(undula_batch *batch, undula_status status)
+undula_status ud_batch_settle(undula_period_batch *batch, undula_status status)
 {
     if (!status) return UNDULA_OK;
     stop(batch);
     return ud_batch_part(batch, status);
 }
 
-undula_status undula_batch_finish(undula_batch *batch)
+undula_status undula_period_batch_finish(undula_period_batch *batch)
 {
     UD_TRY(ud_batch_check(batch));
     undula_status status = ud_batch_work_to_the_end(batch);
@@ -142,12 +144,12 @@ undula_status undula_batch_finish(undula_batch *batch)
     return ud_batch_part(batch, status ? status : ud_batch_share_rows(batch));
 }
 
-const undula_batch_summary *undula_batch_describe(const undula_batch *batch)
+const undula_period_batch_summary *undula_period_batch_summarize(const undula_period_batch *batch)
 {
     return batch ? &batch->summary : NULL;
 }
 
-void undula_batch_destroy(undula_batch *batch)
+void undula_period_batch_destroy(undula_period_batch *batch)
 {
     if (!batch) return;
     stop(batch);

@@ -18,17 +18,17 @@ typedef struct ud_batch_client {
     void (*describe)(void *context, const ud_batch_layout *layout, const ud_batch_result *result,
                      ud_text *out);
     /* Optional. `task` is NULL for a curve that failed before any method ran. */
-    undula_status (*take)(void *context, const undula_batch_row *row, ud_batch_task *task);
+    undula_status (*take)(void *context, const undula_period_batch_row *row, ud_batch_task *task);
     void *context;
     bool takes_on_every_rank; /* the others at the end, and with an output only the failures */
     bool only_serves;         /* another batch, and so opens no output */
 } ud_batch_client;
 
-struct undula_batch {
-    undula_batch_summary summary;
+struct undula_period_batch {
+    undula_period_batch_summary summary;
     ud_job job; /* the caller's: its monitor is for the calling thread */
     ud_batch_client client;
-    undula_batch_row_fn on_row;
+    undula_period_batch_row_fn on_row;
     void *row_context;
     ud_batch_searches searches;
     ud_batch_layout layout; /* of the client's rows */
@@ -50,22 +50,22 @@ struct undula_batch {
 
 undula_status ud_batch_open(const undula_options *const *searches, size_t count,
                             const ud_batch_settings *settings, const ud_batch_client *client,
-                            undula_batch **out);
+                            undula_period_batch **out);
 
 /* The same with the public options; without an output, the client's rows are JSON. */
 undula_status ud_batch_open_for_json(const undula_options *const *searches, size_t count,
                                      const undula_options *options, ud_batch_client client,
-                                     undula_batch **out);
+                                     undula_period_batch **out);
 
 /* The crew's callbacks, with a batch as their context. */
 undula_status ud_batch_recall(void *context, ud_batch_item *item);
 void ud_batch_render(void *context, ud_batch_task *task, const ud_batch_result *result);
 
-undula_status ud_batch_report_progress(undula_batch *batch);
+undula_status ud_batch_report_progress(undula_period_batch *batch);
 /* Delivers what is finished, and goes on until there is room, or until nothing is under way. */
-undula_status ud_batch_advance(undula_batch *batch, bool to_the_end);
+undula_status ud_batch_advance(undula_period_batch *batch, bool to_the_end);
 /* Gives the closing notices. */
-void ud_batch_sum_up(const undula_batch *batch);
+void ud_batch_sum_up(const undula_period_batch *batch);
 
 /* For the sources. */
 
@@ -83,10 +83,10 @@ typedef struct ud_batch_input {
 } ud_batch_input;
 
 /* Refuses a batch that is NULL, stopped or finished. */
-undula_status ud_batch_check(const undula_batch *batch);
-undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input);
+undula_status ud_batch_check(const undula_period_batch *batch);
+undula_status ud_batch_add(undula_period_batch *batch, const ud_batch_input *input);
 /* Stops the batch, on all its ranks, if `status` is a failure, and returns that. */
-undula_status ud_batch_settle(undula_batch *batch, undula_status status);
+undula_status ud_batch_settle(undula_period_batch *batch, undula_status status);
 
 /* A file's name without its folder and extension. */
 void ud_batch_key_of(const char *path, ud_text *key);

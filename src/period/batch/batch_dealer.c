@@ -23,7 +23,7 @@ typedef struct hand {
 } hand;
 
 struct ud_dealer {
-    undula_batch *batch;
+    undula_period_batch *batch;
     ud_post *post;
     ud_text letter;
     double started;
@@ -55,7 +55,7 @@ static void note_results(const ud_dealer *dealer, hand *from, size_t count, size
 
 static size_t size_of_lot(const ud_dealer *dealer, const hand *to, double aim)
 {
-    const undula_batch *batch = dealer->batch;
+    const undula_period_batch *batch = dealer->batch;
     const double pace = to->busy > 0 ? to->done / to->busy : 0;
     const double share =
         SHARE_OF_THE_REST * (double)batch->roster.waiting.count / batch->company.ranks.count;
@@ -89,7 +89,7 @@ static undula_status deal(ud_dealer *dealer, int rank, double aim)
 static undula_status lead(void *context)
 {
     ud_dealer *dealer = context;
-    undula_batch *batch = dealer->batch;
+    undula_period_batch *batch = dealer->batch;
     const int ranks = batch->company.ranks.count;
     for (int letters = 0, from; letters < 2 * ranks; letters++) {
         UD_TRY(ud_post_fetch(dealer->post, 0, &from, &dealer->letter));
@@ -112,7 +112,7 @@ static undula_status lead(void *context)
 
 undula_status ud_dealer_follow(ud_dealer *dealer)
 {
-    undula_batch *batch = dealer->batch;
+    undula_period_batch *batch = dealer->batch;
     if (ud_clock() < dealer->next_look) return UNDULA_OK;
     dealer->next_look = ud_clock() + SECONDS_BETWEEN_LOOKS;
     UD_TRY(ud_batch_report_progress(batch));
@@ -135,7 +135,7 @@ undula_status ud_dealer_follow(ud_dealer *dealer)
 
 static undula_status learn_appetites(ud_dealer *dealer)
 {
-    undula_batch *batch = dealer->batch;
+    undula_period_batch *batch = dealer->batch;
     ud_ranks *ranks = &batch->company.ranks;
     dealer->hands[ranks->rank].appetite = batch->searches.list[0].on_device
                                               ? CURVES_FOR_A_DEVICE
@@ -143,7 +143,7 @@ static undula_status learn_appetites(ud_dealer *dealer)
     return ud_ranks_gather(ranks, dealer->hands, sizeof(hand));
 }
 
-undula_status ud_dealer_open(undula_batch *batch, ud_dealer **out)
+undula_status ud_dealer_open(undula_period_batch *batch, ud_dealer **out)
 {
     ud_ranks *ranks = &batch->company.ranks;
     ud_dealer *dealer = *out =

@@ -9,7 +9,7 @@
 typedef struct ud_dealer ud_dealer;
 
 /* These three on all ranks of a batch. */
-undula_status ud_dealer_open(undula_batch *batch, ud_dealer **out);
+undula_status ud_dealer_open(undula_period_batch *batch, ud_dealer **out);
 /* Until rank 0 has delivered its last row. */
 undula_status ud_dealer_work_to_the_end(ud_dealer *dealer);
 /* As ud_post_close. Accepts NULL. */

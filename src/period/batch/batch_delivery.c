@@ -8,7 +8,7 @@ enum { CURVES_WITH_NOTICES_TOLD = 5 };
  * stale rows. */
 undula_status ud_batch_recall(void *context, ud_batch_item *item)
 {
-    const undula_batch *batch = context;
+    const undula_period_batch *batch = context;
     if (batch->is_helper || !ud_batch_item_stored(item)) return UNDULA_OK;
     uint32_t held = ud_sink_holds(&batch->sink, item->key, item->file, item->checksum) |
                     (ud_sink_holds(&batch->sink, item->key, "", item->checksum) & item->moved);
@@ -30,13 +30,14 @@ undula_status ud_batch_recall(void *context, ud_batch_item *item)
 
 void ud_batch_render(void *context, ud_batch_task *task, const ud_batch_result *result)
 {
-    const undula_batch *batch = context;
+    const undula_period_batch *batch = context;
     const ud_batch_client *client = &batch->client;
     if (batch->has_sink && !task->is_stored) ud_sink_render(&batch->sink, result, &task->stored);
     if (client->describe) client->describe(client->context, &batch->layout, result, &task->shown);
 }
 
-static void tell_lines(const undula_batch *batch, const ud_batch_item *item, const ud_text *lines)
+static void tell_lines(const undula_period_batch *batch, const ud_batch_item *item,
+                       const ud_text *lines)
 {
     ud_label name = ud_curve_source(*item->file ? NULL : item->key);
     for (const char *at = ud_text_string(lines); *at;) {
@@ -46,7 +47,7 @@ static void tell_lines(const undula_batch *batch, const ud_batch_item *item, con
     }
 }
 
-static void tell_asides(undula_batch *batch, const ud_text *lines)
+static void tell_asides(undula_period_batch *batch, const ud_text *lines)
 {
     for (const char *at = ud_text_string(lines); *at;) {
         int length = (int)strcspn(at, "\n");
@@ -60,7 +61,7 @@ static void tell_asides(undula_batch *batch, const ud_text *lines)
     }
 }
 
-static void tell_notices(undula_batch *batch, const ud_batch_item *item)
+static void tell_notices(undula_period_batch *batch, const ud_batch_item *item)
 {
     bool has_notices = item->notices.length;
     for (size_t k = 0; k < item->task_count; k++) {
@@ -72,19 +73,20 @@ static void tell_notices(undula_batch *batch, const ud_batch_item *item)
     for (size_t k = 0; k < item->task_count; k++) tell_lines(batch, item, &item->tasks[k].notices);
 }
 
-static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
+static undula_status deliver_row(undula_period_batch *batch, const ud_batch_item *item,
                                  ud_batch_task *task)
 {
     const ud_batch_failure *failure = task ? &task->failure : &item->failure;
     const char *message = failure->message ? failure->message : "out of memory";
     if (failure->is_fatal) return ud_fail_because(failure->status, failure->cause, "%s", message);
-    undula_batch_row row = {.key = item->key,
-                            .file = item->file,
-                            .method = task ? task->search->method->name : "",
-                            .status = failure->status,
-                            .error = failure->status ? message : "",
-                            .error_cause = failure->status ? failure->cause : "",
-                            .json = task && !failure->status ? ud_text_string(&task->shown) : ""};
+    undula_period_batch_row row = {.key = item->key,
+                                   .file = item->file,
+                                   .method = task ? task->search->method->name : "",
+                                   .status = failure->status,
+                                   .error = failure->status ? message : "",
+                                   .error_cause = failure->status ? failure->cause : "",
+                                   .json = task && !failure->status ? ud_text_string(&task->shown)
+                                                                    : ""};
     if (!task || failure->status) {
         batch->summary.n_failed++;
     } else if (task->is_stored) {
@@ -99,7 +101,7 @@ static undula_status deliver_row(undula_batch *batch, const ud_batch_item *item,
     return batch->client.take ? batch->client.take(batch->client.context, &row, task) : UNDULA_OK;
 }
 
-static undula_status deliver(undula_batch *batch, ud_batch_item *item)
+static undula_status deliver(undula_period_batch *batch, ud_batch_item *item)
 {
     batch->done += item->share;
     bool is_done = ud_batch_item_is_all_stored(item) && !batch->client.lone_key;
@@ -113,7 +115,7 @@ static undula_status deliver(undula_batch *batch, ud_batch_item *item)
     return UNDULA_OK;
 }
 
-undula_status ud_batch_report_progress(undula_batch *batch)
+undula_status ud_batch_report_progress(undula_period_batch *batch)
 {
     ud_monitor *monitor = &batch->job.monitor;
     if (!monitor->callbacks.progress || ud_clock() < monitor->next_report) return UNDULA_OK;
@@ -121,7 +123,7 @@ undula_status ud_batch_report_progress(undula_batch *batch)
                                     ud_batch_queue_progress(&batch->queue));
 }
 
-static bool must_wait(const undula_batch *batch, bool to_the_end)
+static bool must_wait(const undula_period_batch *batch, bool to_the_end)
 {
     const ud_batch_roster *roster = &batch->roster;
     const ud_batch_queue *queue = &batch->queue;
@@ -130,7 +132,7 @@ static bool must_wait(const undula_batch *batch, bool to_the_end)
     return to_the_end ? queue->taken < queue->added : ud_batch_queue_is_full(queue);
 }
 
-undula_status ud_batch_advance(undula_batch *batch, bool to_the_end)
+undula_status ud_batch_advance(undula_period_batch *batch, bool to_the_end)
 {
     ud_batch_roster *roster = &batch->roster;
     for (;;) {
@@ -147,7 +149,7 @@ undula_status ud_batch_advance(undula_batch *batch, bool to_the_end)
     }
 }
 
-void ud_batch_sum_up(const undula_batch *batch)
+void ud_batch_sum_up(const undula_period_batch *batch)
 {
     const ud_monitor *monitor = &batch->job.monitor;
     if (batch->noticed > CURVES_WITH_NOTICES_TOLD)

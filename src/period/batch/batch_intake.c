@@ -6,8 +6,8 @@
 
 /* Sets a bit for each search that the output holds, and UD_LEDGER_SEEN for a curve that came
  * before, which gets no second row. */
-static undula_status look_up(undula_batch *batch, const ud_batch_input *input, ud_batch_item *item,
-                             uint32_t *held)
+static undula_status look_up(undula_period_batch *batch, const ud_batch_input *input,
+                             ud_batch_item *item, uint32_t *held)
 {
     ud_ledger *ledger = &batch->sink.ledger;
     ud_ledger_entry curve, key_alone;
@@ -31,7 +31,7 @@ static undula_status look_up(undula_batch *batch, const ud_batch_input *input, u
     return ud_ledger_mark(ledger, curve, UD_LEDGER_SEEN);
 }
 
-static size_t row_bytes(const undula_batch *batch, const ud_batch_search *search)
+static size_t row_bytes(const undula_period_batch *batch, const ud_batch_search *search)
 {
     enum { FOR_A_PEAK = 400, FOR_A_TRIAL = 44 };
     size_t copies = (size_t)batch->has_sink + (batch->client.describe != NULL);
@@ -39,13 +39,13 @@ static size_t row_bytes(const undula_batch *batch, const ud_batch_search *search
                      FOR_A_TRIAL * UD_MIN(batch->layout.raw_points, UD_MAX_TRIALS));
 }
 
-static double share_of(const undula_batch *batch, const ud_batch_input *input)
+static double share_of(const undula_period_batch *batch, const ud_batch_input *input)
 {
     const double inputs = (double)batch->client.expected;
     return inputs > 0 ? input->part / inputs * (double)UD_MAX(batch->shard.count, 1) : 0;
 }
 
-static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint32_t held,
+static undula_status fill(undula_period_batch *batch, const ud_batch_input *input, uint32_t held,
                           ud_batch_item *item)
 {
     item->key = ud_copy_string(input->key, strlen(input->key));
@@ -69,7 +69,7 @@ static undula_status fill(undula_batch *batch, const ud_batch_input *input, uint
     return ud_text_status(&item->notices);
 }
 
-undula_status ud_batch_add(undula_batch *batch, const ud_batch_input *input)
+undula_status ud_batch_add(undula_period_batch *batch, const ud_batch_input *input)
 {
     if (!input->is_of_all_shards && !ud_shard_has(batch->shard, input->key))
         return ud_batch_advance(batch, false);

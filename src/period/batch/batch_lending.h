@@ -7,13 +7,13 @@
 
 /* Before the first input. Adding and finishing then call `tend` every few milliseconds, with the
  * number of curves that wait. It lends and takes back, and does not wait; nonzero cancels. */
-undula_status ud_batch_delegate(undula_batch *batch, size_t helpers,
+undula_status ud_batch_delegate(undula_period_batch *batch, size_t helpers,
                                 int (*tend)(void *context, size_t waiting), void *context);
 /* A lot of up to `most` curves. With a `count` of 0 there are no bytes. */
-undula_status ud_batch_lend(undula_batch *batch, size_t most, char **lot, size_t *length,
+undula_status ud_batch_lend(undula_period_batch *batch, size_t most, char **lot, size_t *length,
                             size_t *count);
 /* The results of a lot, once, and in any order of lots. Some of its curves may wait again. */
-undula_status ud_batch_take_back(undula_batch *batch, const char *results, size_t length,
+undula_status ud_batch_take_back(undula_period_batch *batch, const char *results, size_t length,
                                  size_t *count);
 
 /* Searches a lot, anywhere, given the options that its batch was created with. */

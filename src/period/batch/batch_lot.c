@@ -52,7 +52,7 @@ static void pass_outcome(ud_parcel *parcel, ud_batch_item *item)
     }
 }
 
-static uint64_t fingerprint_of(const undula_batch *batch)
+static uint64_t fingerprint_of(const undula_period_batch *batch)
 {
     const bool flags[] = {batch->has_sink, batch->layout.wide};
     uint64_t fingerprint = ud_fingerprint(ud_fingerprint_text(0, UD_VERSION), flags, sizeof flags);
@@ -65,7 +65,7 @@ static uint64_t fingerprint_of(const undula_batch *batch)
 }
 
 /* An older output may have columns of its own. */
-static void pass_heading(ud_parcel *parcel, undula_batch *batch)
+static void pass_heading(ud_parcel *parcel, undula_period_batch *batch)
 {
     const uint64_t fingerprint = fingerprint_of(batch);
     if (ud_parcel_number(parcel, fingerprint) != fingerprint && !parcel->status)
@@ -99,7 +99,7 @@ static uint64_t stamp_of(const char *path)
 /* ---- The batch's side ---- */
 
 /* Returns whether the item went into the lot. */
-static bool lend(undula_batch *batch, ud_batch_item *item, ud_parcel *lot)
+static bool lend(undula_period_batch *batch, ud_batch_item *item, ud_parcel *lot)
 {
     const bool goes_by_name = !item->curve && !item->fetch && !item->is_unseen;
     const uint64_t stamp = goes_by_name ? stamp_of(item->file) : 0;
@@ -125,7 +125,7 @@ static bool lend(undula_batch *batch, ud_batch_item *item, ud_parcel *lot)
     return is_needed;
 }
 
-undula_status ud_lot_lend(undula_batch *batch, size_t most, ud_text *lot, size_t *count)
+undula_status ud_lot_lend(undula_period_batch *batch, size_t most, ud_text *lot, size_t *count)
 {
     *lot = (ud_text){0};
     *count = 0;
@@ -144,7 +144,7 @@ undula_status ud_lot_lend(undula_batch *batch, size_t most, ud_text *lot, size_t
 
 /* Only here is it known what the output holds, so the helper may have left out a search that the
  * points turn out to need. Returns whether the item is done. */
-static bool review(undula_batch *batch, ud_batch_item *item)
+static bool review(undula_period_batch *batch, ud_batch_item *item)
 {
     if (item->failure.status) return true;
     const uint32_t presumed = ud_batch_item_stored(item);
@@ -156,7 +156,7 @@ static bool review(undula_batch *batch, ud_batch_item *item)
     return status != UNDULA_OK;
 }
 
-static void tell_of_unseen(undula_batch *batch, const ud_batch_item *item)
+static void tell_of_unseen(undula_period_batch *batch, const ud_batch_item *item)
 {
     if (batch->roster.has_unseen) return;
     batch->roster.has_unseen = true;
@@ -166,8 +166,8 @@ static void tell_of_unseen(undula_batch *batch, const ud_batch_item *item)
               batch->delegate ? "worker" : "rank", item->file);
 }
 
-undula_status ud_lot_take_back(undula_batch *batch, const char *bytes, size_t length, size_t *count,
-                               size_t *again)
+undula_status ud_lot_take_back(undula_period_batch *batch, const char *bytes, size_t length,
+                               size_t *count, size_t *again)
 {
     ud_batch_roster *roster = &batch->roster;
     ud_parcel parcel = ud_parcel_open(RESULTS, VERSION, bytes, length);
@@ -193,7 +193,7 @@ undula_status ud_lot_take_back(undula_batch *batch, const char *bytes, size_t le
 
 /* ---- The helper's side ---- */
 
-static void read_item(const undula_batch *helper, ud_parcel *lot, ud_batch_item *item)
+static void read_item(const undula_period_batch *helper, ud_parcel *lot, ud_batch_item *item)
 {
     item->serial = ud_parcel_number(lot, 0);
     pass_string(lot, &item->key);
@@ -206,7 +206,7 @@ static void read_item(const undula_batch *helper, ud_parcel *lot, ud_batch_item 
     if (!item->is_unseen) ud_batch_item_assign(item, &helper->searches, stored);
 }
 
-undula_status ud_lot_accept(undula_batch *helper, const char *bytes, size_t length)
+undula_status ud_lot_accept(undula_period_batch *helper, const char *bytes, size_t length)
 {
     ud_batch_queue *queue = &helper->queue;
     ud_parcel lot = ud_parcel_open(LOT, VERSION, bytes, length);
@@ -234,7 +234,7 @@ static undula_status check_backend(const ud_batch_item *item)
     return UNDULA_OK;
 }
 
-undula_status ud_lot_gather(undula_batch *helper, ud_parcel *results)
+undula_status ud_lot_gather(undula_period_batch *helper, ud_parcel *results)
 {
     for (ud_batch_item *item; !results->status && (item = ud_batch_queue_take(&helper->queue));) {
         if (!results->kind) *results = ud_parcel_start(RESULTS, VERSION);

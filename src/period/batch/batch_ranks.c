@@ -6,7 +6,7 @@
 
 enum { ROWS_VERSION = 1 };
 
-undula_status ud_batch_join(undula_batch *batch, const undula_options *const *searches,
+undula_status ud_batch_join(undula_period_batch *batch, const undula_options *const *searches,
                             size_t count, const ud_batch_settings *settings)
 {
     if (ud_ranks_on_offer(batch->job.options, false) == 1) return UNDULA_OK;
@@ -46,7 +46,7 @@ static undula_status refuse_inputs(void)
         "the same in the same order, or each ranks=one and an output of its own");
 }
 
-static undula_status begin(undula_batch *batch)
+static undula_status begin(undula_period_batch *batch)
 {
     ud_batch_company *company = &batch->company;
     bool are_same;
@@ -60,7 +60,7 @@ static undula_status begin(undula_batch *batch)
     return ud_ranks_leave(&company->ranks, UNDULA_OK);
 }
 
-undula_status ud_batch_admit(undula_batch *batch, uint64_t fingerprint)
+undula_status ud_batch_admit(undula_period_batch *batch, uint64_t fingerprint)
 {
     ud_batch_company *company = &batch->company;
     if (company->ranks.count == 1) return UNDULA_OK;
@@ -87,7 +87,7 @@ static uint64_t with_column(uint64_t so_far, const undula_column *column, size_t
     return so_far;
 }
 
-undula_status ud_batch_admit_columns(undula_batch *batch, const undula_column *columns,
+undula_status ud_batch_admit_columns(undula_period_batch *batch, const undula_column *columns,
                                      size_t count, size_t rows)
 {
     uint64_t fingerprint = 0;
@@ -96,7 +96,7 @@ undula_status ud_batch_admit_columns(undula_batch *batch, const undula_column *c
     return ud_batch_admit(batch, fingerprint);
 }
 
-undula_status ud_batch_work_to_the_end(undula_batch *batch)
+undula_status ud_batch_work_to_the_end(undula_period_batch *batch)
 {
     ud_batch_company *company = &batch->company;
     UD_TRY(ud_batch_admit(batch, 0));
@@ -112,7 +112,7 @@ undula_status ud_batch_work_to_the_end(undula_batch *batch)
 
 /* ---- Results ---- */
 
-static void pass_row(ud_parcel *parcel, undula_batch_row *row)
+static void pass_row(ud_parcel *parcel, undula_period_batch_row *row)
 {
     const char **texts[] = {&row->key,   &row->file,        &row->method,
                             &row->error, &row->error_cause, &row->json};
@@ -120,13 +120,13 @@ static void pass_row(ud_parcel *parcel, undula_batch_row *row)
     row->status = (undula_status)ud_parcel_number(parcel, row->status);
 }
 
-void ud_batch_keep_row(undula_batch *batch, const undula_batch_row *row)
+void ud_batch_keep_row(undula_period_batch *batch, const undula_period_batch_row *row)
 {
     ud_parcel *rows = &batch->company.rows;
     if (batch->company.ranks.count == 1 || !batch->client.takes_on_every_rank) return;
     if (batch->has_sink && !row->status) return;
     if (!rows->kind) *rows = ud_parcel_start(ROWS, ROWS_VERSION);
-    undula_batch_row copy = *row;
+    undula_period_batch_row copy = *row;
     ud_parcel_flag(rows, true);
     pass_row(rows, &copy);
 }
@@ -135,14 +135,14 @@ static undula_status hand_rows_over(const ud_batch_client *client, const ud_text
 {
     ud_parcel rows = ud_parcel_open(ROWS, ROWS_VERSION, bytes->data, bytes->length);
     while (ud_parcel_flag(&rows, false)) {
-        undula_batch_row row = {0};
+        undula_period_batch_row row = {0};
         pass_row(&rows, &row);
         if (!rows.status) UD_TRY(client->take(client->context, &row, NULL));
     }
     return ud_parcel_close(&rows);
 }
 
-undula_status ud_batch_share_rows(undula_batch *batch)
+undula_status ud_batch_share_rows(undula_period_batch *batch)
 {
     ud_batch_company *company = &batch->company;
     if (company->ranks.count == 1) return UNDULA_OK;
@@ -156,7 +156,7 @@ undula_status ud_batch_share_rows(undula_batch *batch)
     return status;
 }
 
-undula_status ud_batch_part(undula_batch *batch, undula_status status)
+undula_status ud_batch_part(undula_period_batch *batch, undula_status status)
 {
     ud_batch_company *company = &batch->company;
     status = ud_dealer_close(company->dealer, status);

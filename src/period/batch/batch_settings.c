@@ -38,7 +38,7 @@ const ud_option_group ud_batch_options = UD_OPTION_GROUP("Output", ud_batch_sett
 static const ud_option_group output_options =
     UD_OPTION_GROUP("Output file", output_settings, output_table);
 
-undula_status undula_batch_options_create(undula_options **out)
+undula_status undula_period_batch_options_create(undula_options **out)
 {
     static const ud_option_group *const groups[] = {&output_options, &ud_batch_options, NULL};
     return ud_options_create("batch", groups, out);
@@ -49,7 +49,7 @@ undula_status ud_batch_settings_read(const undula_options *options, ud_batch_set
 {
     undula_options *defaults = NULL;
     if (!options) {
-        UD_TRY(undula_batch_options_create(&defaults));
+        UD_TRY(undula_period_batch_options_create(&defaults));
         options = defaults;
     }
     const ud_batch_settings *given = ud_options_values(options, &ud_batch_options);
@@ -58,7 +58,8 @@ undula_status ud_batch_settings_read(const undula_options *options, ud_batch_set
     *output = file ? file->output : NULL;
     undula_options_destroy(defaults);
     if (given) return UNDULA_OK;
-    return ud_fail(UNDULA_EINVAL, "these options are for %s; use undula_batch_options_create",
+    return ud_fail(UNDULA_EINVAL,
+                   "these options are for %s; use undula_period_batch_options_create",
                    ud_options_topic(options));
 }
 

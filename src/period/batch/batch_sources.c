@@ -71,7 +71,7 @@ static bool is_output(const ud_sink *sink, const char *path)
 }
 
 /* A rerun's folder or pattern takes in what the first run wrote. */
-static undula_status is_own_output(const undula_batch *batch, const char *path, bool *is_own)
+static undula_status is_own_output(const undula_period_batch *batch, const char *path, bool *is_own)
 {
     *is_own = strstr(path, UD_JOURNAL_SUFFIX) != NULL;
     if (*is_own || !is_output(&batch->sink, path)) return UNDULA_OK;
@@ -82,7 +82,7 @@ static undula_status is_own_output(const undula_batch *batch, const char *path, 
                    path);
 }
 
-static undula_status list_path(const undula_batch *batch, const char *path, path_list *list)
+static undula_status list_path(const undula_period_batch *batch, const char *path, path_list *list)
 {
     bool is_own;
     UD_TRY(is_own_output(batch, path, &is_own));
@@ -94,7 +94,8 @@ static undula_status list_path(const undula_batch *batch, const char *path, path
     return ud_text_status(&copy);
 }
 
-static undula_status list_folder(const undula_batch *batch, const char *folder, path_list *list)
+static undula_status list_folder(const undula_period_batch *batch, const char *folder,
+                                 path_list *list)
 {
     DIR *entries = opendir(folder);
     if (!entries)
@@ -128,7 +129,8 @@ static undula_status list_folder(const undula_batch *batch, const char *folder, 
     return status;
 }
 
-static undula_status list_matches(const undula_batch *batch, const char *pattern, path_list *list)
+static undula_status list_matches(const undula_period_batch *batch, const char *pattern,
+                                  path_list *list)
 {
     if (strstr(pattern, "**"))
         return ud_fail(UNDULA_EINVAL, "%s: ** is the shell's to expand; or write */ for each level",
@@ -153,8 +155,8 @@ static undula_status fetch_from_catalogue(const void *table, const ud_job *job, 
 }
 
 /* Takes over the catalogue. */
-static undula_status add_catalogue(undula_batch *batch, ud_catalogue *catalogue, const char *file,
-                                   double part)
+static undula_status add_catalogue(undula_period_batch *batch, ud_catalogue *catalogue,
+                                   const char *file, double part)
 {
     size_t count = ud_catalogue_count(catalogue);
     undula_status status = UNDULA_OK;
@@ -171,14 +173,14 @@ static undula_status add_catalogue(undula_batch *batch, ud_catalogue *catalogue,
 }
 
 /* Reading a table takes no share of the progress, but can be cancelled. */
-static void hold_progress(undula_batch *batch, bool is_held)
+static void hold_progress(undula_period_batch *batch, bool is_held)
 {
     batch->job.monitor.range = (ud_progress_range){is_held ? batch->done : 0, !is_held};
 }
 
 /* `failure`, if any, is why the path gave no file. */
-static undula_status add_file(undula_batch *batch, const char *key, const char *path, double part,
-                              undula_status failure)
+static undula_status add_file(undula_period_batch *batch, const char *key, const char *path,
+                              double part, undula_status failure)
 {
     const ud_curve_settings *settings = ud_options_values(batch->job.options, &ud_curve_options);
     if (!failure && settings->id_column) {
@@ -206,7 +208,8 @@ static int compare_paths(const void *one, const void *other)
     return strcmp(*(char *const *)one, *(char *const *)other);
 }
 
-undula_status undula_batch_add_path(undula_batch *batch, const char *key, const char *path)
+undula_status undula_period_batch_add_path(undula_period_batch *batch, const char *key,
+                                           const char *path)
 {
     UD_TRY(ud_batch_check(batch));
     if (!path) return ud_batch_settle(batch, ud_fail(UNDULA_EINVAL, "path must not be NULL"));
@@ -229,8 +232,8 @@ undula_status undula_batch_add_path(undula_batch *batch, const char *key, const 
     return ud_batch_settle(batch, status);
 }
 
-undula_status undula_batch_add_table(undula_batch *batch, const undula_column *columns,
-                                     size_t count, size_t rows)
+undula_status undula_period_batch_add_table(undula_period_batch *batch,
+                                            const undula_column *columns, size_t count, size_t rows)
 {
     UD_TRY(ud_batch_check(batch));
     UD_TRY(ud_batch_settle(batch, ud_batch_admit_columns(batch, columns, count, rows)));
@@ -243,7 +246,7 @@ undula_status undula_batch_add_table(undula_batch *batch, const undula_column *c
 }
 
 typedef struct table_parts {
-    undula_batch *batch;
+    undula_period_batch *batch;
     size_t count;
     undula_table_part_fn next;
     void *context;
@@ -266,8 +269,8 @@ static int admit_part(void *context, const undula_column **columns, size_t *rows
     return parts->is_passed_over;
 }
 
-undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
-                                           undula_table_part_fn next, void *context)
+undula_status undula_period_batch_add_table_parts(undula_period_batch *batch, size_t count,
+                                                  undula_table_part_fn next, void *context)
 {
     UD_TRY(ud_batch_check(batch));
     ud_catalogue *catalogue;
@@ -281,8 +284,8 @@ undula_status undula_batch_add_table_parts(undula_batch *batch, size_t count,
     return status ? ud_batch_settle(batch, status) : add_catalogue(batch, catalogue, "", 1);
 }
 
-undula_status undula_batch_add_curve(undula_batch *batch, const char *key,
-                                     const undula_light_curve *curve, const char *notices)
+undula_status undula_period_batch_add_curve(undula_period_batch *batch, const char *key,
+                                            const undula_light_curve *curve, const char *notices)
 {
     UD_TRY(ud_batch_check(batch));
     if (!key || !curve)
@@ -294,7 +297,8 @@ undula_status undula_batch_add_curve(undula_batch *batch, const char *key,
     return ud_batch_settle(batch, ud_batch_add(batch, &input));
 }
 
-undula_status undula_batch_add_failure(undula_batch *batch, const char *key, const char *error)
+undula_status undula_period_batch_add_failure(undula_period_batch *batch, const char *key,
+                                              const char *error)
 {
     UD_TRY(ud_batch_check(batch));
     if (!key || !error)

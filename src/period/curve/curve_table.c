@@ -51,9 +51,8 @@ undula_status undula_light_curve_read(const char *path, const undula_options *op
     return ud_job_end(&job, status, NULL);
 }
 
-undula_status undula_light_curve_from_columns(const undula_column *columns, size_t count,
-                                              size_t rows, const undula_options *options,
-                                              undula_light_curve **out)
+undula_status undula_light_curve_from_table(const undula_column *columns, size_t count, size_t rows,
+                                            const undula_options *options, undula_light_curve **out)
 {
     if (out) *out = NULL;
     if (!columns || !out) return ud_fail(UNDULA_EINVAL, "columns and out must not be NULL");

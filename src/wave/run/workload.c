@@ -110,7 +110,7 @@ static undula_status rehearse(const ud_job_kind *kind, double size, double flops
     write_beam(&field);
     undula_wave *wave;
     undula_status status = undula_wave_create(&wave);
-    if (!status) status = undula_wave_propagate(wave, options, &field, &field);
+    if (!status) status = undula_wave_propagate(wave, &field, options, &field);
     undula_wave_destroy(wave);
     ud_free(field.data);
     return status;

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 from undula import errors
 from undula._core import check, encode, ffi, lib, text
 from undula._pickling import public
 
-__all__ = ["CircuitMethodInfo", "MethodInfo", "list_methods"]
+__all__ = ["CircuitMethodInfo", "MethodInfo", "WaveMethodInfo", "list_methods"]
 
 
 @public
@@ -33,6 +34,17 @@ class MethodInfo:
 
 @public
 @dataclass(frozen=True)
+class WaveMethodInfo:
+    """A way to propagate a wave."""
+
+    name: str
+    summary: str
+    options: tuple[str, ...]
+    """Those that not every method has."""
+
+
+@public
+@dataclass(frozen=True)
 class CircuitMethodInfo:
     """A way to simulate a circuit."""
 
@@ -42,23 +54,32 @@ class CircuitMethodInfo:
     """Those that not every method has."""
 
 
+_Brief = TypeVar("_Brief", WaveMethodInfo, CircuitMethodInfo)
+
+
 @overload
 def list_methods(solver: Literal["period"] = ...) -> list[MethodInfo]: ...
 @overload
+def list_methods(solver: Literal["wave"]) -> list[WaveMethodInfo]: ...
+@overload
 def list_methods(solver: Literal["circuit"]) -> list[CircuitMethodInfo]: ...
-def list_methods(solver: str = "period") -> list[MethodInfo] | list[CircuitMethodInfo]:
+def list_methods(solver: str = "period") -> list[Any]:
     """Every method of `periodogram`, for which it starts every driver, as `devices` does; or with
-    "circuit", every method of `simulate`."""
-    if solver not in ("period", "circuit"):
-        raise errors.InputError(f'solver is {solver!r}; use "period" or "circuit"')
-    return _period_methods() if solver == "period" else _circuit_methods()
+    "wave" or "circuit", every method of `out_field` or of `simulate`."""
+    if solver == "period":
+        return _period_methods()
+    if solver == "wave":
+        return _brief_methods(WaveMethodInfo, lib.undula_wave_method_describe)
+    if solver == "circuit":
+        return _brief_methods(CircuitMethodInfo, lib.undula_circuit_method_describe)
+    raise errors.InputError(f'solver is {solver!r}; use "period", "wave" or "circuit"')
 
 
-def _circuit_methods() -> list[CircuitMethodInfo]:
-    methods: list[CircuitMethodInfo] = []
-    while info := lib.undula_circuit_method_describe(len(methods)):
+def _brief_methods(kind: type[_Brief], describe: Callable[[int], Any]) -> list[_Brief]:
+    methods: list[_Brief] = []
+    while info := describe(len(methods)):
         options = tuple(filter(None, text(info.options).split("|")))
-        methods.append(CircuitMethodInfo(text(info.name), text(info.summary), options))
+        methods.append(kind(text(info.name), text(info.summary), options))
     return methods
 
 
