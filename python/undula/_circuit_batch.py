@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import operator
+import re
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -29,6 +30,7 @@ from undula.noise import as_option, as_text
 
 _SEEDS = 2**63
 _SEED_STRIDE = 0x9E3779B97F4A7C15
+_ROW = re.compile(r"(?<=\brow )\d+(?= of inputs: )")  # as the library names one
 
 
 class Entry(NamedTuple):
@@ -40,10 +42,17 @@ class Entry(NamedTuple):
     keywords: dict[str, Any]
     label: str = ""
     """What starts a message about it."""
+    first_row: int = 0
+    """Among all the rows of its circuit, if it has only some."""
 
     @property
     def rows(self) -> NDArray[np.float64]:
         return self.values.reshape(math.prod(self.values.shape[:-1]), self.values.shape[-1])
+
+    def each_row(self) -> Iterator[Entry]:
+        for index, row in enumerate(self.rows):
+            named = f"row {index} of inputs: " if self.values.ndim > 1 else ""
+            yield self._replace(values=row, label=self.label + named)
 
     def with_seed(self, seed: int | None) -> Entry:
         return self._replace(keywords=self.keywords | {"seed": seed})
@@ -66,12 +75,12 @@ def _seeds_if_any(seed: Any) -> Iterator[int | None]:
 
 
 @contextmanager
-def _naming(label: str) -> Iterator[None]:
+def _naming(label: str, first_row: int = 0) -> Iterator[None]:
     try:
         yield
     except errors.Error as error:
-        if label:
-            error.args = (f"{label}{error}",)
+        if label or first_row:
+            error.args = (label + _ROW.sub(lambda row: str(first_row + int(row[0])), str(error)),)
         raise
 
 
@@ -117,7 +126,7 @@ def entries_of(circuits: Any, inputs: Any, keywords: dict[str, Any], executor: A
 
 
 def _ask(question: Callable[..., Any], entry: Entry, *subjects: Any) -> Any:
-    with _naming(entry.label):
+    with _naming(entry.label, entry.first_row):
         return question(entry.circuit, *subjects, inputs=entry.values, **entry.keywords)
 
 
@@ -127,9 +136,9 @@ def ask_each_row(
     """A run for each row of each entry, each with a seed of its own."""
     own_seeds = _seeds_if_any(keywords.get("seed"))
     works = (
-        partial(_ask, question, entry._replace(values=row).with_seed(next(own_seeds)))
+        partial(_ask, question, row.with_seed(next(own_seeds)))
         for entry in entries
-        for row in entry.rows
+        for row in entry.each_row()
     )
     count = sum(len(entry.rows) for entry in entries)
     return list(results_of(works, count, executor, keywords.get("quiet")))
@@ -177,7 +186,9 @@ def find_expectations(
 def _parts_of(entry: Entry, workers: Workers, total: int) -> list[Entry]:
     rows, entry = entry.rows, entry.with_seed(next(seeds(entry.keywords.get("seed"))))
     pieces = workers.pieces(len(rows), len(rows) / max(total, 1))
-    return [entry._replace(values=rows[piece]) for piece in pieces] if pieces[1:] else [entry]
+    if len(pieces) == 1:
+        return [entry]
+    return [entry._replace(values=rows[piece], first_row=piece.start) for piece in pieces]
 
 
 def _joined(parts: list[Expectation], rows: tuple[int, ...], seconds: float) -> Expectation:

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "circuit/build/builder.h"
 #include "circuit/observe/observable.h"
+#include "circuit/observe/rows.h"
 #include "circuit/result.h"
 #include "circuit/shots/detectors.h"
 #include "circuit/shots/long_runs.h"
@@ -47,10 +48,11 @@ static undula_status read_inputs(ud_circuit_task *task)
         inputs[i] =
             ud_real_get(given->data, given->dtype == UNDULA_FLOAT32 ? UD_SINGLE : UD_DOUBLE, i);
         const char *name = task->circuit->inputs.items[i % width];
-        if (!isfinite(inputs[i]))
-            return ud_fail_because(UNDULA_EINVAL, "inputs",
-                                   "the input '%s' is %g; it must be finite", ud_quoted(name).text,
-                                   inputs[i]);
+        if (isfinite(inputs[i])) continue;
+        ud_error_set("inputs", "the input '%s' is %g; it must be finite", ud_quoted(name).text,
+                     inputs[i]);
+        return ud_blame_row(&(ud_value_table){.names_rows = given->rank == 2}, i / width,
+                            UNDULA_EINVAL);
     }
     return UNDULA_OK;
 }

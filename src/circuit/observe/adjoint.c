@@ -139,14 +139,9 @@ undula_status ud_gradient_by_adjoint(const ud_gradient_job *asked, double *error
 {
     ud_adjoint a = {0};
     undula_status status = ud_adjoint_plan(&a, asked);
-    const ud_runs runs = {asked->kind,
-                          asked->setup,
-                          asked->table.rows * asked->table.sums->count,
-                          2,
-                          a.host_bytes,
-                          "the gradient, with its two states,",
-                          run,
-                          &a};
+    const ud_runs runs = {asked->kind, asked->setup, asked->table.rows * asked->table.sums->count,
+                          2,           a.host_bytes, "the gradient, with its two states,",
+                          run,         &a,           &asked->table};
     if (!status) status = ud_runs_make(&runs, error);
     if (!status)
         ud_job_explain(

@@ -237,7 +237,8 @@ static undula_status run_all(retrace *r, const ud_gradient_job *asked, double *e
                     r->adjoint.host_bytes,
                     "the gradient, with its density matrices,",
                     run,
-                    r};
+                    r,
+                    &asked->table};
     UD_TRY(choose_carriers(&runs, rounds->rounds.count));
     if (!runs.carriers) return UNDULA_OK;
     *is_done = true;

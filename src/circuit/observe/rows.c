@@ -75,6 +75,13 @@ undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t whi
     return UNDULA_OK;
 }
 
+undula_status ud_blame_row(const ud_value_table *table, size_t row, undula_status status)
+{
+    if (status != UNDULA_EINVAL || !table->names_rows) return status;
+    return ud_fail_because(status, "inputs", "row %zu of inputs: %s", table->first_row + row,
+                           undula_last_error());
+}
+
 static void run_one(void *context, size_t number, int worker)
 {
     team *t = context;
@@ -85,7 +92,9 @@ static void run_one(void *context, size_t number, int worker)
     if (!status) status = t->runs->run(t->runs, &m->runner, number);
     if (!status) return;
     m->failed = number;
-    ud_failure_note(&m->failure, status);
+    const ud_value_table *table = t->runs->table;
+    ud_failure_note(&m->failure,
+                    ud_blame_row(table, number / (t->runs->count / table->rows), status));
     atomic_store(&t->has_failed, true);
 }
 
@@ -140,7 +149,7 @@ undula_status ud_runs_make(const ud_runs *runs, double *error)
 
 static undula_status run_straight(const ud_runs *runs, ud_runner *runner, size_t row)
 {
-    const ud_value_table *table = runs->context;
+    const ud_value_table *table = runs->table;
     const ud_values values = {table->width ? table->inputs + row * table->width : NULL, NULL};
     size_t count = table->sums->count;
     ud_carrier *carrier;
@@ -169,6 +178,7 @@ static undula_status walk_rows(const ud_carrier_kind *kind, const ud_carrier_set
         ud_progress_range outer = ud_progress_narrow(&job->monitor, row, table->rows);
         status = ud_walk_expectation(&walk, table->sums, table->values + first,
                                      table->standard_errors + first, &own_error);
+        status = ud_blame_row(table, row, status);
         ud_progress_restore(&job->monitor, outer);
         *error = fmax(*error, own_error);
         job->is_repeating = true;
@@ -183,6 +193,6 @@ undula_status ud_values_by_row(const ud_carrier_kind *kind, const ud_carrier_set
     if (!ud_is_straight(kind, setup->task->wiring)) return walk_rows(kind, setup, table, error);
     const ud_runs runs = {
         kind,         setup, table->rows, 1, table->host_bytes, "the state with its observables",
-        run_straight, table};
+        run_straight, NULL,  table};
     return ud_runs_make(&runs, error);
 }

@@ -21,6 +21,7 @@ typedef struct ud_runs {
     const char *what;  /* they are, for messages */
     undula_status (*run)(const struct ud_runs *runs, ud_runner *runner, size_t number);
     const void *context;
+    const struct ud_value_table *table; /* each of whose rows takes as many runs, in order */
 } ud_runs;
 
 /* Whether one carrier can take the task's circuit straight from its start to its end. */
@@ -51,7 +52,12 @@ typedef struct ud_value_table {
     size_t rows, width;
     double *values, *standard_errors;
     double host_bytes; /* that the caller holds */
+    bool names_rows;   /* in messages, since they are the user's, from `first_row` on */
+    size_t first_row;
 } ud_value_table;
+
+/* Names the row in the message of a failure that its inputs may have caused. */
+undula_status ud_blame_row(const ud_value_table *table, size_t row, undula_status status);
 
 undula_status ud_values_by_row(const ud_carrier_kind *kind, const ud_carrier_setup *setup,
                                const ud_value_table *table, double *error);

@@ -36,6 +36,7 @@ static undula_status fill_stretch(const sharing *s, seat *own, size_t stretch)
     part.table.sums = &sums;
     part.table.rows = whole->rows * (stretch + 1) / s->stretches - first;
     if (whole->width) part.table.inputs += first * whole->width;
+    part.table.first_row += first;
     part.table.values += first * count;
     part.table.standard_errors += first * count;
     if (part.gradient) part.gradient += first * count * whole->width;
