@@ -3,13 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/failure.h"
 #include "base/memory.h"
-#include "base/threads.h"
-#include "runtime/ranks/post.h"
+#include "runtime/ranks/clerk.h"
 
-/* How long the companion may take to notice that rank 0 has failed. */
-#define SECONDS_BETWEEN_LOOKS 0.1
 /* A ticket has at most what is left, over this many times the ranks. */
 #define TICKETS_PER_RANK 2
 
@@ -18,13 +14,9 @@ enum { ORDER = 'o', WORK = 'w' };
 
 struct ud_booth {
     ud_ranks *ranks;
-    ud_post *post; /* on rank 0, the companion's while that runs */
+    ud_post *post; /* on rank 0, the clerk's while that runs */
     uint64_t total, grain;
-
-    pthread_t companion;
-    bool has_companion;
-    atomic_bool is_closing, has_ended;
-    ud_first_failure failure;
+    ud_clerk clerk;
 
     pthread_mutex_t lock; /* of all below */
     ud_tickets done;
@@ -66,8 +58,10 @@ static undula_status put_in_inbox(ud_booth *booth, ud_text *work)
     return status;
 }
 
-static undula_status answer(ud_booth *booth, int from, ud_text *letter)
+static undula_status answer(void *context, int from, ud_text *letter)
 {
+    ud_booth *booth = context;
+    if (from < 0) return UNDULA_OK;
     if (letter->data[--letter->length] == WORK) return put_in_inbox(booth, letter);
     ud_order order;
     memcpy(&order, letter->data, sizeof order);
@@ -77,46 +71,23 @@ static undula_status answer(ud_booth *booth, int from, ud_text *letter)
     return ud_post_send(booth->post, from, letter);
 }
 
-static void *serve(void *subject)
-{
-    ud_booth *booth = subject;
-    ud_text letter = {0};
-    undula_status status = UNDULA_OK;
-    for (int from = UD_NO_LETTER; !status && from != UD_ALL_CLOSED && !booth->is_closing;) {
-        status = ud_post_fetch(booth->post, SECONDS_BETWEEN_LOOKS, &from, &letter);
-        if (!status && from >= 0) status = answer(booth, from, &letter);
-    }
-    ud_text_free(&letter);
-    ud_failure_note(&booth->failure, status);
-    booth->has_ended = true;
-    return NULL;
-}
-
 undula_status ud_booth_open(ud_ranks *ranks, uint64_t total, uint64_t grain, const ud_tickets *done,
                             ud_booth **out)
 {
     ud_booth *booth = *out = ud_alloc_zeroed(1, sizeof *booth);
     if (!booth) return ud_ranks_agree(ranks, UNDULA_ENOMEM);
-    *booth = (ud_booth){ranks,
-                        .total = total,
-                        .grain = grain,
-                        .has_ended = ranks->count == 1,
-                        .lock = PTHREAD_MUTEX_INITIALIZER,
+    *booth = (ud_booth){ranks, .total = total, .grain = grain, .lock = PTHREAD_MUTEX_INITIALIZER,
                         .left = total - ud_tickets_size(done)};
     if (ranks->count > 1) UD_TRY(ud_post_open(ranks, &booth->post));
     for (size_t i = 0; i < done->count; i++) UD_TRY(ud_tickets_add(&booth->done, done->items[i]));
     if (ranks->rank || ranks->count == 1) return UNDULA_OK;
-    booth->has_companion = ud_thread_start(&booth->companion, UD_WORKER_STACK_BYTES, serve, booth);
-    if (booth->has_companion) return UNDULA_OK;
-    return ud_fail(UNDULA_ELIMIT, "the system refused the thread that deals out the work; raise "
-                                  "the limit on processes, or use fewer threads");
+    return ud_clerk_start(&booth->clerk, booth->post, answer, booth);
 }
 
 undula_status ud_booth_close(ud_booth *booth, undula_status status)
 {
     if (!booth) return status;
-    booth->is_closing = true;
-    if (booth->has_companion) pthread_join(booth->companion, NULL);
+    ud_clerk_end(&booth->clerk);
     status = ud_post_close(booth->post, status);
     for (size_t i = 0; i < booth->unread; i++) ud_text_free(&booth->inbox[i]);
     ud_free(booth->inbox);
@@ -135,7 +106,7 @@ undula_status ud_booth_ask(ud_booth *booth, ud_order order, ud_ticket *ticket)
 {
     if (!booth->ranks->rank) {
         *ticket = deal(booth, order);
-        return booth->has_ended ? ud_failure_raise(&booth->failure) : UNDULA_OK;
+        return booth->clerk.is_at_work ? UNDULA_OK : ud_failure_raise(&booth->clerk.failure);
     }
     ud_text letter = {0};
     ud_text_append(&letter, (const char *)&order, sizeof order);
@@ -156,10 +127,10 @@ undula_status ud_booth_hand_in(ud_booth *booth, ud_text *work)
 undula_status ud_booth_collect(ud_booth *booth, ud_text *work, bool *is_over)
 {
     ud_text_free(work);
-    const bool has_ended = booth->has_ended;
+    const bool has_ended = !booth->clerk.is_at_work;
     pthread_mutex_lock(&booth->lock);
     *is_over = has_ended && !booth->unread;
     if (booth->unread) *work = booth->inbox[--booth->unread];
     pthread_mutex_unlock(&booth->lock);
-    return has_ended ? ud_failure_raise(&booth->failure) : UNDULA_OK;
+    return has_ended ? ud_failure_raise(&booth->clerk.failure) : UNDULA_OK;
 }

@@ -1,7 +1,8 @@
 /* What every rank does in a scan: it asks for a piece, runs it, and hands it in. */
 #include <time.h>
 
-#include "wave/scan/dealer.h"
+#include "runtime/ranks/clerk.h"
+#include "wave/scan/ledger.h"
 #include "wave/scan/piece.h"
 
 #define SECONDS_TO_LISTEN 0.1
@@ -16,6 +17,7 @@ typedef struct worker {
     bool is_cancelled;        /* by the caller */
     bool is_stopped;          /* by another rank, or by the ledger */
     ud_first_failure of_post; /* on the other ranks */
+    ud_clerk clerk;           /* on rank 0 */
 } worker;
 
 /* Tells whether it was an answer. */
@@ -39,6 +41,7 @@ static int on_progress(void *context, double of_piece)
     double members = of_piece * (double)self->piece.count;
     if (scan->ledger) {
         ud_wave_ledger_tell(scan->ledger, &self->callers);
+        if (self->clerk.failure.status) scan->ledger->is_stopping = true;
         self->is_stopped |= scan->ledger->is_stopping;
         members += (double)scan->ledger->finished;
     } else {
@@ -103,20 +106,47 @@ static undula_status work(worker *self)
                                                                                   : status;
 }
 
+typedef struct dealer {
+    const ud_wave_scan *scan;
+    bool has_stopped_all;
+} dealer;
+
+/* On rank 0's clerk. Ranks that are stopped may still hand in what they have. */
+static undula_status deal(void *context, int from, ud_text *letter)
+{
+    dealer *own = context;
+    const ud_wave_scan *scan = own->scan;
+    if (from >= 0 && ud_wave_letter_cover(letter).subject == UD_WAVE_STOP) {
+        scan->ledger->is_stopping = true;
+    } else if (from >= 0) {
+        ud_wave_ledger_answer(scan->ledger, letter);
+        UD_TRY(ud_post_send(scan->post, from, letter));
+    }
+    if (!scan->ledger->is_stopping || own->has_stopped_all) return UNDULA_OK;
+    own->has_stopped_all = true;
+    for (int rank = 1; rank < scan->ranks.count; rank++) {
+        letter->length = 0;
+        UD_TRY(ud_wave_letter_close(letter, (ud_wave_cover){.subject = UD_WAVE_STOP}));
+        UD_TRY(ud_post_send(scan->post, rank, letter));
+    }
+    return UNDULA_OK;
+}
+
 /* These two note a failure of the work in `own`, and return one of the post. */
 static undula_status lead(worker *self, ud_first_failure *own)
 {
     ud_wave_scan *scan = self->scan;
-    ud_wave_dealer dealer = {.is_over = true};
-    if (scan->post) UD_TRY(ud_wave_dealer_start(&dealer, scan));
+    dealer dealing = {.scan = scan};
+    if (scan->post) UD_TRY(ud_clerk_start(&self->clerk, scan->post, deal, &dealing));
     ud_failure_note(own, work(self));
     for (;; nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_OF_A_NAP}, NULL)) {
         if (own->status) scan->ledger->is_stopping = true;
-        if (dealer.is_over) break;
+        if (!self->clerk.is_at_work) break;
         undula_status status = ud_progress(&scan->run->job->monitor, 0);
         if (self->is_cancelled) ud_failure_note(own, status);
     }
-    undula_status status = scan->post ? ud_wave_dealer_end(&dealer) : UNDULA_OK;
+    ud_clerk_end(&self->clerk);
+    undula_status status = ud_failure_raise(&self->clerk.failure);
     if (!status) ud_failure_note(own, ud_failure_raise(&scan->ledger->failure));
     return status;
 }
