@@ -13,108 +13,13 @@
 #include "runtime/kernel.h"
 #include "runtime/preparation.h"
 #include "runtime/profile.h"
+#include "runtime/run_settings.h"
 
 #define DECLINED "cannot run this job"
-#define RANKS_WISHES "auto|all|one"
 #define LEAST_GOVERNED_GROUP 64
 #define LEAST_GOVERNED_SECONDS 0.01
 
 _Thread_local ud_preparation ud_prepared;
-
-enum { PRECISION_AUTO = 2, PRECISION_ADAPTIVE }; /* after the two of ud_precision */
-
-typedef struct run_settings {
-    const char *backend;
-    int precision, ranks;
-    int64_t threads;
-    uint64_t memory_limit;
-    bool quiet, profile, governor;
-} run_settings;
-
-/* Asking the system about its memory takes longer than a small job does. */
-#define SURELY_THERE (16 << 20)
-
-#define RUN_TABLE(precisions, more_help)                                                           \
-    {                                                                                              \
-        UD_OPTION(run_settings, backend, TEXT,                                                     \
-                  .help =                                                                          \
-                      "Where to run: auto, cpu, gpu, hybrid, reference, or a driver: cuda, hip, "  \
-                      "metal or opencl, with a device's number if you like, as in cuda:1. "        \
-                      "Only cuda and opencl have run on a real GPU. Default: UNDULA_BACKEND, "     \
-                      "then auto."),                                                               \
-            UD_OPTION(run_settings, precision, CHOICE, .initial = "auto", .range = precisions,     \
-                      .help = "Of the arithmetic. auto is double, unless the device has none and " \
-                              "single answers the question" more_help),                            \
-            UD_OPTION(run_settings, threads, INTEGER, .range = "[1, 1024]",                        \
-                      .help = "The most CPU threads to use. Default: OMP_NUM_THREADS, then the "   \
-                              "cores that this process may use."),                                 \
-            UD_OPTION(run_settings, memory_limit, BYTES,                                           \
-                      .help = "Refuse a job that needs more host memory than this, as in 4GiB. "   \
-                              "Default: 80% of what is available."),                               \
-            UD_OPTION(run_settings, ranks, CHOICE, .range = RANKS_WISHES,                          \
-                      .help = "Under mpirun: all makes the ranks work on this job together, and "  \
-                              "one leaves each to itself. auto is all where they have the same "   \
-                              "job and that helps. Default: UNDULA_RANKS, then auto."),            \
-            UD_OPTION(run_settings, quiet, BOOL, .initial = "false", .help = "Give no notices."),  \
-            UD_OPTION(run_settings, profile, BOOL, .initial = "false",                             \
-                      .help = "Add to the explanation each kernel's time, bandwidth and flop "     \
-                              "rate, and what bounds it. A device is waited for after each."),     \
-            UD_OPTION(run_settings, governor, BOOL, .initial = "true",                             \
-                      .help = "On a long run, make a device's work-groups smaller while it is "    \
-                              "slowed by heat, if that helps."),                                   \
-    }
-
-static const ud_option run_table[] = RUN_TABLE("single|double|auto", "; a wave takes its input's.");
-static const ud_option adaptive_table[] =
-    RUN_TABLE("single|double|auto|adaptive",
-              ". adaptive is single for as long as the tolerance allows, and then double.");
-
-const ud_option_group ud_run_options = UD_OPTION_GROUP("Running", run_settings, run_table);
-const ud_option_group ud_adaptive_run_options =
-    UD_OPTION_GROUP("Running", run_settings, adaptive_table);
-
-/* NULL for options that have neither group. */
-static const run_settings *settings_in(const undula_options *options)
-{
-    const run_settings *settings = ud_options_values(options, &ud_run_options);
-    return settings ? settings : ud_options_values(options, &ud_adaptive_run_options);
-}
-
-static const run_settings *settings_of(const ud_job *job)
-{
-    return settings_in(job->options);
-}
-
-ud_precision ud_run_precision(const undula_options *options, ud_precision automatic)
-{
-    int precision = settings_in(options)->precision;
-    return precision >= PRECISION_AUTO ? automatic : (ud_precision)precision;
-}
-
-bool ud_run_is_adaptive(const undula_options *options)
-{
-    return settings_in(options)->precision == PRECISION_ADAPTIVE;
-}
-
-bool ud_run_is_profiled(const undula_options *options)
-{
-    const run_settings *settings = settings_in(options);
-    return settings && settings->profile;
-}
-
-bool ud_run_is_quiet(const undula_options *options)
-{
-    const run_settings *settings = settings_in(options);
-    return (settings && settings->quiet) || ud_environment_flag("UNDULA_QUIET");
-}
-
-ud_ranks_wish ud_run_ranks(const undula_options *options)
-{
-    const run_settings *settings = options ? settings_in(options) : NULL;
-    if (settings && settings->ranks >= 0) return (ud_ranks_wish)settings->ranks;
-    const char *asked = ud_environment("UNDULA_RANKS");
-    return asked ? (ud_ranks_wish)ud_find_word(RANKS_WISHES, asked) : UD_RANKS_AUTO;
-}
 
 undula_status ud_job_begin(ud_job *job, const undula_options *options, const char *topic,
                            ud_options_factory create_defaults)
@@ -129,7 +34,7 @@ undula_status ud_job_begin(ud_job *job, const undula_options *options, const cha
         return ud_fail(UNDULA_EINVAL, "these options are for %s; use undula_%s_options_create",
                        ud_options_topic(options), topic);
     job->options = options;
-    const run_settings *settings = settings_of(job);
+    const ud_run_settings *settings = ud_run_settings_in(job->options);
     ud_monitor_start(&job->monitor, ud_options_callbacks(options), ud_run_is_quiet(options));
     job->threads =
         ud_threads_that_fit(settings->threads ? (int)settings->threads : ud_default_threads());
@@ -139,14 +44,15 @@ undula_status ud_job_begin(ud_job *job, const undula_options *options, const cha
 bool ud_job_names_device(const ud_job *job)
 {
     ud_backend backend;
-    return !ud_backend_parse(settings_of(job)->backend, &backend) && backend.kind > UD_BACKEND_CPU;
+    return !ud_backend_parse(ud_run_settings_in(job->options)->backend, &backend) &&
+           backend.kind > UD_BACKEND_CPU;
 }
 
 double ud_job_gpu_bytes(const ud_job *job)
 {
     ud_backend backend;
     ud_device *device = NULL;
-    if (ud_backend_parse(settings_of(job)->backend, &backend)) return 0;
+    if (ud_backend_parse(ud_run_settings_in(job->options)->backend, &backend)) return 0;
     if (backend.kind == UD_BACKEND_AUTO)
         device = ud_next_gpu(NULL);
     else
@@ -156,7 +62,7 @@ double ud_job_gpu_bytes(const ud_job *job)
 
 bool ud_job_backend_is_called(const ud_job *job, const char *name)
 {
-    const char *asked = settings_of(job)->backend;
+    const char *asked = ud_run_settings_in(job->options)->backend;
     if (!asked) asked = ud_environment("UNDULA_BACKEND");
     return asked && ud_same_word(asked, strlen(asked), name);
 }
@@ -195,7 +101,8 @@ const char *ud_job_device_name(const ud_job *job)
 bool ud_job_may_be_single(const ud_job *job, const ud_job_wish *wish)
 {
     return ud_run_precision(job->options, wish->precision) == UD_SINGLE ||
-           (settings_of(job)->precision == PRECISION_AUTO && wish->single_suffices);
+           (ud_run_settings_in(job->options)->precision == UD_PRECISION_AUTO &&
+            wish->single_suffices);
 }
 
 static undula_status fit_precision(ud_job *job, const ud_job_wish *wish)
@@ -288,8 +195,8 @@ static undula_status choose_and_run(ud_job *job, const ud_job_wish *wish, const 
 undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn attempt, void *context)
 {
     ud_backend backend;
-    UD_TRY(ud_backend_parse(settings_of(job)->backend, &backend));
-    if (settings_of(job)->profile && !job->profile && wish->purpose == UD_TO_RUN)
+    UD_TRY(ud_backend_parse(ud_run_settings_in(job->options)->backend, &backend));
+    if (ud_run_settings_in(job->options)->profile && !job->profile && wish->purpose == UD_TO_RUN)
         UD_TRY(ud_profile_create(&job->profile));
     ud_text earlier = job->explanation; /* the choice is the first line, whatever came before */
     job->explanation = (ud_text){0};
@@ -330,7 +237,7 @@ size_t ud_job_group_size(const ud_job *job, size_t usual)
 
 void ud_job_govern(ud_job *job, int likeness, double work, double seconds)
 {
-    if (!job->device || !settings_of(job)->governor || job->profile) return;
+    if (!job->device || !ud_run_settings_in(job->options)->governor || job->profile) return;
     if (job->device->traits.runs_hot) {
         bool is_slowed = ++job->governed > 2 * UD_BASELINE_SAMPLES && !job->governor.steps;
         ud_governor_observe(&job->governor, 0, is_slowed ? 2 : 1);
@@ -346,48 +253,6 @@ void ud_job_note(const ud_job *job, ud_precision precision, ud_stint stint)
     ud_profile_add(job->profile, stint.kernel, NULL, precision,
                    job->engine == UD_REFERENCE ? 1 : UD_MAX(threads, abreast),
                    (ud_clock() - stint.start) / abreast, stint.toil);
-}
-
-undula_status ud_job_reserve_more(const ud_job *job, double held, double bytes, const char *what,
-                                  const char *remedy)
-{
-    uint64_t limit = settings_of(job)->memory_limit;
-    if (!limit && bytes <= SURELY_THERE) return UNDULA_OK;
-    uint64_t budget = limit ? limit : (ud_memory_available() + (uint64_t)held) / 5 * 4;
-    if (bytes * UD_MAX(job->sharers, 1) <= (double)budget) return UNDULA_OK;
-    char times[64] = "";
-    if (job->sharers > 1)
-        ud_format(times, sizeof times, " in each of the %d places that share the work",
-                  job->sharers);
-    return ud_fail_because(UNDULA_ELIMIT, limit ? "memory_limit" : "memory",
-                           "%s needs %s%s, but %s is %s; %s", what, ud_bytes_label(bytes).text,
-                           times,
-                           limit ? "memory_limit" : "the budget, 80% of the memory available,",
-                           ud_bytes_label((double)budget).text, remedy);
-}
-
-bool ud_job_could_hold(const ud_job *job, double bytes)
-{
-    uint64_t limit = settings_of(job)->memory_limit;
-    if (!limit && bytes <= SURELY_THERE) return true;
-    return bytes <= (double)(limit ? limit : ud_memory_total());
-}
-
-undula_status ud_job_reserve(const ud_job *job, double host_bytes, double device_bytes,
-                             const char *what, const char *remedy)
-{
-    if (!job->device) return ud_job_reserve_more(job, 0, host_bytes, what, remedy);
-    const ud_device_traits *traits = &job->device->traits;
-    UD_TRY(ud_job_reserve_more(job, 0, host_bytes, what, remedy));
-    if (!(device_bytes <= (double)traits->memory_bytes))
-        return ud_fail(UNDULA_EUNSUPPORTED, "%s needs %s, and the device has %s", what,
-                       ud_bytes_label(device_bytes).text,
-                       ud_bytes_label((double)traits->memory_bytes).text);
-    /* The CPU, with one copy of the data, may fit where the two together do not. */
-    if (traits->shares_memory &&
-        ud_job_reserve_more(job, 0, host_bytes + device_bytes, what, remedy))
-        return UNDULA_EUNSUPPORTED;
-    return UNDULA_OK;
 }
 
 void ud_report_free(undula_report *report)
@@ -415,7 +280,7 @@ undula_status ud_job_end(ud_job *job, undula_status status, undula_report *repor
     double seconds = ud_clock() - job->started;
     if (!status && report && job->profile)
         ud_profile_explain(job->profile, job->isa, seconds,
-                           !settings_of(job)->memory_limit &&
+                           !ud_run_settings_in(job->options)->memory_limit &&
                                job->threads_before >= ud_default_threads(),
                            &job->explanation);
     ud_profile_destroy(job->profile);
