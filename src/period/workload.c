@@ -77,6 +77,13 @@ static const search_kind *kind_of(const undula_periodogram *planned)
     return kind;
 }
 
+double ud_search_flops(const undula_periodogram *planned)
+{
+    const search_kind *kind = kind_of(planned);
+    double points = (double)planned->info.n_samples, trials = (double)planned->grid.count;
+    return (kind->of_a_pair * points + kind->of_a_trial) * trials + kind->of_a_point * points;
+}
+
 void ud_workload_add_search(ud_workload *work, size_t searches_so_far, const ud_job *job,
                             const undula_periodogram *planned)
 {
@@ -84,8 +91,7 @@ void ud_workload_add_search(ud_workload *work, size_t searches_so_far, const ud_
     const ud_method *method = planned->method;
     double points = (double)planned->info.n_samples, trials = (double)planned->grid.count;
     double runs = 1 + (double)(method->attempts_to_finish ? method->attempts_to_finish(job) : 0);
-    double flops =
-        (kind->of_a_pair * points + kind->of_a_trial) * trials + kind->of_a_point * points;
+    double flops = ud_search_flops(planned);
     double bytes = POINT_BYTES * points + sizeof(double) * trials;
     work->kind = &kind->kind;
     work->varies = kind->varies;

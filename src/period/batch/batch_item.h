@@ -20,7 +20,7 @@ typedef struct ud_batch_task {
 
     undula_periodogram *periodogram;
     undula_peaks *peaks;
-    double cost; /* roughly, in nanoseconds on one core; 0 unless it waits to run */
+    double cost; /* as from ud_search_flops; 0 unless it waits to run */
     _Atomic double done;
     ud_text notices;
     ud_text asides; /* notices of a launch that it shared, which are not its curve's */

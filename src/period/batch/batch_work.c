@@ -13,7 +13,7 @@
 #include "period/workload.h"
 #include "runtime/spread.h"
 
-static const double BRIEF_NANOSECONDS = 1e7;
+static const double BRIEF_FLOPS = 2.25e8;      /* about 10 ms */
 static const double TASKS_FOR_EACH_THREAD = 4; /* below which idle threads cost more than sharing */
 
 typedef struct pass {
@@ -167,13 +167,6 @@ static void run_alone(const ud_batch_crew *crew, ud_batch_task *task, place wher
     task->item->pending--;
 }
 
-static double cost_of(const undula_periodogram *planned)
-{
-    double points = (double)planned->info.n_samples, trials = (double)planned->grid.count;
-    bool is_transform = planned->method == &ud_gls_method || planned->method == &ud_mhaov_method;
-    return is_transform && planned->grid.is_even ? 20 * trials + 200 * points : points * trials;
-}
-
 /* The curve, the grid, the powers and what a search for transits keeps beside them. */
 static size_t bytes_of(const undula_periodogram *planned)
 {
@@ -245,9 +238,9 @@ static void open_item(void *context, size_t index, int worker)
     for (ud_batch_task *task = item->tasks; has_curve && task < item->tasks + item->task_count;
          task++) {
         if ((task->is_stored && !crew->keeps_results) || plan(own, task, threads)) continue;
-        task->cost = cost_of(task->periodogram);
+        task->cost = ud_search_flops(task->periodogram);
         item->pending++;
-        if (task->cost < BRIEF_NANOSECONDS && !crew->uses_devices[number_of(crew, task->search)] &&
+        if (task->cost < BRIEF_FLOPS && !crew->uses_devices[number_of(crew, task->search)] &&
             !crew->keeps_results)
             run_alone(crew, task, (place){1, .is_chosen = own->item_count > 1});
         else
