@@ -87,7 +87,6 @@ void ud_chain_close(ud_chain *chain)
         ud_tensor_free(&hand->weighed);
         ud_tensor_free(&hand->carried);
         ud_tensor_free(&hand->spare);
-        ud_free(hand->message);
     }
     ud_trains_free(&chain->trains);
     ud_free(chain->stops.items);

@@ -1,8 +1,7 @@
 /* A chain's threads, effort and memory. */
 #include <math.h>
-#include <string.h>
 
-#include "base/memory.h"
+#include "base/failure.h"
 #include "base/threads.h"
 #include "circuit/mps/sites.h"
 
@@ -51,22 +50,17 @@ typedef struct labour {
     ud_chain *chain;
     ud_hand_fn task;
     void *context;
-    atomic_bool has_failed;
+    ud_first_failure failure;
 } labour;
 
 static void work(void *context, size_t index, int worker)
 {
     labour *l = context;
     ud_hand *hand = &l->chain->hands[worker];
-    if (l->has_failed) return;
+    if (l->failure.status) return;
     hand->is_sharing = true;
-    hand->status = l->task(hand, index, l->context);
-    if (!hand->status) hand->status = ud_hand_account(l->chain, hand);
-    if (!hand->status) return;
-    l->has_failed = true;
-    hand->cause = undula_last_error_cause();
-    ud_free(hand->message);
-    hand->message = ud_copy_string(undula_last_error(), strlen(undula_last_error()));
+    undula_status status = l->task(hand, index, l->context);
+    ud_failure_note(&l->failure, status ? status : ud_hand_account(l->chain, hand));
 }
 
 undula_status ud_chain_share(ud_chain *chain, size_t count, double seconds, ud_hand_fn task,
@@ -80,21 +74,16 @@ undula_status ud_chain_share(ud_chain *chain, size_t count, double seconds, ud_h
         return UNDULA_OK;
     }
     int threads = chain->setup->threads;
-    labour l = {chain, task, context, false};
+    labour l = {chain, task, .context = context};
     chain->hands->algebra.threads = 1;
     ud_parallel_for(threads, count, work, &l);
     chain->hands->algebra.threads = threads;
-    undula_status status = UNDULA_OK;
     for (ud_hand *hand = chain->hands; hand < chain->hands + threads; hand++) {
-        if (hand->status && !status)
-            status = ud_fail_because(hand->status, hand->cause, "%s",
-                                     hand->message ? hand->message : "out of memory");
-        hand->status = UNDULA_OK;
         hand->is_sharing = false;
         chain->form.seconds += hand->spent;
         hand->spent = 0;
     }
-    return status;
+    return ud_failure_raise(&l.failure);
 }
 
 double ud_chain_bytes(double entries, double bond)

@@ -28,9 +28,6 @@ typedef struct ud_hand {
     ud_tensor joined, weighed, carried, spare;
     double spent, unreported; /* modelled seconds: in all, and since it last saw to progress */
     bool is_sharing;          /* the work with other hands */
-    undula_status status;
-    const char *cause;
-    char *message;
 } ud_hand;
 
 /* What cuts have lost. */
