@@ -204,7 +204,7 @@ class Reported:
 
     @property
     def precision(self) -> str:
-        """Of the arithmetic: "single" or "double"."""
+        """Of the arithmetic: "single", "double" or "mixed"."""
         return self._report.precision
 
     @property

@@ -254,9 +254,9 @@ def notify(message: str) -> None:
 def keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
     """An exception cannot pass through C, so it waits. Ctrl-C strikes as a callback begins."""
     if traceback is not None:
-        watch: Watch = ffi.from_handle(traceback.tb_frame.f_locals["context"])
-        if not isinstance(watch.interruption, KeyboardInterrupt):
-            watch.interruption = error
+        keeper = ffi.from_handle(traceback.tb_frame.f_locals["context"])
+        if not isinstance(keeper.interruption, KeyboardInterrupt):
+            keeper.interruption = error
 
 
 def _on_progress(context: Any, done: float) -> bool:

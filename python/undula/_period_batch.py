@@ -6,18 +6,18 @@ import glob
 import json
 import math
 import os
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
-from types import TracebackType
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from undula import errors
 from undula._core import check, encode, ffi, lib, message_text, text
-from undula._options import Options, RowCounter
+from undula._options import Options, RowCounter, keep_exception
 from undula._period_batch_parquet import (
     holds_results,
     is_count,
@@ -65,6 +65,12 @@ class BatchSummary:
     """The key and the message of each failure."""
     rows: list[dict[str, Any]] | None = field(default=None, repr=False)
     """In the order of the inputs; None if they went to a sink."""
+    seconds: float = field(default=math.nan, compare=False, repr=False)
+
+    @property
+    def backend(self) -> str:
+        """The same as `device`."""
+        return self.device
 
 
 class _Results:
@@ -127,16 +133,10 @@ def _on_batch_tend(context: Any, waiting: int) -> int:
     return 0
 
 
-def _keep_exception(_: object, error: BaseException, traceback: TracebackType | None) -> None:
-    """An exception cannot pass through C, so it waits."""
-    if traceback is not None:
-        ffi.from_handle(traceback.tb_frame.f_locals["context"]).interruption = error
-
-
-ffi.def_extern(error=1, onerror=_keep_exception)(_on_batch_row)
-ffi.def_extern(error=1, onerror=_keep_exception)(_on_table_part)
-ffi.def_extern(error=1, onerror=_keep_exception)(_on_batch_tend)
-ffi.def_extern(onerror=_keep_exception)(_on_curve_notice)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_batch_row)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_table_part)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_batch_tend)
+ffi.def_extern(onerror=keep_exception)(_on_curve_notice)
 
 
 class _Reading(Options):
@@ -330,13 +330,19 @@ def batch_periodograms(
     `shard="I/N"` searches one of N parts of the curves, into a file beside the sink; a call without
     it joins those files. Under `mpirun` the ranks share the curves, and all get the same result.
 
-    `options` are those of `periodogram` and of `best_periods`. `device` stands for `backend`, and
-    `workers` for `threads`. `chunk_size` has no effect, since launches are sized by their bytes.
+    `options` are those of `periodogram` and of `best_periods`. `device` stands for `backend`,
+    `workers` for `threads`, and `sink` for `output`. `chunk_size` has no effect, since launches are
+    sized by their bytes.
 
     An `executor`, of `concurrent.futures` or a Dask client, does the searching, and `threads` are
     then those of each of its tasks. The rows and the sink stay here.
     """
     del chunk_size
+    started = time.perf_counter()
+    if (path := options.pop("output", None)) is not None:
+        if sink is not None:
+            raise errors.InputError("sink and output are one option; give only one of them")
+        sink = path
     if _names_id_column(inputs):
         inputs, options["id_column"] = inputs
     if device is not None and backend in (None, "auto"):
@@ -369,7 +375,7 @@ def batch_periodograms(
             from undula._period_batch_lender import Lender  # late, since most batches have none
 
             lender = stack.enter_context(Lender(executor, searches))
-        path: object = sink
+        path = sink
         if sink and parquet:
             packs = stack.enter_context(one_writer(searches[0], sink)) and shard is None
             path = stack.enter_context(parquet_by_lines(Path(sink), parquet, resume, packs))
@@ -377,4 +383,7 @@ def batch_periodograms(
     if isinstance(inputs, _PATH) and results.lacks_file and counts[0] == 1:
         raise errors.MissingFileError(results.errors[0][1])
     rows, place = (results.rows, None) if sink is None else (None, os.fspath(sink))
-    return BatchSummary(*counts, tuple(keywords), backend or "auto", place, results.errors, rows)
+    asked_of = tuple(keywords), backend or "auto"
+    return BatchSummary(
+        *counts, *asked_of, place, results.errors, rows, time.perf_counter() - started
+    )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,12 @@ class MultibandFAP:
     seed: int
     model: str
     backend: str
+    seconds: float = math.nan
+    _explanation: str = field(default="", repr=False)
+
+    def explain(self) -> str:
+        """What was chosen for the run, and why."""
+        return self._explanation
 
     def fap(self, power: ArrayLike) -> Any:
         """The chance that a curve with no period reaches this power anywhere on the grid."""
@@ -72,4 +78,5 @@ def multiband_fap(
     info = lib.undula_periodogram_describe(handle)
     maxima = read_only(info.bootstrap_maxima, info.bootstrap_count, handle)
     model = str(keywords.get("mb_model") or "offsets").lower()
-    return MultibandFAP(maxima, maxima.size, seed, model, Report.read(info.report).backend)
+    ran = Report.read(info.report)
+    return MultibandFAP(maxima, maxima.size, seed, model, ran.backend, ran.seconds, ran.explanation)

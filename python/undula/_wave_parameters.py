@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import numbers
 import operator
@@ -141,6 +142,41 @@ class Wavenumber:
             raise errors.InputError(f"{self._name} is {value}; give a positive wavenumber in 1/m")
         setattr(solver, self._wavelength, math.tau / float(value))
         solver._values[self._name] = float(value)
+
+
+class OptionName:
+    """A parameter under the name that the command line and C have for it."""
+
+    def __init__(self, parameter: Parameter) -> None:
+        self.parameter = parameter
+
+    def __get__(self, solver: Any, owner: type | None = None) -> Any:
+        return self if solver is None else getattr(solver, self.parameter.name)
+
+    def __set__(self, solver: Any, value: Any) -> None:
+        setattr(solver, self.parameter.name, value)
+
+
+def add_option_names(kind: Any) -> None:
+    """To a class with a constructor, as attributes and as that constructor's keywords."""
+    keywords = {}
+    for parameter in parameters_of(kind).values():
+        if parameter.option not in (None, parameter.name):
+            setattr(kind, parameter.option, OptionName(parameter))
+            keywords[parameter.option] = parameter.keyword
+    construct = kind.__init__
+
+    @functools.wraps(construct)
+    def translating(solver: Any, *arguments: Any, **given: Any) -> None:
+        for option in given.keys() & keywords.keys():
+            if keywords[option] in given:
+                raise errors.InputTypeError(
+                    f"{keywords[option]} and {option} are one option; give only one of them"
+                )
+            given[keywords[option]] = given.pop(option)
+        construct(solver, *arguments, **given)
+
+    kind.__init__ = translating
 
 
 def parameters_of(kind: type) -> dict[str, Parameter]:

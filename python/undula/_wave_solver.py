@@ -25,6 +25,7 @@ from undula._wave_parameters import (
     Setting,
     Unbatched,
     Wavenumber,
+    add_option_names,
     detached,
     parameters_of,
     unmasked,
@@ -69,6 +70,8 @@ class Solver(Line):
 
     def __init_subclass__(cls) -> None:
         cls._parameters = parameters_of(cls)
+        if "_equation" in vars(cls):
+            add_option_names(cls)
 
     def _construct(self, arguments: Mapping[str, Any], **twins: str) -> None:
         """From a constructor's `locals()`. Each of `twins` starts equal to the attribute named."""
@@ -255,6 +258,10 @@ class Solver(Line):
         if all(kind != base.__name__ for base in cls.__mro__):
             raise errors.InputError(f"solver is {kind!r}, not {cls.__name__}; use its from_dict")
         return cls(**keywords)
+
+    def __repr__(self) -> str:
+        points = " x ".join(map(str, self._grid_shape))
+        return f"<{type(self).__name__} solver of {points} points, on {self.backend}>"
 
     def __getstate__(self) -> tuple[Any, ...]:
         """Copies and pickles leave the plans behind."""

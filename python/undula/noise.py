@@ -15,39 +15,48 @@ from numpy.typing import ArrayLike
 from undula import _core, _noise_aer, errors
 from undula._pickling import State, Stored, public
 
-__all__ = ["NoiseModel"]
+__all__ = [
+    "NoiseModel",
+    "amplitude_damping",
+    "depolarizing",
+    "kraus",
+    "pauli",
+    "phase_damping",
+    "reset",
+    "thermal_relaxation",
+]
 
-Error = dict[str, Any]
+_Error = dict[str, Any]
 """One error, as it is written in a model's JSON."""
-Qubits = Iterable[int] | Iterable[Iterable[int]]
+_Qubits = Iterable[int] | Iterable[Iterable[int]]
 
 _FORMAT_VERSION = 1
 
 
-def depolarizing(strength: float, width: int | None = None) -> Error:
+def depolarizing(strength: float, width: int | None = None) -> _Error:
     """This share of the state of the gate's qubits becomes fully mixed. With `width=1` each qubit
     has an error of its own."""
     return _error("depolarizing", strength=strength, width=width)
 
 
-def pauli(probabilities: Mapping[str, float]) -> Error:
+def pauli(probabilities: Mapping[str, float]) -> _Error:
     """Pauli strings such as "XI", the first qubit rightmost. The identity takes what is left."""
     return _error("pauli", probabilities=dict(probabilities))
 
 
-def amplitude_damping(gamma: float, excited: float | None = None) -> Error:
+def amplitude_damping(gamma: float, excited: float | None = None) -> _Error:
     """The population of 1 moves this share of the way to `excited`, which is 0 unless given."""
     return _error("amplitude_damping", gamma=gamma, excited=excited)
 
 
-def phase_damping(strength: float) -> Error:
+def phase_damping(strength: float) -> _Error:
     """Coherences are multiplied by sqrt(1 - strength)."""
     return _error("phase_damping", strength=strength)
 
 
 def thermal_relaxation(
     t1: float, t2: float, time: float | None = None, excited: float | None = None
-) -> Error:
+) -> _Error:
     """The population of 1 relaxes to `excited` by exp(-time / t1), and coherences by
     exp(-time / t2). On "delay", leave `time` out to use each delay's, in seconds."""
     t2 = sys.float_info.max if t2 == math.inf else t2  # which JSON can hold
@@ -56,12 +65,12 @@ def thermal_relaxation(
     )
 
 
-def reset(to_0: float, to_1: float = 0) -> Error:
+def reset(to_0: float, to_1: float = 0) -> _Error:
     """With these probabilities the qubit is reset to 0, and to 1."""
     return _error("reset", probabilities=[to_0, to_1])
 
 
-def kraus(matrices: ArrayLike) -> Error:
+def kraus(matrices: ArrayLike) -> _Error:
     """Any channel on up to 5 qubits. The first qubit is the least significant bit."""
     try:
         return _error("kraus", matrices=np.array(matrices, dtype=complex))
@@ -72,7 +81,7 @@ def kraus(matrices: ArrayLike) -> Error:
         ) from None
 
 
-def _error(kind: str, **values: object) -> Error:
+def _error(kind: str, **values: object) -> _Error:
     return {"type": kind} | {key: value for key, value in values.items() if value is not None}
 
 
@@ -101,7 +110,7 @@ class NoiseModel(Stored):
         self,
         error: object,
         gates: str | Iterable[str],
-        qubits: Qubits | None = None,
+        qubits: _Qubits | None = None,
         *,
         on: Iterable[int] | None = None,
     ) -> NoiseModel:
@@ -203,7 +212,7 @@ def _from_aer(aer: Any) -> NoiseModel:
     return model
 
 
-def _errors_of(error: object) -> list[Error]:
+def _errors_of(error: object) -> list[_Error]:
     if isinstance(error, Mapping):
         return [dict(error)]
     if (converted := _noise_aer.as_error(error)) is not None:

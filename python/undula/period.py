@@ -199,6 +199,15 @@ class MultiResult(Mapping[str, Periodogram]):
     def __len__(self) -> int:
         return len(self.results)
 
+    @property
+    def seconds(self) -> float:
+        """The time that the library took for all of them."""
+        return sum(result.seconds for result in self.values())
+
+    def explain(self) -> str:
+        """What was chosen for each, and why."""
+        return "\n\n".join(f"{name}\n{result.explain()}" for name, result in self.items())
+
     def best_periods(self, n: int | None = None, **keywords: Any) -> dict[str, list[Peak]]:
         return {name: result.best_periods(n, **keywords) for name, result in self.items()}
 

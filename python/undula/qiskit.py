@@ -13,7 +13,7 @@ from undula import _qiskit_saves
 from undula._qiskit_backend import UndulaSimulator
 from undula._qiskit_primitives import EstimatorOptions, EstimatorV2, SamplerOptions, SamplerV2
 
-__all__ = ["EstimatorV2", "SamplerV2", "UndulaSimulator"]
+__all__ = ["EstimatorOptions", "EstimatorV2", "SamplerOptions", "SamplerV2", "UndulaSimulator"]
 
 # Pickles name a class by its module, which must therefore be one that stays.
 for _kind in (EstimatorOptions, EstimatorV2, SamplerOptions, SamplerV2, UndulaSimulator):

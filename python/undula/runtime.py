@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from types import TracebackType
 from typing import Any
 
 from undula._core import check, ffi, lib, text
-from undula._options import Options
+from undula._options import Options, keep_exception
 from undula._pickling import public
 
 __all__ = [
@@ -150,12 +149,7 @@ def _on_row(context: Any, row: Any) -> int:
     return 0
 
 
-def _keep_interruption(_: object, error: BaseException, traceback: TracebackType | None) -> None:
-    if traceback is not None:
-        ffi.from_handle(traceback.tb_frame.f_locals["context"]).interruption = error
-
-
-ffi.def_extern(error=1, onerror=_keep_interruption)(_on_row)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_row)
 
 
 def verify(backend: str | None = None) -> Verification:
@@ -200,7 +194,7 @@ def _on_tune_row(context: Any, row: Any) -> int:
     return 0
 
 
-ffi.def_extern(error=1, onerror=_keep_interruption)(_on_tune_row)
+ffi.def_extern(error=1, onerror=keep_exception)(_on_tune_row)
 
 
 def tune(backend: str | None = None, **options: Any) -> list[TuningRow]:

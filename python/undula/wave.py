@@ -9,6 +9,8 @@ along the run, or `PotentialFrames`. Beyond those that the constructors name, al
     absorber_rate   its loss at the very edge, if not the one chosen from the grid
     nl_kernel       weights with which a non-local medium convolves the intensity
     delta_z, precision, threads, memory_limit, quiet, profile, governor, ranks, fuse_propagator
+
+The names of `undula wave` serve too, as `potential` does for `V`, or `wavelength` for `wvl`.
 """
 
 from __future__ import annotations

@@ -167,7 +167,7 @@ static undula_status ask_for_outcomes_or_values(invocation *own)
         UD_TRY(undula_circuit_expectation(own->circuit,
                                           (const undula_observable *const *)own->observables.items,
                                           own->observables.count, options, &own->result));
-    else if (own->asked.given->detectors || own->asked.given->logicals)
+    else if (own->asked.given->save_detectors || own->asked.given->save_logicals)
         UD_TRY(undula_circuit_sample_detectors(own->circuit, options, &own->result));
     else
         UD_TRY(undula_circuit_simulate(own->circuit, options, &own->result));
@@ -179,11 +179,11 @@ static undula_status ask_for_outcomes_or_values(invocation *own)
 
 static undula_status ask_for_rows(invocation *own)
 {
-    const bool is_shared = own->asked.given->logicals && !own->asked.paths[LOGICALS_FILE];
+    const bool is_shared = own->asked.given->save_logicals && !own->asked.paths[LOGICALS_FILE];
     const cli_row_streams streams = {own->files[DETECTORS_FILE].stream,
                                      own->files[is_shared ? DETECTORS_FILE : LOGICALS_FILE].stream,
                                      own->files[RECORDS_FILE].stream, own->asked.is_packed,
-                                     own->asked.given->records};
+                                     own->asked.given->save_records};
     own->answers.has_rows = true;
     UD_TRY(cli_circuit_write_rows(&own->answers, &streams, &own->result));
     return take_in(own, own->result);
@@ -193,8 +193,8 @@ static undula_status ask(invocation *own)
 {
     if (own->asked.wants_rows && !own->settings->analyze) return ask_for_rows(own);
     if (own->asked.wants_rows)
-        UD_TRY(
-            cli_circuit_ask_one_batch(&own->answers, own->asked.given->records, &own->explanation));
+        UD_TRY(cli_circuit_ask_one_batch(&own->answers, own->asked.given->save_records,
+                                         &own->explanation));
     if (own->settings->collapse) return ask_for_state(own);
     if (own->asked.wants_state) UD_TRY(ask_for_state_first(own));
     return own->asked.wants_outcomes_or_values ? ask_for_outcomes_or_values(own) : UNDULA_OK;
@@ -242,7 +242,7 @@ const cli_command cli_circuit_command = {
         "  undula circuit bell.qasm --shots 1000 --noise device.json --plot counts.svg\n"
         "  undula circuit ansatz.qasm --input theta=0.3 --observable 'ZZ + 0.5 XI' "
         "--gradient\n"
-        "  undula circuit memory.stim --shots 1000000 --detectors d.b8 --logicals l.b8\n"
+        "  undula circuit memory.stim --shots 1000000 --save-detectors d.b8 --save-logicals l.b8\n"
         "  undula circuit wide.qasm --analyze\n",
     .output_help = "Write the state before the final measurements to this .npy file: its "
                    "amplitudes, or with --noise or --method density_matrix its density matrix. "

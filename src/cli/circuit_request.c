@@ -17,13 +17,14 @@ static const ud_option flag_table[] = {
                       "rightmost. It may be repeated."),
     UD_OPTION(cli_circuit_flags, plot, TEXT,
               .help = "An SVG file for the histogram of the outcomes."),
-    UD_OPTION(cli_circuit_flags, detectors, TEXT,
+    UD_OPTION(cli_circuit_flags, save_detectors, TEXT, .aliases = "detectors",
               .help = "Write a Stim circuit's detectors to this file, or - for standard output: a "
                       "row of bits for each shot."),
-    UD_OPTION(cli_circuit_flags, logicals, TEXT,
-              .help = "The same for its observables. Under the name given to --detectors, they end "
-                      "each of its rows."),
-    UD_OPTION(cli_circuit_flags, records, TEXT,
+    UD_OPTION(
+        cli_circuit_flags, save_logicals, TEXT, .aliases = "logicals",
+        .help = "The same for its observables. Under the name given to --save-detectors, they end "
+                "each of its rows."),
+    UD_OPTION(cli_circuit_flags, save_records, TEXT, .aliases = "records",
               .help = "The same for any circuit's classical bits, from the first."),
     UD_OPTION(cli_circuit_flags, format, CHOICE, .initial = "auto", .range = "auto|01|b8",
               .help = "Of those rows: lines of 0 and 1, or eight bits to a byte with the low bit "
@@ -35,8 +36,8 @@ const ud_option_group cli_circuit_flag_group =
 
 enum { FORMAT_AUTO, FORMAT_01, FORMAT_B8 };
 
-static const char *const file_flags[FILE_COUNT] = {"--output", "--plot", "--detectors",
-                                                   "--logicals", "--records"};
+static const char *const file_flags[FILE_COUNT] = {"--output", "--plot", "--save-detectors",
+                                                   "--save-logicals", "--save-records"};
 
 /* The flag, if one was given, that only outcomes can answer. */
 static const char *flag_for_outcomes(const cli_circuit_request *own)
@@ -60,12 +61,13 @@ static undula_status refuse_more_than_one_question(const cli_circuit_request *ow
     if (own->settings->analyze && own->wants_state && own->wants_outcomes_or_values)
         return ud_fail(UNDULA_EINVAL, "--analyze takes one question; ask for the state by itself");
     if (rows == FILE_COUNT && own->given->format != FORMAT_AUTO)
-        return ud_fail(UNDULA_EINVAL, "--format needs --detectors, --logicals or --records");
+        return ud_fail(UNDULA_EINVAL,
+                       "--format needs --save-detectors, --save-logicals or --save-records");
     const char *other = own->call->output        ? "--output"
                         : own->given->amplitudes ? "--amplitudes"
                         : own->given->observable ? "--observable"
                                                  : flag_for_outcomes(own);
-    if (own->given->records && rows != RECORDS_FILE) other = "--records";
+    if (own->given->save_records && rows != RECORDS_FILE) other = "--save-records";
     if (rows == FILE_COUNT || !other) return UNDULA_OK;
     return ud_fail(UNDULA_EINVAL, "%s and %s ask different questions; ask in two runs",
                    file_flags[rows], other);
@@ -123,9 +125,10 @@ static undula_status check_files(const cli_circuit_request *own)
 static void list_paths(cli_circuit_request *own)
 {
     const cli_circuit_flags *given = own->given;
-    const char *paths[] = {own->call->output, given->plot, given->detectors, given->logicals,
-                           given->records};
-    if (given->detectors && given->logicals && strcmp(given->detectors, given->logicals) == 0)
+    const char *paths[] = {own->call->output, given->plot, given->save_detectors,
+                           given->save_logicals, given->save_records};
+    if (given->save_detectors && given->save_logicals &&
+        strcmp(given->save_detectors, given->save_logicals) == 0)
         paths[LOGICALS_FILE] = NULL;
     memcpy((void *)own->paths, (void *)paths, sizeof own->paths);
 }

@@ -6,7 +6,8 @@
 #include "cli/command.h"
 
 typedef struct cli_circuit_flags {
-    const char *observable, *input, *amplitudes, *plot, *detectors, *logicals, *records;
+    const char *observable, *input, *amplitudes, *plot, *save_detectors, *save_logicals,
+        *save_records;
     int format;
 } cli_circuit_flags;
 

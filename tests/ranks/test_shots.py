@@ -170,18 +170,20 @@ def test_shards_of_the_command_have_files_of_their_own(cli, tmp_path):
         shard = ["--shard", f"{index}/2"]
         total.update(cli.json(*job, *shard, "--checkpoint", tmp_path / "run.ck")["counts"])
         assert (tmp_path / f"run.shard-{index}-of-2.ck").exists()
-        cli(*job, *shard, "--detectors", tmp_path / "d.b8")
+        cli(*job, *shard, "--save-detectors", tmp_path / "d.b8")
         rows = undula.sample_detectors(circuit, 1001, seed=5, bit_packed=True, shard=shard[1])
         assert (tmp_path / f"d.shard-{index}-of-2.b8").read_bytes() == rows.detectors.tobytes()
     assert total.total() == 1001
-    refused = cli(*job, "--checkpoint", tmp_path / "d", "--detectors", tmp_path / "d", status=2)
+    refused = cli(
+        *job, "--checkpoint", tmp_path / "d", "--save-detectors", tmp_path / "d", status=2
+    )
     assert "both the checkpoint and the output" in refused.stderr
 
 
 def test_the_command_shares_batches_of_rows(cli, mpirun, tmp_path):
     circuit = tmp_path / "wide.stim"
     circuit.write_text("REPEAT 4000 {\nX_ERROR(0.001) 0\nMR 0\n}\n")  # 6144 shots to a batch
-    job = ["circuit", circuit, "--shots", 14_001, "--shard", "0/2", "--records"]
+    job = ["circuit", circuit, "--shots", 14_001, "--shard", "0/2", "--save-records"]
     done = mpirun.cli(3, *job, tmp_path / "shared.b8", "--ranks", "all", "--json", "--explain")
     summary = json.loads(done.stdout)
     assert summary["shots"] == 7001

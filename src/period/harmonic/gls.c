@@ -57,7 +57,7 @@ static const ud_option option_table[] = {
     UD_OPTION(gls_settings, mb_fap_bootstrap, INTEGER, .initial = "0", .range = "[0, 10000000]",
               .help = "Take false-alarm probabilities from so many resampled curves."),
     UD_OPTION(gls_settings, mb_fap_seed, INTEGER, .initial = "0", .range = "[0, inf)",
-              .help = "The seed of that resampling."),
+              .aliases = "seed", .help = "The seed of that resampling."),
 };
 
 static const ud_option_group gls_options = UD_OPTION_GROUP("GLS", gls_settings, option_table);

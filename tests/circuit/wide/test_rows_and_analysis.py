@@ -27,7 +27,17 @@ def assert_stim_writes_the_same(path, form, rows):
 def test_files_hold_the_rows_that_python_gives_as_stim_writes_them(cli, tmp_path, form):
     detectors, observables = undula.sample_detectors(CODE, 300, seed=5)
     one, other = tmp_path / f"d.{form}", tmp_path / f"l.{form}"
-    common = ("circuit", "-", "--shots", 300, "--seed", 5, "--detectors", one, "--logicals")
+    common = (
+        "circuit",
+        "-",
+        "--shots",
+        300,
+        "--seed",
+        5,
+        "--save-detectors",
+        one,
+        "--save-logicals",
+    )
     printed = cli.json(*common, other, stdin=str(CODE))
     assert [printed[key] for key in ("shots", "seed", "detectors", "logicals")] == [300, 5, 25, 1]
     assert_stim_writes_the_same(one, form, detectors)
@@ -36,14 +46,14 @@ def test_files_hold_the_rows_that_python_gives_as_stim_writes_them(cli, tmp_path
     assert_stim_writes_the_same(one, form, np.hstack([detectors, observables]))
 
     run = undula.simulate(CODE, 300, seed=5, memory=True)
-    cli(*common[:-3], "--records", tmp_path / "r", "--format", form, stdin=str(CODE))
+    cli(*common[:-3], "--save-records", tmp_path / "r", "--format", form, stdin=str(CODE))
     assert_stim_writes_the_same(tmp_path / "r", form, run.records)
     assert run.records.tolist() == [[bit == "1" for bit in key[::-1]] for key in run.memory]
 
 
 def test_records_of_any_circuit_go_to_standard_output_alone(cli):
     program = "qreg q[1]; creg a[9]; creg b[10]; x q; measure q[0] -> a[1]; measure q[0] -> b[8];"
-    done = cli("circuit", "-", "--shots", 2, "--records", "-", stdin=program)
+    done = cli("circuit", "-", "--shots", 2, "--save-records", "-", stdin=program)
     assert done.stdout == "0100000000000000010\n" * 2
     assert "2 shots" in done.stderr
     assert undula.simulate(program, 1, memory=True).records.nonzero()[1].tolist() == [1, 17]
@@ -52,7 +62,7 @@ def test_records_of_any_circuit_go_to_standard_output_alone(cli):
 def test_many_shots_come_in_batches_that_differ_and_fit_in_little_memory(cli):
     program = "X_ERROR(0.5) 0\nM 0\nREPEAT 40000 {\nDETECTOR rec[-1]\n}"
     flags = ["--shots", "15000", "--seed", "1", "--memory-limit", "48M", "--format", "b8"]
-    command = [cli.path, "circuit", "-", "--detectors", "-", *flags]
+    command = [cli.path, "circuit", "-", "--save-detectors", "-", *flags]
     done = subprocess.run(command, input=program.encode(), capture_output=True, check=True)
     assert b"15000 shots, seed 1" in done.stderr
     firsts = np.frombuffer(done.stdout, np.uint8).reshape(15000, 5000)[:, 0].tobytes()
@@ -66,10 +76,10 @@ def test_many_shots_come_in_batches_that_differ_and_fit_in_little_memory(cli):
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        (["--detectors", "d"], "no detectors"),
-        (["--detectors", "d", "--records", "r"], "different questions"),
-        (["--records", "r", "--probabilities"], "different questions"),
-        (["--detectors", "d", "--logicals", "./d"], "give each its own file"),
+        (["--save-detectors", "d"], "no detectors"),
+        (["--save-detectors", "d", "--save-records", "r"], "different questions"),
+        (["--save-records", "r", "--probabilities"], "different questions"),
+        (["--save-detectors", "d", "--save-logicals", "./d"], "give each its own file"),
         (["--format", "b8"], "--format needs"),
         (["--analyze", "--output", "s.npy", "--shots", 5], "one question"),
     ],
@@ -112,7 +122,7 @@ def test_an_analysis_takes_each_question_but_only_one():
 def test_the_command_gives_the_same_analysis_and_writes_nothing(cli, tmp_path):
     analysis = undula.analyze(GHZ)
     assert "non-Clifford" in cli("circuit", "-", "--explain", stdin=GHZ).stdout
-    text = cli("circuit", "-", "--analyze", "--records", tmp_path / "r", stdin=GHZ).stdout
+    text = cli("circuit", "-", "--analyze", "--save-records", tmp_path / "r", stdin=GHZ).stdout
     assert "depth" in text
     assert not list(tmp_path.iterdir())
     printed = cli.json("circuit", "-", "--analyze", stdin=GHZ)
