@@ -244,16 +244,3 @@ undula_status ud_sweep_run(ud_job *job, const ud_sweep *sweep, const ud_span *sp
     release(&s);
     return status;
 }
-
-undula_status ud_sweep_results(ud_job *job, const ud_sweep *sweep,
-                               undula_periodogram *const *results, size_t count)
-{
-    for (size_t i = 0; i < count; i++) UD_TRY(ud_periodogram_reserve(job, results[i], 0));
-    ud_span *spans = ud_alloc(count, sizeof *spans);
-    if (!spans) return UNDULA_ENOMEM;
-    for (size_t i = 0; i < count; i++)
-        spans[i] = (ud_span){.result = results[i], .count = results[i]->grid.count};
-    undula_status status = ud_sweep_run(job, sweep, spans, count);
-    ud_free(spans);
-    return status;
-}

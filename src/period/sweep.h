@@ -42,9 +42,4 @@ typedef struct ud_sweep {
 
 undula_status ud_sweep_run(ud_job *job, const ud_sweep *sweep, const ud_span *spans, size_t count);
 
-/* The same with one span for each whole grid and no tables, after ud_periodogram_reserve for each.
- */
-undula_status ud_sweep_results(ud_job *job, const ud_sweep *sweep,
-                               undula_periodogram *const *results, size_t count);
-
 #endif

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "period/grid.h"
 #include "runtime/device_state.h"
 
 #define SHARE_OF_MEMORY 64 /* the spares hold at most one part in so many */
@@ -23,7 +22,7 @@ static size_t held_bytes(const ud_device *device, size_t bytes)
     if (bytes > most_bytes(device)) return bytes;
     size_t unit = LEAST_BYTES;
     while (unit * 2 * SIZES_TO_A_DOUBLING <= bytes) unit *= 2;
-    return most_bytes(device) ? ud_round_up(UD_MAX(bytes, 1), unit) : bytes;
+    return most_bytes(device) ? (UD_MAX(bytes, 1) + unit - 1) / unit * unit : bytes;
 }
 
 static void *remove_spare(ud_spare_buffers *spares, size_t index)

@@ -53,7 +53,8 @@ void ud_queue_explain(const ud_queue *queue)
     ud_hybrid_explain(state);
 }
 
-ud_span ud_queue_span(const ud_queue *queue)
+/* The share of the span that is left for what follows the last flush. */
+static ud_span span_left(const ud_queue *queue)
 {
     return queue->span ? *queue->span : (ud_span){0, 0};
 }
@@ -63,7 +64,7 @@ undula_status ud_queue_flush(ud_queue *queue, ud_flush how)
     size_t count = queue->waiting.count;
     bool is_whole = queue->state.filled == ud_low_bits(queue->state.plan.tiling.width);
     if (!count && (how == UD_FLUSH_GATES || is_whole)) return UNDULA_OK;
-    ud_span span = ud_queue_span(queue);
+    ud_span span = span_left(queue);
     span.to = ud_span_at(span, queue->to_come ? (double)count / (double)(count + queue->to_come)
                                               : 1 - READING_SHARE);
     if (queue->span) queue->span->from = span.to;
@@ -251,7 +252,7 @@ undula_status ud_queue_operation(ud_queue *queue, const ud_operation *operation,
 
     UD_TRY(ud_queue_flush(queue, UD_FLUSH_WHOLE));
     ud_state *state = &queue->state;
-    UD_TRY(ud_progress(&state->job->monitor, ud_queue_span(queue).from));
+    UD_TRY(ud_progress(&state->job->monitor, span_left(queue).from));
     switch (operation->kind) {
     case UD_OPERATION_MATRIX:
         return ud_state_multiply(state, &site, circuit->entries.items + operation->entries);

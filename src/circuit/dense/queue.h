@@ -32,9 +32,6 @@ static inline ud_operator ud_swap_operator(int first, int second)
 /* A wide matrix is copied. */
 undula_status ud_queue_add(ud_queue *queue, const ud_operator *gate);
 
-/* The share of the span that is left for what follows the last flush. */
-ud_span ud_queue_span(const ud_queue *queue);
-
 /* How an operation is laid on the state: qubit q is bit q * stride + offset. */
 typedef struct ud_placing {
     int stride, offset;

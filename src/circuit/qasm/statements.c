@@ -125,7 +125,7 @@ static undula_status run(ud_reader *r)
     }
 }
 
-undula_status ud_qasm_statement(ud_reader *r)
+static undula_status read_statement(ud_reader *r)
 {
     if (r->leaving) return ud_qasm_skip_statement(r);
     r->statements++;
@@ -140,7 +140,7 @@ undula_status ud_qasm_statements(ud_reader *r)
     const char *last = r->lexer.end;
     while (last > r->lexer.begin && *--last != ';') continue;
     while (ud_qasm_next(r) != UD_TOKEN_END) {
-        UD_TRY(ud_qasm_statement(r));
+        UD_TRY(read_statement(r));
         UD_TRY(ud_call_read_plain(r, last));
     }
     return UNDULA_OK;
@@ -148,11 +148,11 @@ undula_status ud_qasm_statements(ud_reader *r)
 
 undula_status ud_qasm_body(ud_reader *r)
 {
-    if (ud_qasm_next(r) != '{') return ud_qasm_statement(r);
+    if (ud_qasm_next(r) != '{') return read_statement(r);
     UD_TRY(ud_qasm_advance(r));
     while (ud_qasm_next(r) != '}') {
         if (ud_qasm_next(r) == UD_TOKEN_END) return ud_qasm_unexpected(r, "'}'");
-        UD_TRY(ud_qasm_statement(r));
+        UD_TRY(read_statement(r));
     }
     return ud_qasm_advance(r);
 }

@@ -4,7 +4,6 @@
 
 #include "circuit/qasm/reader.h"
 
-undula_status ud_qasm_statement(ud_reader *r);
 /* All that are left of a file. */
 undula_status ud_qasm_statements(ud_reader *r);
 /* One statement, or several in braces. A block has a scope of its own. */

@@ -10,7 +10,8 @@
 /* A job's budget is less than all the memory, by an amount that changes from moment to moment. */
 #define MEMORY_MARGIN 1.3
 
-void ud_candidate_rule_out(ud_candidate *candidate, ud_standing standing)
+/* With the last error as the reason. */
+static void rule_out(ud_candidate *candidate, ud_standing standing)
 {
     candidate->standing = standing;
     candidate->most_seconds = INFINITY;
@@ -70,7 +71,7 @@ undula_status ud_candidates_consider(ud_candidates *all, ud_circuit_method metho
     bool is_unable = status == UNDULA_EINVAL && (all->task->settings->method != (int)method ||
                                                  !strcmp(undula_last_error_cause(), "method"));
     if (status == UNDULA_ELIMIT || is_unable) {
-        ud_candidate_rule_out(candidate, status == UNDULA_ELIMIT ? UD_TOO_LARGE : UD_UNABLE);
+        rule_out(candidate, status == UNDULA_ELIMIT ? UD_TOO_LARGE : UD_UNABLE);
         return UNDULA_OK;
     }
     UD_TRY(status);
@@ -96,7 +97,7 @@ void ud_candidates_forget(ud_candidates *all, ud_circuit_method method)
 
 void ud_candidates_note_failure(ud_candidates *all, ud_circuit_method method)
 {
-    ud_candidate_rule_out(&all->of[method], UD_TOO_LARGE);
+    rule_out(&all->of[method], UD_TOO_LARGE);
     all->of[method].has_failed = true;
     all->failures++;
     double safest = ud_safest_seconds(all, UD_METHOD_AUTO);

@@ -38,9 +38,8 @@ bool ud_surely_fits(const ud_job *job, double bytes); /* whatever is free just n
 
 /* Estimates a method, unless that has been done. One that cannot answer is no failure. */
 undula_status ud_candidates_consider(ud_candidates *all, ud_circuit_method method, double rival);
-/* With the last error as the reason. */
-void ud_candidate_rule_out(ud_candidate *candidate, ud_standing standing);
-/* The same for one whose run failed. Estimates that stopped short because of it are forgotten. */
+/* Rules out one whose run failed, with the last error as the reason. Estimates that stopped short
+ * because of it are forgotten. */
 void ud_candidates_note_failure(ud_candidates *all, ud_circuit_method method);
 void ud_candidates_forget(ud_candidates *all, ud_circuit_method method); /* it is unseen again */
 void ud_candidates_free(ud_candidates *all);

@@ -48,7 +48,8 @@ static undula_status add_columns(ud_parities *columns, const ud_parities *more)
     return UNDULA_OK;
 }
 
-undula_status ud_shots_list_columns(const ud_circuit_task *task, ud_parities *columns)
+/* Adds them to an empty list. A bit that keys leave out is an empty sum. */
+static undula_status list_columns(const ud_circuit_task *task, ud_parities *columns)
 {
     if (task->wants_detectors) {
         UD_TRY(add_columns(columns, &task->circuit->detectors));
@@ -68,7 +69,7 @@ undula_status ud_shots_open(const ud_circuit_task *task, ud_job *job, ud_shots *
     ud_shots *shots = *out = ud_alloc_zeroed(1, sizeof *shots);
     if (!shots) return UNDULA_ENOMEM;
     *shots = (ud_shots){.task = task, .job = job};
-    UD_TRY(ud_shots_list_columns(task, &shots->columns));
+    UD_TRY(list_columns(task, &shots->columns));
     shots->words = ud_bit_words(shots->columns.sums.count);
     shots->desks = ud_alloc_zeroed((size_t)job->threads, sizeof *shots->desks);
     if (!shots->desks) return UNDULA_ENOMEM;

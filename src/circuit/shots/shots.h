@@ -13,8 +13,6 @@ typedef struct ud_shots ud_shots;
 undula_status ud_shots_open(const ud_circuit_task *task, ud_job *job, ud_shots **out);
 void ud_shots_close(ud_shots *shots); /* accepts NULL */
 const ud_parities *ud_shots_columns(const ud_shots *shots);
-/* The same for an estimate, added to an empty list. A bit that keys leave out is an empty sum. */
-undula_status ud_shots_list_columns(const ud_circuit_task *task, ud_parities *columns);
 
 /* Each takes `count` shots from number `first`, on the thread that ud_parallel_for calls `worker`.
  * For detectors, a column is 1 where it differs from its value without noise. */

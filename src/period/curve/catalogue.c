@@ -173,7 +173,7 @@ const char *ud_catalogue_key(const ud_catalogue *catalogue, size_t index)
     return ud_labels_word(&catalogue->ids, index);
 }
 
-size_t ud_catalogue_rows(const ud_catalogue *catalogue, size_t index)
+static size_t rows_of(const ud_catalogue *catalogue, size_t index)
 {
     return catalogue->starts[index + 1] - catalogue->starts[index];
 }
@@ -191,7 +191,7 @@ static undula_status add_points(const ud_catalogue *catalogue, const ud_job *job
 {
     ud_point points[POINTS_AT_ONCE];
     uint64_t end = catalogue->starts[index + 1];
-    UD_TRY(ud_curve_reserve(draft, job, ud_catalogue_rows(catalogue, index)));
+    UD_TRY(ud_curve_reserve(draft, job, rows_of(catalogue, index)));
     for (uint64_t at = catalogue->starts[index]; at < end; at += POINTS_AT_ONCE) {
         size_t count = UD_MIN(end - at, POINTS_AT_ONCE);
         UD_TRY(
@@ -214,6 +214,6 @@ undula_status ud_catalogue_curve(const ud_catalogue *catalogue, const ud_job *jo
     undula_status status = add_points(catalogue, job, index, &draft);
     if (!status && !*key)
         status = ud_fail(UNDULA_EINVAL, "%zu row(s) have no id; give each the id of its curve",
-                         ud_catalogue_rows(catalogue, index));
+                         rows_of(catalogue, index));
     return ud_reading_finish(&catalogue->reading, &draft, job, status, out);
 }

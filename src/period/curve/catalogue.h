@@ -23,7 +23,6 @@ size_t ud_catalogue_count(const ud_catalogue *catalogue);
 /* The id as the table writes it, valid until the catalogue closes. Rows without one have "", and
  * make a curve that fails. */
 const char *ud_catalogue_key(const ud_catalogue *catalogue, size_t index);
-size_t ud_catalogue_rows(const ud_catalogue *catalogue, size_t index);
 /* A failure, such as a bad cell, is this curve's alone. Its notices go to `job`. Messages about the
  * curve start with its id. */
 undula_status ud_catalogue_curve(const ud_catalogue *catalogue, const ud_job *job, size_t index,

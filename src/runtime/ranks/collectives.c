@@ -88,6 +88,5 @@ undula_status ud_ranks_trade(ud_ranks *ranks, int partner, const void *out, void
         UD_TRY(UD_LINK(send(partner, UD_TAG_TRADE, (const char *)out + at, piece, &requests[1])));
         UD_TRY(ud_link_finish(requests, 2, bytes));
     }
-    ranks->bytes_traded += (double)bytes;
     return UNDULA_OK;
 }

@@ -15,7 +15,6 @@
 
 typedef struct ud_ranks {
     int rank, count;
-    double bytes_traded; /* that this rank has sent by ud_ranks_trade */
 
     /* The runtime's own. */
     int level;

@@ -8,7 +8,7 @@
 
 #define MOST_MERGED 256
 
-void ud_write_primitive(ud_writer *w, ud_primitive primitive)
+static void write_primitive(ud_writer *w, ud_primitive primitive)
 {
     ud_lowered *out = w->out;
     if (out->primitives.count < out->primitives.capacity)
@@ -29,7 +29,7 @@ void ud_write_local(ud_writer *w, ud_local gate, uint32_t qubit)
             return;
         }
     }
-    ud_write_primitive(w, (ud_primitive){UD_PRIMITIVE_LOCAL, gate, qubit, 0});
+    write_primitive(w, (ud_primitive){UD_PRIMITIVE_LOCAL, gate, qubit, 0});
 }
 
 void ud_writer_refuse(ud_writer *w, const char *what, uint32_t qubits)
@@ -63,7 +63,7 @@ static void write_ladder(ud_writer *w, const ud_axis *axis)
 {
     const uint32_t last = axis->factors[axis->count - 1].qubit;
     for (uint32_t i = 1; i + 1 < axis->count; i++)
-        ud_write_primitive(w, (ud_primitive){UD_PRIMITIVE_CX, 0, axis->factors[i].qubit, last});
+        write_primitive(w, (ud_primitive){UD_PRIMITIVE_CX, 0, axis->factors[i].qubit, last});
 }
 
 static void write_quarters(ud_writer *w, const ud_axis *axis, unsigned quarters)
@@ -82,7 +82,7 @@ static void write_quarters(ud_writer *w, const ud_axis *axis, unsigned quarters)
         ud_write_local(w, to_z[ud_factor_letter(factors[i])], factors[i].qubit);
     ud_write_local(w, turned[UD_LETTER_Z][quarters], first);
     write_ladder(w, axis);
-    ud_write_primitive(w, (ud_primitive){UD_PRIMITIVE_CZ, 0, first, last});
+    write_primitive(w, (ud_primitive){UD_PRIMITIVE_CZ, 0, first, last});
     ud_write_local(w, turned[UD_LETTER_Z][quarters], last);
     write_ladder(w, axis);
     for (uint32_t i = axis->count; i-- > 0;)
@@ -100,7 +100,7 @@ static void append_rotation(ud_writer *w, const ud_axis *axis, double angle)
     const ud_primitive primitive = {UD_PRIMITIVE_ROTATION, 0, (uint32_t)out->rotations.count, 0};
     if (!w->status) w->status = UD_LIST_ADD(out->factors, axis->factors, axis->count);
     if (!w->status) w->status = UD_LIST_ADD(out->rotations, &rotation, 1);
-    if (!w->status) ud_write_primitive(w, primitive);
+    if (!w->status) write_primitive(w, primitive);
 }
 
 /* What is left of an angle once its quarter turns are added to others, or 0 if that is snapped. */
@@ -114,7 +114,7 @@ static double take_quarters(ud_lowered *out, double angle, double snap, unsigned
     return is_snapped ? 0 : rest;
 }
 
-void ud_write_rotation(ud_writer *w, const ud_axis *axis, double angle, double snap)
+static void write_rotation(ud_writer *w, const ud_axis *axis, double angle, double snap)
 {
     if (!axis->count || w->status) return;
     unsigned quarters = 0;
@@ -147,8 +147,8 @@ static void write_turn(ud_writer *w, ud_site site, ud_turn turn, double angle)
         axis.count = own;
         for (uint64_t left = subset; left;)
             axis.factors[axis.count++] = ud_letter_on(UD_LETTER_Z, site.qubits[ud_pop_bit(&left)]);
-        ud_write_rotation(w, &axis, ((axis.count - own) % 2 ? -share : share) * angle,
-                          share * w->out->snap);
+        write_rotation(w, &axis, ((axis.count - own) % 2 ? -share : share) * angle,
+                       share * w->out->snap);
     }
 }
 

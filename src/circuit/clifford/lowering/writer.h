@@ -52,9 +52,7 @@ typedef struct ud_turn {
 
 typedef UD_LIST(ud_turn) ud_turn_list;
 
-void ud_write_primitive(ud_writer *w, ud_primitive primitive);
 void ud_write_local(ud_writer *w, ud_local gate, uint32_t qubit);
-void ud_write_rotation(ud_writer *w, const ud_axis *axis, double angle, double snap);
 /* Writes their product, the first acting first, or its inverse. */
 void ud_write_turns(ud_writer *w, ud_site site, const ud_turn *turns, size_t count,
                     bool is_inverse);
