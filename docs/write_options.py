@@ -49,7 +49,9 @@ def page() -> str:
     for name, own in rows.items():
         sections[name] = [row for row in own if row not in common]
         if name == "period":
-            sections["period: catalogues"] = [row for row in table_rows("batch") if row not in own]
+            sections["period: catalogues"] = [
+                row for row in table_rows("period_batch") if row not in own
+            ]
     sections["tune"] = table_rows("tune")
     heading = "| Name | Values | Default | Meaning |\n|---|---|---|---|"
     return INTRODUCTION + "".join(

@@ -103,6 +103,11 @@ static int64_t decision(ud_node_kind kind, double a, double b)
     }
 }
 
+static undula_status refuse(const ud_node *node, const char *message)
+{
+    return ud_fail_because(UNDULA_EINVAL, node->reads_inputs ? "inputs" : "", "%s", message);
+}
+
 static undula_status work_out(const ud_formulas *list, const ud_node *node, ud_number a,
                               ud_number b, ud_number *out)
 {
@@ -110,7 +115,7 @@ static undula_status work_out(const ud_formulas *list, const ud_node *node, ud_n
     const ud_node *right = node->right == UD_NO_FORMULA ? left : &list->nodes[node->right];
     double x = real_of(left, a), y = real_of(right, b);
     if ((node->kind == UD_NODE_DIVIDE || node->kind == UD_NODE_MODULO) && y == 0)
-        return ud_fail(UNDULA_EINVAL, "an expression divides by zero");
+        return refuse(node, "an expression divides by zero");
     if (node->kind == UD_NODE_BITS_OF_REAL)
         out->real = x;
     else if (node->kind == UD_NODE_REAL_OF_BITS)
@@ -122,7 +127,7 @@ static undula_status work_out(const ud_formulas *list, const ud_node *node, ud_n
     else
         out->integer = (int64_t)ud_node_on_integers(node->kind, a.integer, b.integer);
     if (!node->is_real || isfinite(out->real)) return UNDULA_OK;
-    return ud_fail(UNDULA_EINVAL, "an expression's value is not a finite number");
+    return refuse(node, "an expression's value is not a finite number");
 }
 
 /* ---- Making them ---- */
@@ -269,8 +274,7 @@ undula_status ud_formula_differentiate(const ud_formulas *list, ud_formula formu
     const ud_node *node = &list->nodes[formula];
     if (!node->reads_inputs) return UNDULA_OK;
     if (!node->is_real) return UNDULA_OK; /* an integer is level wherever it has a slope */
-    if (!isfinite(weight))
-        return ud_fail(UNDULA_EINVAL, "an angle has no finite derivative at these inputs");
+    if (!isfinite(weight)) return refuse(node, "an angle has no finite derivative at these inputs");
     if (node->kind == UD_NODE_INPUT) {
         gradient[node->first] += weight;
         return UNDULA_OK;

@@ -51,8 +51,7 @@ static undula_status read_inputs(ud_circuit_task *task)
         if (isfinite(inputs[i])) continue;
         ud_error_set("inputs", "the input '%s' is %g; it must be finite", ud_quoted(name).text,
                      inputs[i]);
-        return ud_blame_row(&(ud_value_table){.names_rows = given->rank == 2}, i / width,
-                            UNDULA_EINVAL);
+        return ud_blame_row(task, i / width, UNDULA_EINVAL);
     }
     return UNDULA_OK;
 }

@@ -138,7 +138,7 @@ def command_line():
             ["circuit", circuit, "--observable", "ZZ"],
             ["methods"],
         ):
-            first = json.loads(output_of(*arguments, "--json", "--quiet").splitlines()[0])
+            first = json.loads(output_of(*arguments, "--json").splitlines()[0])
             yield from sorted(keys_of(first, f"JSON of {arguments[0]}: "))
 
 

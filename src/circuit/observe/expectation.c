@@ -116,7 +116,7 @@ static undula_status answer(const ud_carrier_kind *kind, const ud_carrier_setup 
                                    setup,
                                    {sums, task->inputs, task->bindings, task->circuit->inputs.count,
                                     result->values.data, result->standard_errors.data, bytes,
-                                    .names_rows = task->settings->inputs.rank == 2},
+                                    .first_row = 0},
                                    result->gradient.data};
     if (setup->job->helper_count && setup->job->work.sharing == UD_SHARES_ITEMS)
         UD_TRY(ud_share_rows(&asked, find_values, &error));

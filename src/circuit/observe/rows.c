@@ -75,11 +75,19 @@ undula_status ud_runner_start(const ud_runs *runs, ud_runner *runner, size_t whi
     return UNDULA_OK;
 }
 
-undula_status ud_blame_row(const ud_value_table *table, size_t row, undula_status status)
+undula_status ud_blame_row(const ud_circuit_task *task, size_t row, undula_status status)
 {
-    if (status != UNDULA_EINVAL || !table->names_rows) return status;
-    return ud_fail_because(status, "inputs", "row %zu of inputs: %s", table->first_row + row,
-                           undula_last_error());
+    if (status != UNDULA_EINVAL || task->settings->inputs.rank != 2) return status;
+    const char *message = undula_last_error();
+    if (strcmp(undula_last_error_cause(), "inputs") != 0 || strncmp(message, "row ", 4) == 0)
+        return status;
+    return ud_fail_because(status, "inputs", "row %zu of inputs: %s", row, message);
+}
+
+static undula_status blame(const ud_carrier_setup *setup, const ud_value_table *table, size_t row,
+                           undula_status status)
+{
+    return table->is_made_up ? status : ud_blame_row(setup->task, table->first_row + row, status);
 }
 
 static void run_one(void *context, size_t number, int worker)
@@ -92,9 +100,9 @@ static void run_one(void *context, size_t number, int worker)
     if (!status) status = t->runs->run(t->runs, &m->runner, number);
     if (!status) return;
     m->failed = number;
-    const ud_value_table *table = t->runs->table;
-    ud_failure_note(&m->failure,
-                    ud_blame_row(table, number / (t->runs->count / table->rows), status));
+    const ud_runs *runs = t->runs;
+    const size_t row = number / (runs->count / runs->table->rows);
+    ud_failure_note(&m->failure, blame(runs->setup, runs->table, row, status));
     atomic_store(&t->has_failed, true);
 }
 
@@ -178,7 +186,7 @@ static undula_status walk_rows(const ud_carrier_kind *kind, const ud_carrier_set
         ud_progress_range outer = ud_progress_narrow(&job->monitor, row, table->rows);
         status = ud_walk_expectation(&walk, table->sums, table->values + first,
                                      table->standard_errors + first, &own_error);
-        status = ud_blame_row(table, row, status);
+        status = blame(setup, table, row, status);
         ud_progress_restore(&job->monitor, outer);
         *error = fmax(*error, own_error);
         job->is_repeating = true;

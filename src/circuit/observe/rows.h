@@ -52,12 +52,12 @@ typedef struct ud_value_table {
     size_t rows, width;
     double *values, *standard_errors;
     double host_bytes; /* that the caller holds */
-    bool names_rows;   /* in messages, since they are the user's, from `first_row` on */
-    size_t first_row;
+    size_t first_row;  /* among the task's inputs */
+    bool is_made_up;   /* so its rows are not the task's, and messages do not name them */
 } ud_value_table;
 
-/* Names the row in the message of a failure that its inputs may have caused. */
-undula_status ud_blame_row(const ud_value_table *table, size_t row, undula_status status);
+/* If the task's inputs have rows, and caused the failure, this names one in its message, once. */
+undula_status ud_blame_row(const ud_circuit_task *task, size_t row, undula_status status);
 
 undula_status ud_values_by_row(const ud_carrier_kind *kind, const ud_carrier_setup *setup,
                                const ud_value_table *table, double *error);

@@ -133,9 +133,9 @@ static undula_status run_batch(const shifter *s, const ud_carrier_setup *setup, 
         memcpy(s->inputs + i * s->width, values.inputs, table->width * sizeof *s->inputs);
         s->inputs[i * s->width + shifts[i].input] = shifts[i].by;
     }
-    const ud_value_table batch = {table->sums,       s->inputs,          count,
-                                  s->width,          s->values,          s->values + count * sums,
-                                  table->host_bytes, .names_rows = false};
+    const ud_value_table batch = {table->sums,       s->inputs,         count,
+                                  s->width,          s->values,         s->values + count * sums,
+                                  table->host_bytes, .is_made_up = true};
     double error;
     UD_TRY(ud_values_by_row(s->asked->kind, setup, &batch, &error));
     for (size_t i = 0; i < count; i++)
@@ -160,7 +160,7 @@ static undula_status run_batches(shifter *s)
         size_t first = i % batches * BATCH;
         ud_progress_range outer = ud_progress_narrow(&job->monitor, i, total);
         status = run_batch(s, setup, i / batches, first, UD_MIN(BATCH, s->shifts.count - first));
-        status = ud_blame_row(&s->asked->table, i / batches, status);
+        status = ud_blame_row(setup->task, s->asked->table.first_row + i / batches, status);
         ud_progress_restore(&job->monitor, outer);
     }
     job->is_repeating = was_repeating;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "circuit/observe/rows.h"
 #include "circuit/route/dense_cost.h"
 #include "circuit/route/distributed_cost.h"
 #include "circuit/route/running.h"
@@ -74,7 +75,7 @@ undula_status ud_candidates_consider(ud_candidates *all, ud_circuit_method metho
         rule_out(candidate, status == UNDULA_ELIMIT ? UD_TOO_LARGE : UD_UNABLE);
         return UNDULA_OK;
     }
-    UD_TRY(status);
+    UD_TRY(ud_blame_row(all->task, 0, status)); /* most estimates read only that one */
     bool surely_fits = ud_surely_fits(all->job, found->bytes);
     candidate->standing = found->is_loose ? UD_HOPEFUL : surely_fits ? UD_SURE : UD_TOO_LARGE;
     double seconds = method == UD_METHOD_DISTRIBUTED ? found->racing_seconds : found->seconds;

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "circuit/clifford/lowering/writer.h"
 #include "circuit/observe/rounds.h"
+#include "circuit/observe/rows.h"
 #include "circuit/simulator.h"
 
 /* ---- Naming what it cannot take ---- */
@@ -139,7 +140,7 @@ static undula_status check_formulas(const ud_circuit_task *task, size_t at, cons
     admission->angles_vary |= is_shifted || has_rows || admission->angles_read_bits;
     for (size_t row = 0; (is_shifted || has_rows) && row < task->bindings; row++) {
         const ud_values values = {task->inputs + row * task->circuit->inputs.count, zeros};
-        UD_TRY(try_one(task, at, &values, scratch));
+        UD_TRY(ud_blame_row(task, row, try_one(task, at, &values, scratch)));
         if (is_shifted && !stays_clifford_when_shifted(task, operation, &values))
             return ud_unable("gives no gradient for %s, whose shifts are no Clifford gates",
                              name_of(circuit, operation, &values).text);

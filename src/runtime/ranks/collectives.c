@@ -81,6 +81,7 @@ undula_status ud_ranks_largest(ud_ranks *ranks, uint64_t *words, size_t count)
 
 undula_status ud_ranks_trade(ud_ranks *ranks, int partner, const void *out, void *in, size_t bytes)
 {
+    (void)ranks; /* which the caller must have joined */
     for (size_t at = 0; at < bytes; at += UD_PIECE_BYTES) {
         ud_request requests[2];
         int piece = piece_of(bytes - at, 1);
