@@ -91,13 +91,24 @@ void ud_input_close(FILE *stream)
     if (stream && stream != stdin) fclose(stream);
 }
 
+/* A file's room is taken at once, and a pipe's doubles: either way, by what is known so far. */
+static undula_status make_room(const char *name, uint64_t known, ud_text *out)
+{
+    enum { SPARE_BYTES = 4096, UNASKED_BYTES = 16 << 20 };
+    if (known > UNASKED_BYTES && known > ud_memory_available())
+        return ud_fail(UNDULA_ELIMIT,
+                       "%s has at least %s, which is too much for the memory available", name,
+                       ud_bytes_label((double)known).text);
+    return ud_grow(&out->data, &out->capacity, known + SPARE_BYTES, 1);
+}
+
 static undula_status read_all(FILE *stream, const char *name, uint64_t limit, ud_text *out)
 {
     struct stat about;
     bool sized = fstat(fileno(stream), &about) == 0 && S_ISREG(about.st_mode);
     uint64_t known = sized ? (uint64_t)about.st_size : 0;
     while (known <= limit) {
-        UD_TRY(ud_grow(&out->data, &out->capacity, known + 4096, 1));
+        UD_TRY(make_room(name, known, out));
         size_t room = out->capacity - out->length - 1;
         if (room > limit - out->length) room = limit - out->length + 1;
         out->length += fread(out->data + out->length, 1, room, stream);

@@ -121,18 +121,19 @@ static void keep_notice(void *context, const char *message)
 }
 
 static undula_status attach_noise(ud_wiring *wiring, const undula_circuit *circuit,
-                                  const char *name)
+                                  const ud_job *job, const char *name)
 {
     listener heard = {wiring, UNDULA_OK};
     ud_monitor monitor;
     ud_monitor_start(&monitor, &(ud_callbacks){.notice = keep_notice, .notice_context = &heard},
                      false);
-    UD_TRY(ud_noise_attach(circuit, wiring->noise, strlen(wiring->noise), name, &monitor,
+    UD_TRY(ud_noise_attach(circuit, wiring->noise, strlen(wiring->noise), name, job, &monitor,
                            &wiring->noisy));
     return heard.status;
 }
 
-static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const char *noise_name)
+static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, const ud_job *job,
+                          const char *noise_name)
 {
     if (wiring->policy) {
         UD_TRY(copy_circuit(circuit, &wiring->marked));
@@ -150,7 +151,7 @@ static undula_status make(ud_wiring *wiring, const undula_circuit *circuit, cons
         circuit = wiring->measured;
     }
     if (wiring->noise) {
-        UD_TRY(attach_noise(wiring, circuit, noise_name));
+        UD_TRY(attach_noise(wiring, circuit, job, noise_name));
         circuit = wiring->noisy;
     }
     if (wiring->policy)
@@ -250,7 +251,7 @@ undula_status ud_wiring_take(const undula_circuit *circuit, const ud_job *job,
         wiring->was_kept = true;
     } else if (!status) {
         ud_wiring_destroy(kept);
-        status = make(wiring, circuit, noise_name);
+        status = make(wiring, circuit, job, noise_name);
     }
     if (status) {
         ud_wiring_destroy(wiring);

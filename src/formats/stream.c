@@ -11,7 +11,7 @@
 #define GZIP_MAGIC "\x1f\x8b"
 /* Tables shrink some tenfold, and a file made to fill the disk a thousandfold. */
 #define MOST_EXPANSION 200
-#define SURELY_HARMLESS_BYTES ((uint64_t)64 << 20)
+#define SURELY_HARMLESS_BYTES ((uint64_t)16 << 20)
 
 typedef struct ud_gzip {
     z_stream state;

@@ -6,6 +6,9 @@
 #include "base/memory.h"
 #include "circuit/noise/misses.h"
 
+/* Fewer are added without asking for their memory. */
+#define UNASKED_OPERATIONS (1 << 20)
+
 /* What an operation is called, and the model's rules for that. */
 typedef struct naming {
     bool is_made;
@@ -17,6 +20,8 @@ typedef struct attacher {
     const undula_circuit *from;
     undula_circuit *to;
     const char *model_name;
+    const ud_job *job;
+    size_t operations_reserved;
     ud_noise_model model;
     naming *gates; /* of the library's, unmodified */
     uint32_t *moved;
@@ -194,6 +199,19 @@ static undula_status add_operation(attacher *a, const ud_operation *operation)
     return add_errors(a, named->rules, operation);
 }
 
+static undula_status reserve_more(attacher *a)
+{
+    const size_t count = a->to->operations.count;
+    if (count > UD_CIRCUIT_MAX_OPERATIONS)
+        return ud_fail(UNDULA_ELIMIT, "with its noise the circuit has more than %d operations",
+                       UD_CIRCUIT_MAX_OPERATIONS);
+    a->operations_reserved = UD_MIN(count + count / 8, UD_CIRCUIT_MAX_OPERATIONS);
+    return ud_job_reserve_more(a->job, (double)(count * sizeof(ud_operation)),
+                               (double)(a->operations_reserved * UD_OPERATION_BYTES),
+                               "the circuit with its noise, so far,",
+                               "shorten it, or give each gate fewer errors");
+}
+
 static undula_status add_operations(attacher *a)
 {
     const ud_operation *operations = a->from->operations.items;
@@ -204,9 +222,7 @@ static undula_status add_operations(attacher *a)
             UD_TRY(add_errors(a, a->call_rules, a->call));
             a->call = NULL;
         }
-        if (a->to->operations.count > UD_CIRCUIT_MAX_OPERATIONS)
-            return ud_fail(UNDULA_ELIMIT, "with its noise the circuit has more than %d operations",
-                           UD_CIRCUIT_MAX_OPERATIONS);
+        if (a->to->operations.count > a->operations_reserved) UD_TRY(reserve_more(a));
         a->moved[i + 1] = (uint32_t)a->to->operations.count;
     }
     for (size_t i = 0; i < count; i++)
@@ -234,9 +250,11 @@ static undula_status attach(attacher *a, const char *json, size_t length, const 
 }
 
 undula_status ud_noise_attach(const undula_circuit *circuit, const char *json, size_t length,
-                              const char *name, const ud_monitor *monitor, undula_circuit **out)
+                              const char *name, const ud_job *job, const ud_monitor *monitor,
+                              undula_circuit **out)
 {
-    attacher a = {.from = circuit, .model_name = name};
+    attacher a = {
+        .from = circuit, .model_name = name, .job = job, .operations_reserved = UNASKED_OPERATIONS};
     undula_status status = attach(&a, json, length, monitor);
     ud_noise_model_free(&a.model);
     ud_free(a.gates);

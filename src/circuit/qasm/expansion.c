@@ -1,4 +1,6 @@
 /* A call as operations. Failures here are given their place by the statement. */
+#include <math.h>
+
 #include "base/memory.h"
 #include "circuit/build/modify.h"
 #include "circuit/qasm/calls.h"
@@ -113,7 +115,11 @@ static undula_status modify(ud_reader *r, const ud_call *call, size_t first)
             return ud_fail(UNDULA_EINVAL,
                            "a 'pow' that depends on an input or a measurement is not "
                            "supported; put the factor into the gate's angle");
+        const size_t before = r->circuit->entries.count;
         UD_TRY(ud_modify_power(r->circuit, first, modifier->amount.number.real));
+        /* A matrix is raised to a fraction by diagonalising it. */
+        const double entries = (double)(r->circuit->entries.count - before);
+        r->work += (size_t)(entries * (16 + sqrt(entries)));
     }
     r->work += r->circuit->operations.count - first;
     return call->controls ? add_controls(r, call, first) : UNDULA_OK;

@@ -234,8 +234,9 @@ static inline undula_status ud_qasm_tick(ud_reader *r)
     return ++r->work < UD_QASM_WORK_BETWEEN_REPORTS ? UNDULA_OK : ud_qasm_check_in(r);
 }
 
-/* About a second's work, which is as long as anything is followed that has no end in sight. */
-#define UD_QASM_PATIENCE 30000000
+/* A second's work on a slow core, which is as long as anything is followed that has no end in
+ * sight. */
+#define UD_QASM_PATIENCE 15000000
 
 static inline uint64_t ud_qasm_work(const ud_reader *r)
 {
