@@ -9,6 +9,7 @@
 #include "base/parcel.h"
 #include "circuit/build/builder.h"
 #include "circuit/noise/channels.h"
+#include "circuit/soundness.h"
 
 enum { VERSION = 1, WORD_BITS = 64 };
 
@@ -159,6 +160,7 @@ static undula_status pass_node(passage *p, ud_node node, size_t place)
     } else {
         node.left = pass_index(p, node.left, place);
         node.right = pass_optional_formula(p, node.right, place);
+        ud_parcel_require(parcel, (node.right == UD_NO_FORMULA) == (kind < UD_NODE_ADD));
     }
     if (!parcel->reads || parcel->status) return parcel->status;
     ud_formula made;
@@ -375,6 +377,9 @@ undula_status ud_circuit_unpack(const char *bytes, size_t length, undula_circuit
     passage p = {.parcel = ud_parcel_open("circuit", VERSION, bytes, length)};
     ud_parcel_note(&p.parcel, ud_circuit_create(&p.circuit));
     pass_circuit(&p);
+    bool is_sound = false;
+    if (!p.parcel.status) ud_parcel_note(&p.parcel, ud_circuit_is_sound(p.circuit, &is_sound));
+    ud_parcel_require(&p.parcel, is_sound);
     if (ud_parcel_close(&p.parcel)) undula_circuit_destroy(p.circuit);
     *out = p.parcel.status ? NULL : p.circuit;
     return p.parcel.status;

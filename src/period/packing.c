@@ -1,5 +1,6 @@
 #include "period/packing.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -66,6 +67,9 @@ static undula_status read_curve(ud_parcel *parcel, undula_light_curve *curve)
     if (!info->time) return UNDULA_ENOMEM;
     info->value = info->time + info->count;
     info->error = columns == 3 ? info->value + info->count : NULL;
+    for (size_t j = 0; j < columns * info->count; j++)
+        ud_parcel_require(parcel,
+                          isfinite(info->time[j]) && (j < 2 * info->count || info->time[j] > 0));
     return read_bands(parcel, curve);
 }
 

@@ -135,7 +135,7 @@ void ud_near_batch_close(ud_near_batch *batch)
 static size_t gather_signs(ud_near_batch *b, const ud_near_episode *e, size_t count)
 {
     const ud_near_program *p = b->sampling->program;
-    const uint32_t *planes = p->signs.items + 64 * e->first_word;
+    const uint32_t *planes = e->words ? p->signs.items + 64 * e->first_word : NULL;
     size_t signs = 64 * e->words;
     while (signs && planes[signs - 1] == UD_NEAR_NONE) signs--;
     memset(b->touched, 0, ud_bit_words(count) * sizeof *b->touched);

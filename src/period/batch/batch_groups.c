@@ -5,6 +5,18 @@
 #include "base/memory.h"
 #include "period/batch/batch_text.h"
 
+/* The settings from the first that the others lack or have otherwise. */
+static ud_label difference(const char *settings, const char *others)
+{
+    for (size_t length; *settings; settings += length, others += length) {
+        settings += strspn(settings, " ");
+        others += strspn(others, " ");
+        length = strcspn(settings, " ");
+        if (length != strcspn(others, " ") || memcmp(settings, others, length) != 0) break;
+    }
+    return ud_quoted(*settings ? settings : "the defaults");
+}
+
 static undula_status check_record(const ud_group_reader *reader, const ud_records *from,
                                   uint32_t *search_bit)
 {
@@ -26,8 +38,8 @@ static undula_status check_record(const ud_group_reader *reader, const ud_record
             return ud_fail_because(UNDULA_EINVAL, "resume",
                                    "%s holds %s results for other settings (%s, and now %s); give "
                                    "the same ones, %s",
-                                   from->path, search->method->name, *then ? then : "the defaults",
-                                   *now ? now : "the defaults", reader->remedy);
+                                   from->path, search->method->name, difference(then, now).text,
+                                   difference(now, then).text, reader->remedy);
         *search_bit = 1U << i;
     }
     return UNDULA_OK;
