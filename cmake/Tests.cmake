@@ -45,6 +45,13 @@ if(TARGET test_runtime_choice)
   target_link_options(test_runtime_choice PRIVATE
     LINKER:--wrap=ud_clock,--wrap=ud_module_load,--wrap=ud_probe_cpu)
 endif()
+file(GLOB harnesses CONFIGURE_DEPENDS tests/fuzz/harnesses/*.c)
+target_sources(test_fuzz_seeded PRIVATE ${harnesses})
+target_compile_definitions(test_fuzz_seeded PRIVATE
+  FUZZ_INPUTS="${PROJECT_SOURCE_DIR}/tests/fuzz/inputs")
+# From there it finds no driver, which a made-up tuning store could have it start.
+set_target_properties(test_fuzz_seeded PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/no_drivers/bin)
 # It is the longest, and a cost starts it first.
 set_tests_properties(test_suite_conformance PROPERTIES COST 2)
 
