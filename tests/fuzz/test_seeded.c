@@ -8,7 +8,7 @@
 #include "base/random.h"
 #include "fuzz/harnesses/harness.h"
 
-enum { MUTATIONS = 200, MOST_SEEDS = 32, MOST_HARNESSES = 32, LONGEST_PIECE = 12 };
+enum { MUTATIONS = 300, MOST_SEEDS = 32, MOST_HARNESSES = 32, LONGEST_PIECE = 12 };
 #define SECONDS_FOR_A_MUTATION 0.02
 
 static ud_text seeds[MOST_SEEDS];
@@ -27,8 +27,7 @@ static size_t draw_below(size_t limit)
     return ud_random_bits(1, 0, draws++).word[0] % limit;
 }
 
-/* Cuts the input short, or changes a byte, or puts nothing or a piece of a seed in a piece's place.
- */
+/* Cuts the input short, drops a piece or a byte, replaces a piece, or flips a bit. */
 static ud_text mutate(const ud_text *input)
 {
     const ud_text *other = &seeds[draw_below(seed_count)];
@@ -45,10 +44,7 @@ static ud_text mutate(const ud_text *input)
         ud_text_append(&mutant, other->data + from, UD_MIN(gained, other->length - from));
         break;
     case 4:
-        ud_text_append(&mutant,
-                       "\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\xff\x7f" + LONGEST_PIECE -
-                           (rest - at),
-                       rest - at);
+        for (size_t i = at; i < rest; i++) ud_text_append(&mutant, "\xff", 1);
         break;
     default: ud_text_append(&mutant, &flipped, 1), rest = at + 1;
     }
@@ -95,6 +91,14 @@ static void read_inputs(const fuzz_harness *harness)
     globfree(&found);
 }
 
+/* These two read the caller's own bytes, which no NUL ends. */
+static void cut_seeds_anywhere(const fuzz_harness *harness)
+{
+    for (size_t i = 0; i < seed_count; i++)
+        for (ud_text cut = seeds[i]; cut.length--;)
+            try_input(harness, &cut, SECONDS_FOR_A_MUTATION);
+}
+
 static void survives_its_inputs(void **state)
 {
     const fuzz_harness *harness = *state;
@@ -107,6 +111,7 @@ static void survives_its_inputs(void **state)
         if (try_input(harness, &seeds[i], INFINITY))
             fail_test("seed %zu is refused: %s", i, undula_last_error());
 
+    if (harness == &fuzz_openqasm || harness == &fuzz_stim) cut_seeds_anywhere(harness);
     size_t accepted = 0;
     for (size_t i = 0; i < MUTATIONS; i++) {
         ud_text mutant = mutate(&seeds[draw_below(seed_count)]);
