@@ -21,7 +21,7 @@ undula_light_curve *fuzz_sample_curve(void)
     undula_options *options = fuzz_options_for(undula_period_options_create);
     undula_light_curve *curve;
     fuzz_set(options, "band=auto");
-    assert_ok(undula_light_curve_from_columns(columns, UD_COUNT(columns), POINTS, options, &curve));
+    assert_ok(undula_light_curve_from_table(columns, UD_COUNT(columns), POINTS, options, &curve));
     undula_options_destroy(options);
     return curve;
 }
@@ -94,8 +94,8 @@ static void check_outcomes(const undula_circuit_result *result)
     }
     if (result->counts) assert_int_equal(shots, result->shots);
     if (result->probabilities) assert_close(chance, 1, 0.01 + 2 * result->error_bound);
-    for (int64_t shot = 0; result->records && shot < result->shots; shot++)
-        assert_true((size_t)result->records[shot] < result->outcome_count);
+    for (int64_t shot = 0; result->memory && shot < result->shots; shot++)
+        assert_true((size_t)result->memory[shot] < result->outcome_count);
 }
 
 undula_status fuzz_check_answer(undula_status status, undula_circuit_result **result)
@@ -183,7 +183,7 @@ undula_status fuzz_run_wave(undula_wave *wave, fuzz_wave_call *call, const undul
     undula_array out = *in;
     out.dtype = ud_complex_dtype(ud_dtype_precision(in->dtype));
     assert_ok(ud_array_allocate(&out));
-    const undula_status status = fuzz_judge(call(wave, options, in, &out));
+    const undula_status status = fuzz_judge(call(wave, in, options, &out));
     for (size_t i = 0; !status && i < UD_COUNT(records); i++) {
         undula_array record;
         assert_ok(undula_wave_take(wave, records[i], &record));

@@ -19,7 +19,7 @@ undula_status fuzz_ask_somehow(const undula_circuit *circuit, const char *noise,
 
 /* Of the shape (2, 2, 8): two members, or components, or a grid of three axes. */
 undula_array fuzz_sample_field(void);
-typedef undula_status fuzz_wave_call(undula_wave *, const undula_options *, const undula_array *,
+typedef undula_status fuzz_wave_call(undula_wave *, const undula_array *, const undula_options *,
                                      undula_array *);
 undula_status fuzz_run_wave(undula_wave *wave, fuzz_wave_call *call, const undula_options *options,
                             const undula_array *in);

@@ -18,18 +18,18 @@ static undula_status search_catalogue(size_t choice, size_t curves)
     static const char *const keys[] = {"one", "=\"two\",\n", "three"};
     undula_options *search = fuzz_options_for(undula_period_options_create), *options;
     fuzz_set(search, "n_best=2 refine=false period=0.9,1.3,2,2.1,2.5,3.3,4");
-    assert_ok(undula_batch_options_create(&options));
+    assert_ok(undula_period_batch_options_create(&options));
     assert_ok(undula_options_set(options, "output", FUZZ_PICK(layouts, choice).output));
     fuzz_set(options, FUZZ_PICK(layouts, choice).settings);
     undula_light_curve *curve = fuzz_sample_curve();
-    undula_batch *batch;
-    undula_status status =
-        undula_batch_create(&(const undula_options *){search}, 1, options, 0, NULL, NULL, &batch);
+    undula_period_batch *batch;
+    undula_status status = undula_period_batch_create(&(const undula_options *){search}, 1, options,
+                                                      0, NULL, NULL, &batch);
     for (size_t i = 0; !status && i < curves; i++)
-        status = undula_batch_add_curve(batch, keys[i], curve, NULL);
-    if (!status) status = undula_batch_finish(batch);
+        status = undula_period_batch_add_curve(batch, keys[i], curve, NULL);
+    if (!status) status = undula_period_batch_finish(batch);
     fuzz_judge(status);
-    undula_batch_destroy(batch);
+    undula_period_batch_destroy(batch);
     undula_light_curve_destroy(curve);
     undula_options_destroy(options);
     undula_options_destroy(search);

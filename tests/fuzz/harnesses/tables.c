@@ -99,7 +99,7 @@ const fuzz_harness fuzz_fits = {"fits", run_fits, NULL};
 
 /* ---- Many curves ---- */
 
-static int check_row(void *unused, const undula_batch_row *row)
+static int check_row(void *unused, const undula_period_batch_row *row)
 {
     (void)unused;
     assert_true(row->status ? *row->error : *row->json);
@@ -112,13 +112,15 @@ static undula_status run_catalogue(const char *bytes, size_t length)
     undula_options *options = fuzz_options_for(undula_period_options_create);
     fuzz_set(options, "min_detections=3 n_best=1 refine=false period=0.9,1.3,2");
     fuzz_set(options, FUZZ_PICK(settings, length));
-    undula_batch *batch;
-    assert_ok(undula_batch_create(&(const undula_options *){options}, 1, NULL, 0, check_row, NULL,
-                                  &batch));
-    undula_status status = undula_batch_add_path(batch, NULL, test_file("table", bytes, length));
-    if (!status) status = undula_batch_finish(batch);
-    if (!fuzz_judge(status) && !undula_batch_describe(batch)->n_done) status = UNDULA_EINVAL;
-    undula_batch_destroy(batch);
+    undula_period_batch *batch;
+    assert_ok(undula_period_batch_create(&(const undula_options *){options}, 1, NULL, 0, check_row,
+                                         NULL, &batch));
+    undula_status status =
+        undula_period_batch_add_path(batch, NULL, test_file("table", bytes, length));
+    if (!status) status = undula_period_batch_finish(batch);
+    if (!fuzz_judge(status) && !undula_period_batch_summarize(batch)->n_done)
+        status = UNDULA_EINVAL;
+    undula_period_batch_destroy(batch);
     undula_options_destroy(options);
     return status;
 }
