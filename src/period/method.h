@@ -50,6 +50,7 @@ struct undula_periodogram {
     ud_grid grid;
     bool is_flat; /* there is no peak to find, as in a constant curve */
     double *power;
+    double *lent_power;          /* room for that which is another's to free, or NULL */
     void *state;                 /* one allocation, for the method's `extra` */
     const double *stored_extras; /* of one that was unpacked: a column for each, within `state` */
 

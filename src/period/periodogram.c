@@ -11,7 +11,8 @@ undula_status ud_periodogram_reserve(const ud_job *job, undula_periodogram *resu
     double bytes = (grid->listed ? 2.0 : 1.0) * sizeof(double) * (double)grid->count;
     UD_TRY(ud_job_reserve(job, bytes + host_work_bytes, 0, "the periodogram",
                           "search a narrower range of periods"));
-    result->power = ud_alloc(grid->count, sizeof *result->power);
+    result->power =
+        result->lent_power ? result->lent_power : ud_alloc(grid->count, sizeof *result->power);
     return result->power ? UNDULA_OK : UNDULA_ENOMEM;
 }
 
@@ -29,7 +30,7 @@ void ud_periodogram_drop_bands(undula_periodogram *result)
 void ud_periodogram_drop_values(undula_periodogram *result)
 {
     ud_periodogram_drop_bands(result);
-    ud_free(result->power);
+    if (result->power != result->lent_power) ud_free(result->power);
     ud_free(result->state);
     result->power = result->state = NULL;
     result->info.extra_count = 0;

@@ -155,6 +155,7 @@ void undula_period_batch_destroy(undula_period_batch *batch)
     stop(batch);
     if (batch->company.ranks.count > 1)
         ud_batch_part(batch, ud_fail(UNDULA_ECANCELLED, "the batch was given up unfinished"));
+    ud_batch_crew_free(&batch->crew);
     ud_sink_close(&batch->sink);
     ud_batch_layout_free(&batch->layout);
     ud_batch_searches_free(&batch->searches);

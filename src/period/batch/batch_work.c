@@ -63,6 +63,11 @@ void ud_batch_crew_connect(ud_batch_crew *crew)
     }
 }
 
+void ud_batch_crew_free(ud_batch_crew *crew)
+{
+    ud_free(crew->powers);
+}
+
 static undula_status begin(ud_job *job, const ud_batch_search *search, int threads,
                            ud_text *notices)
 {
@@ -304,6 +309,25 @@ static undula_status share_out(ud_job *job, void *context)
     return UNDULA_OK;
 }
 
+/* Fresh pages for each launch would take longer than a GPU takes to fill them. Where there is no
+ * such room, each search asks for its own. */
+static void lend_powers(ud_batch_crew *crew, ud_batch_task *const *tasks, size_t count)
+{
+    size_t needed = 0;
+    for (size_t i = 0; i < count; i++)
+        needed += ud_round_up(tasks[i]->periodogram->grid.count, UD_POINT_PADDING);
+    if (crew->keeps_results || (double)(needed * sizeof *crew->powers) > 2 * crew->budget) return;
+    if (needed > crew->power_room) {
+        ud_free(crew->powers);
+        crew->powers = ud_alloc(needed + needed / 8, sizeof *crew->powers);
+        crew->power_room = crew->powers ? needed + needed / 8 : 0;
+    }
+    for (size_t i = 0, at = 0; crew->powers && i < count; i++) {
+        tasks[i]->periodogram->lent_power = crew->powers + at;
+        at += ud_round_up(tasks[i]->periodogram->grid.count, UD_POINT_PADDING);
+    }
+}
+
 /* Moves the tasks of one search to the end, and returns how many others there are. */
 static size_t set_apart(pass *own, size_t count, const ud_batch_search *search)
 {
@@ -340,9 +364,11 @@ static size_t run_on_devices(pass *own, size_t count, const ud_batch_search *sea
     if (is_chosen) crew->uses_devices[number] = job.device || job.helper_count;
     if (left == count || !crew->uses_devices[number]) return count;
 
-    if (!is_chosen || !job.helper_count)
+    if (!is_chosen || !job.helper_count) {
+        lend_powers(crew, launch.pass.tasks, count - left);
         run_together(crew, launch.pass.tasks, count - left, own->periodograms,
                      (place){crew->threads, is_chosen, is_chosen ? job.device : NULL});
+    }
     ud_parallel_for(crew->threads, count - left, conclude_task, &launch.pass);
     return left;
 }

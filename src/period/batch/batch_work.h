@@ -16,10 +16,14 @@ typedef struct ud_batch_crew {
     void *context;
     atomic_bool cancelled;
     bool uses_devices[UD_METHOD_COUNT]; /* by search, in the last pass */
+    double *powers;                     /* room that one launch after another uses */
+    size_t power_room;
 } ud_batch_crew;
 
 /* Points the callbacks of the searches' options at the workers. */
 void ud_batch_crew_connect(ud_batch_crew *crew);
+/* Once it has stopped working. */
+void ud_batch_crew_free(ud_batch_crew *crew);
 
 /* Returns once no item is pending, or soon after the crew is cancelled. It spends the list. */
 undula_status ud_batch_work(ud_batch_crew *crew, ud_batch_item **items, size_t count);
