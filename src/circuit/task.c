@@ -76,6 +76,7 @@ undula_status ud_task_answer(ud_circuit_task *task, ud_job *job)
     task->ranks = &ranks;
     task->terms = &terms;
     task->script = &script;
+    task->monitor = &job->monitor;
     share_tolerance(task);
     undula_status status =
         task->question == UD_ASK_EXPECTATION ? ud_terms_wire(&terms, task) : UNDULA_OK;

@@ -44,7 +44,8 @@ typedef struct ud_circuit_task {
     struct ud_script **script;    /* see ud_script_of */
     void *plan;                   /* from the method's estimate */
     ud_effort *effort;
-    double snap; /* see ud_lowered */
+    double snap;         /* see ud_lowered */
+    ud_monitor *monitor; /* likewise */
     /* What truncation may add to the error: of a state, and of any expectation value. Both are 0
      * without a tolerance. Limits such as max_bond may go beyond them, unless the method is on
      * trial: then it fails with UNDULA_ELIMIT as soon as they would. */

@@ -18,12 +18,16 @@ typedef struct sampling {
     bool is_regular;
 } sampling;
 
-static undula_status find_sampling(const undula_light_curve_info *curve, sampling *out)
+static undula_status find_sampling(ud_job *job, const undula_light_curve_info *curve, sampling *out)
 {
     double *gaps = ud_alloc(curve->count, sizeof *gaps);
     if (!gaps) return UNDULA_ENOMEM;
     for (size_t i = 0; i < curve->count; i++) gaps[i] = curve->time[i];
-    ud_sort_rising(gaps, curve->count);
+    undula_status status = ud_sort_rising(&job->monitor, gaps, curve->count);
+    if (status) {
+        ud_free(gaps);
+        return status;
+    }
     size_t count = 0, regular = 0;
     for (size_t i = 1; i < curve->count; i++)
         if (gaps[i] > gaps[i - 1]) gaps[count++] = gaps[i] - gaps[i - 1];
@@ -69,7 +73,7 @@ static undula_status mean_nyquist(ud_job *job, const undula_light_curve *curve, 
     *high = settings->nyquist_factor * (double)curve->info.count / (2 * curve->info.baseline);
     sampling found = {0};
     if (!ud_options_given(job->options, "nyquist_factor"))
-        UD_TRY(find_sampling(&curve->info, &found));
+        UD_TRY(find_sampling(job, &curve->info, &found));
     if (found.is_regular && 0.5 / found.median_gap < *high) {
         *high = 0.5 / found.median_gap;
         ud_job_explain(job, "the search stops at two samples a cycle, as they come every %.6g d",
@@ -85,7 +89,7 @@ static undula_status median_nyquist(ud_job *job, const undula_light_curve *curve
 {
     const ud_spacing_settings *settings = ud_options_values(job->options, &ud_spacing_options);
     sampling found;
-    UD_TRY(find_sampling(&curve->info, &found));
+    UD_TRY(find_sampling(job, &curve->info, &found));
     *high = settings->nyquist_factor / (2 * found.median_gap);
     double cycles = UD_MAX(BURST_CYCLES, settings->nyquist_factor * (double)curve->info.count / 2);
     if (*high * curve->info.baseline > cycles &&

@@ -32,6 +32,7 @@ static void every_layout_gives_the_same_numbers(void **state)
         {"a,b\n1.5,-2\n3,4.25\n", "b"},
         {"1.5,-2\n3,4.25", NULL},
         {"\xef\xbb\xbf\"a\",\"b, c\"\r\n\"1.5\",\"-2\"\r\n3,4.25\r\n\r\n", "b, c"},
+        {"\"\"\"a\"\"\",\"b \"\"c\"\"\"\n1.5,-2\n3,4.25\n", "b \"c\""},
         {"a,b\r1.5,-2\r3,4.25\r", "b"},
         {"a;b\n1,5;-2\n3;4,25\n", "b"},
         {"a,b\n\"1,5\",-2\n3,\"4,25\"\n", "b"},

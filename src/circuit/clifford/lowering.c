@@ -8,6 +8,7 @@
 
 /* Beyond it, subtracting quarter turns would lose digits. */
 #define LARGEST_ANGLE 32
+#define OPERATIONS_BETWEEN_REPORTS 64
 
 /* By action, and by whether it is inverted. */
 static const ud_local locals[UD_ACTION_COUNT][2] = {
@@ -131,7 +132,9 @@ undula_status ud_lower_gates(ud_lowered *lowered, const undula_circuit *circuit,
                    .first_rotation = lowered->rotations.count,
                    .first_factor = lowered->factors.count};
     ud_lineage_restart(lowered->lineage);
-    for (size_t at = begin; at < end && !w.status; at++) {
+    for (size_t at = begin, written = 0; at < end && !w.status; at++) {
+        if (lowered->monitor && ++written % OPERATIONS_BETWEEN_REPORTS == 0)
+            UD_TRY(ud_progress_again(lowered->monitor));
         const size_t needed = lowered->primitives.count + end - at;
         if (needed > lowered->primitives.capacity)
             UD_TRY(ud_grow(&lowered->primitives.items, &lowered->primitives.capacity, needed,

@@ -3,6 +3,7 @@
 #ifndef UD_CIRCUIT_CLIFFORD_LOWERING_H
 #define UD_CIRCUIT_CLIFFORD_LOWERING_H
 
+#include "base/monitor.h"
 #include "circuit/clifford/local.h"
 #include "circuit/observe/observable.h"
 
@@ -38,6 +39,7 @@ typedef struct ud_pauli_rotation {
 typedef struct ud_lowered {
     double snap;  /* an angle this near to a Clifford gate's is taken as that */
     double error; /* what that, and rounding, have added to the 2-norm distance of any state */
+    ud_monitor *monitor; /* or NULL; it can cancel a long lowering */
     UD_LIST(ud_primitive) primitives;
     UD_LIST(ud_pauli_rotation) rotations;
     UD_LIST(ud_pauli_factor) factors;

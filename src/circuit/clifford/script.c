@@ -217,6 +217,8 @@ static undula_status assign(writer *w, const ud_operation *operation)
 
 /* ---- The whole circuit ---- */
 
+#define STEPS_BETWEEN_REPORTS 1024
+
 static undula_status write_other(writer *w, size_t at)
 {
     const ud_operation *operation = &w->circuit->operations.items[at];
@@ -246,7 +248,8 @@ static bool has_loops(const undula_circuit *circuit)
 static undula_status write_all(writer *w)
 {
     if (w->task->wiring->is_dynamic && has_loops(w->circuit)) give_up(w);
-    for (size_t at = 0; at < w->circuit->operations.count;) {
+    for (size_t at = 0, steps = 0; at < w->circuit->operations.count;) {
+        if (++steps % STEPS_BETWEEN_REPORTS == 0) UD_TRY(ud_progress_again(w->task->monitor));
         w->shots |= w->arrivals[at];
         if (w->shots == NEVER)
             at++;
@@ -273,7 +276,8 @@ static undula_status make(const ud_circuit_task *task, ud_script *script)
     uint64_t *room =
         ud_alloc_zeroed(2 * words + circuit->operations.count / sizeof *room + 1, sizeof *room);
     if (!room) return UNDULA_ENOMEM;
-    *script = (ud_script){.lowered.snap = task->snap, .is_fixed = true};
+    *script =
+        (ud_script){.lowered = {.snap = task->snap, .monitor = task->monitor}, .is_fixed = true};
     script->lowered.most_rotations =
         SPARE_ROTATIONS + ROTATIONS_OF_AN_OPERATION * circuit->operations.count;
     writer w = {.task = task,

@@ -84,8 +84,9 @@ static undula_status open_propagator(const ud_carrier_setup *setup, ud_carrier *
     const ud_propagation_stock *stock = setup->task->plan;
     p->carrier.kind = &ud_propagation_carrier;
     p->setup = setup;
-    p->tape = (ud_pauli_tape){
-        setup->task->wiring->circuit, &stock->transfers, {.snap = setup->task->snap}};
+    p->tape = (ud_pauli_tape){setup->task->wiring->circuit,
+                              &stock->transfers,
+                              {.snap = setup->task->snap, .monitor = setup->task->monitor}};
     p->descents = ud_alloc_zeroed((size_t)setup->threads, sizeof *p->descents);
     return p->descents ? UNDULA_OK : UNDULA_ENOMEM;
 }

@@ -58,7 +58,7 @@ static undula_status take_census(const ud_circuit_task *task, census *c, undula_
         *c = count_primitives(&script->lowered, circuit, circuit->channels.count);
     } else {
         UD_TRY(ud_defer_measurements(circuit, plan));
-        ud_lowered lowered = {.snap = task->snap};
+        ud_lowered lowered = {.snap = task->snap, .monitor = task->monitor};
         const undula_status status = ud_lower_with_channels(
             &lowered, *plan, 0, (*plan)->operations.count, &(ud_values){task->inputs, NULL});
         if (!status) *c = count_primitives(&lowered, *plan, circuit->channels.count);

@@ -42,6 +42,7 @@ static undula_status estimate(const ud_candidates *all, ud_circuit_method method
 {
     const ud_circuit_task *task = all->task;
     UD_TRY(check_suits(task, method));
+    UD_TRY(ud_progress_again(&all->job->monitor));
     if (ud_method_is_wide(method))
         UD_TRY(ud_simulator_of(method)->estimate(task, all->job, rival, found));
     else if (method == UD_METHOD_DISTRIBUTED)

@@ -193,6 +193,7 @@ undula_status ud_stretches_lower(ud_stretches *stretches, const ud_circuit_task 
     const undula_circuit *circuit = task->wiring->circuit;
     size_t count = circuit->operations.count, bit_words = ud_bit_words(circuit->clbits);
     stretches->lowered.snap = task->snap;
+    stretches->lowered.monitor = task->monitor;
     stretches->before = ud_alloc(count + 1, sizeof *stretches->before);
     uint64_t *sets = ud_alloc_zeroed(bit_words + ud_bit_words(count + 1), sizeof *sets);
     undula_status status = stretches->before && sets

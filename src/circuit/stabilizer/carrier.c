@@ -65,7 +65,7 @@ static undula_status open_carrier(const ud_carrier_setup *setup, ud_carrier **ou
     if (!c) return UNDULA_ENOMEM;
     *c = (carrier){.base.kind = &ud_tableau_carrier,
                    .setup = setup,
-                   .own.snap = setup->task->snap,
+                   .own = {.snap = setup->task->snap, .monitor = setup->task->monitor},
                    .rank = SIZE_MAX};
     undula_status status = spend(c, ud_cost_of_tableau(qubits));
     if (!status) status = ud_stabilizer_open(&c->state, setup->job, qubits);

@@ -71,8 +71,9 @@ undula_status ud_tensor_core_open(ud_tensor_core *core, const ud_carrier_setup *
                                   const uint32_t *ranks, double cuts)
 {
     uint32_t qubits = setup->task->wiring->circuit->qubits;
-    *core = (ud_tensor_core){core->carrier, setup, .ranks = ranks,
-                             .lowered = {.snap = setup->task->snap}};
+    *core =
+        (ud_tensor_core){core->carrier, setup, .ranks = ranks,
+                         .lowered = {.snap = setup->task->snap, .monitor = setup->task->monitor}};
     UD_TRY(
         ud_tensor_frame_open(&core->frame, setup->job, qubits, ud_tensor_may_defer(setup->task)));
     UD_TRY(ud_chain_open(setup, 0, cuts, &core->chain));

@@ -49,7 +49,7 @@ static int compare_points(const void *left, const void *right)
     return (a->value > b->value) - (a->value < b->value);
 }
 
-static void list_points(const undula_light_curve_info *info, smoother *s)
+static undula_status list_points(const undula_light_curve_info *info, smoother *s)
 {
     double largest = DBL_MIN;
     for (size_t j = 0; j < info->count; j++) largest = UD_MAX(largest, fabs(info->value[j]));
@@ -60,7 +60,8 @@ static void list_points(const undula_light_curve_info *info, smoother *s)
             (point){info->time[j], info->value[j] / s->unit, j, info->band ? info->band[j] : 0};
         in_order &= j == 0 || compare_points(&s->points[j - 1], &s->points[j]) <= 0;
     }
-    if (!in_order) qsort(s->points, info->count, sizeof *s->points, compare_points);
+    if (in_order) return UNDULA_OK;
+    return ud_sort(s->monitor, s->points, info->count, sizeof *s->points, compare_points);
 }
 
 static inline double line_at(line fit, double time)
@@ -239,7 +240,7 @@ undula_status ud_curve_detrend(ud_job *job, const undula_light_curve *curve, dou
                   .trend = ud_alloc(count + 1, sizeof *s.trend)};
     bool *keep = ud_alloc(count + 1, sizeof *keep);
     undula_status status = s.points && s.scratch && s.trend && keep ? UNDULA_OK : UNDULA_ENOMEM;
-    if (!status) list_points(&curve->info, &s);
+    if (!status) status = list_points(&curve->info, &s);
     if (!status) status = smooth(&s, count);
     if (!status) status = remove_trend(job, curve, &s, keep, out);
     ud_free(s.points);

@@ -141,7 +141,8 @@ undula_status ud_edge_index_create(ud_job *job, const ud_fold *fold,
 
     UD_TRY(ud_job_reserve(job, 8.0 * (double)(fold->count * (pitch + MOST_BUCKETS_PER_POINT)), 0,
                           "an index of the times", "bin the curve"));
-    if (!sorted) qsort(fold->points, fold->count, sizeof *fold->points, by_time);
+    if (!sorted)
+        UD_TRY(ud_sort(&job->monitor, fold->points, fold->count, sizeof *fold->points, by_time));
     double buckets;
     UD_TRY(count_buckets(fold, baseline, &buckets));
     if (!repays(fold, result, pitch, (size_t)buckets, true)) return UNDULA_OK;

@@ -117,7 +117,7 @@ undula_status ud_bootstrap_maxima(ud_job *job, const undula_periodogram *result,
     undula_status status = search_all(job, &r, count, maxima);
     ud_free(r.members);
     UD_TRY(status);
-    ud_sort_rising(maxima, count);
+    ud_sort_rising(NULL, maxima, count);
     ud_job_explain(job, "false alarms from %zu resampled curves, with seed %llu", count,
                    (unsigned long long)seed);
     return UNDULA_OK;

@@ -104,7 +104,7 @@ static void detrend_block(const void *context, size_t first, size_t count, void 
     size_t start = UD_MIN(first - UD_MIN(first, half), last_start);
     double *sorted = scratch;
     for (size_t i = 0; i < t->window; i++) sorted[i] = signal_residue(result, start + i);
-    ud_sort_rising(sorted, t->window);
+    ud_sort_rising(NULL, sorted, t->window);
     for (size_t trial = first; trial < first + count; trial++) {
         if (start + half < trial && start < last_start) {
             replace_among(sorted, t->window, signal_residue(result, start),
