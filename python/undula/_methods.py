@@ -32,29 +32,25 @@ class MethodInfo:
     available_backends: tuple[str, ...]
 
 
-@public
 @dataclass(frozen=True)
-class WaveMethodInfo:
+class _BriefInfo:
+    name: str
+    summary: str
+    options: tuple[str, ...]
+    """Those that not every method has."""
+
+
+@public
+class WaveMethodInfo(_BriefInfo):
     """A way to propagate a wave."""
 
-    name: str
-    summary: str
-    options: tuple[str, ...]
-    """Those that not every method has."""
-
 
 @public
-@dataclass(frozen=True)
-class CircuitMethodInfo:
+class CircuitMethodInfo(_BriefInfo):
     """A way to simulate a circuit."""
 
-    name: str
-    summary: str
-    options: tuple[str, ...]
-    """Those that not every method has."""
 
-
-_Brief = TypeVar("_Brief", WaveMethodInfo, CircuitMethodInfo)
+_Brief = TypeVar("_Brief", bound=_BriefInfo)
 
 
 @overload

@@ -14,7 +14,7 @@ from undula._core import check, ffi, lib
 from undula._executors import ChunkSizes, Workers
 from undula._executors_worker import Outcome
 from undula._options import Options
-from undula._period_curve import PeriodOptions
+from undula._period_options import PeriodOptions
 from undula._pickling import packed
 
 _SECONDS_BETWEEN_ROUNDS = 0.002

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from undula import errors
 from undula._core import Report, lib
-from undula._period_curve import curve_handle, period_options, read_only
+from undula._period_curve import curve_handle, read_only
+from undula._period_options import period_options
 from undula._period_settings import GLSSettings, GridSpec, keywords_by_method
 from undula._pickling import public
 

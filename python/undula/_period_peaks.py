@@ -9,7 +9,7 @@ from typing import Any
 
 from undula import errors
 from undula._core import lib, text
-from undula._period_curve import period_options
+from undula._period_options import period_options
 from undula._pickling import public
 
 # Masks are wider than the transit, and more so where only the grid's ephemeris is known.

@@ -13,7 +13,7 @@ from undula import errors
 from undula._core import lib
 from undula._methods import method_name, own_options
 from undula._options import notify, own_name
-from undula._period_curve import period_options
+from undula._period_options import period_options
 from undula._pickling import public
 
 __all__ = [

@@ -17,10 +17,10 @@ from qiskit.result import ProbDistribution
 import undula
 from undula import errors
 from undula._cached import cached_property
+from undula._circuit_call import Call
 from undula._circuit_results import Outcomes, _Answer
 from undula._core import lib, view_of
 from undula._qiskit_options import ask
-from undula.circuit import _Call
 
 # A density matrix of so few qubits comes from its Pauli strings, which needs none of the whole.
 _MOST_QUBITS_BY_PAULIS = 5
@@ -254,7 +254,7 @@ class _Asker:
             values = self.values([self.placed(label) for label in labels])
             return SparsePauliOp(labels, values / size).to_matrix()
         keywords = dict(self.exact)
-        call = _Call(self.prefix.averaged, keywords.pop("inputs"), keywords)
+        call = Call(self.prefix.averaged, keywords.pop("inputs"), keywords)
         result = call.ask(lib.undula_circuit_density_matrix)
         self.runs.append(_Answer(result))
         whole = view_of(result.density_matrix, result)

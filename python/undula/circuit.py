@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-import operator
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, overload
@@ -13,15 +11,12 @@ from numpy.typing import NDArray
 
 from undula import errors
 from undula._circuit_analysis import Analysis, Estimate
-from undula._circuit_binding import Inputs, input_values, is_one_row
+from undula._circuit_binding import Inputs, is_one_row
 from undula._circuit_builder import Circuit, CircuitLike, Operation
+from undula._circuit_call import Call
 from undula._circuit_formula import Formula
-from undula._circuit_input import load
 from undula._circuit_results import CircuitResult, DetectorResult, Expectation
-from undula._core import encode, ffi, lib, view_of
-from undula._options import Options
-from undula._precision import in_double, take_policy
-from undula.noise import as_option
+from undula._core import lib, view_of
 
 __all__ = [
     "Analysis",
@@ -116,13 +111,13 @@ def _simulate(
 ) -> CircuitResult:
     lists_none = amplitudes is False or amplitudes is None
     if collapse:
-        call = _Call(circuit, inputs, options | {"collapse": True})
+        call = Call(circuit, inputs, options | {"collapse": True})
         state = call.ask_amplitudes(True if lists_none else amplitudes)
         return CircuitResult(state, state)
     if lists_none:
-        return CircuitResult(_Call(circuit, inputs, options).ask(lib.undula_circuit_simulate), None)
+        return CircuitResult(Call(circuit, inputs, options).ask(lib.undula_circuit_simulate), None)
     sampling = {name: options.pop(name, None) for name in ("shots", "probabilities", "memory")}
-    call = _Call(circuit, inputs, options)
+    call = Call(circuit, inputs, options)
     outcomes = None
     if sampling["shots"] is not None or any(sampling.values()):
         outcomes = call.ask_with(sampling, lib.undula_circuit_simulate)
@@ -139,7 +134,7 @@ def statevector(
     use `simulate(circuit, amplitudes=True)`. With `collapse=True` it is the state that one shot
     leaves after all its measurements and noise.
     """
-    result = _Call(circuit, inputs, options).ask(lib.undula_circuit_statevector)
+    result = Call(circuit, inputs, options).ask(lib.undula_circuit_statevector)
     return view_of(result.amplitudes, result)
 
 
@@ -148,7 +143,7 @@ def density_matrix(
 ) -> ComplexArray:
     """The density matrix before a circuit's final measurements, with any `noise`, averaged over
     the outcomes of earlier measurements. Qubit 0 is the least significant bit of both indices."""
-    result = _Call(circuit, inputs, options).ask(lib.undula_circuit_density_matrix)
+    result = Call(circuit, inputs, options).ask(lib.undula_circuit_density_matrix)
     return view_of(result.density_matrix, result)
 
 
@@ -189,7 +184,7 @@ def expectation(
         found = _circuit_batch.find_expectations(expectation, asked, executor, options.get("quiet"))
         return found if is_list else found[0]
     observables, is_single = _observables.handles(observable, circuit)
-    call = _Call(circuit, inputs, options, takes_rows=True)
+    call = Call(circuit, inputs, options, takes_rows=True)
     result = call.ask(lib.undula_circuit_expectation, observables, len(observables))
     return Expectation(result, call.rows if is_single else (*call.rows, len(observables)))
 
@@ -229,7 +224,7 @@ def sample_detectors(
 def _sample_detectors(
     circuit: CircuitLike, inputs: Inputs | None, bit_packed: bool, **options: object
 ) -> DetectorResult:
-    result = _Call(circuit, inputs, options).ask(lib.undula_circuit_sample_detectors)
+    result = Call(circuit, inputs, options).ask(lib.undula_circuit_sample_detectors)
     return DetectorResult(result, bit_packed)
 
 
@@ -260,7 +255,7 @@ def analyze(
         raise errors.InputError(f"analyze takes one question, not {' and '.join(names)}")
     if shots is not None:
         options["shots"] = shots
-    call = _Call(circuit, inputs, options, takes_rows=observable is not None, analyzes=True)
+    call = Call(circuit, inputs, options, takes_rows=observable is not None, analyzes=True)
     if observable is not None:
         from undula import _observables
 
@@ -270,87 +265,3 @@ def analyze(
         return Analysis(call.ask_amplitudes(amplitudes if has_states else True))
     question = lib.undula_circuit_sample_detectors if detectors else lib.undula_circuit_simulate
     return Analysis(call.ask(question))
-
-
-class _Call:
-    """A loaded circuit, and the options that its questions share."""
-
-    def __init__(
-        self,
-        circuit: object,
-        inputs: Inputs | None,
-        keywords: dict[str, object],
-        *,
-        takes_rows: bool = False,
-        analyzes: bool = False,
-    ) -> None:
-        if analyzes:
-            keywords["analyze"] = True
-        elif keywords.get("analyze"):
-            raise errors.InputError(
-                "analyze=True gives no answer; call undula.analyze, or pass describe=True"
-            )
-        noise, policy = keywords.pop("noise", None), take_policy(keywords)
-        self._options = options = Options(lib.undula_circuit_options_create, keywords)
-        if noise is not None:
-            options.set("noise", as_option(noise))
-        self._circuit = load(circuit, options)
-        self._handle = self._circuit._handle
-        if policy is not None:
-            options.set("in_double", in_double(policy, self._circuit))
-        self.rows: tuple[int, ...] = ()
-        values = self._circuit._unchanged(input_values, self._handle, inputs)
-        if values is None:
-            return
-        self.rows = values.shape[:-1]
-        if self.rows and not takes_rows:
-            raise errors.InputError(
-                f"inputs has the shape {values.shape}, but only simulate and expectation take rows"
-                " of values; give one value for each input"
-            )
-        if len(self.rows) > 1:
-            values = values.reshape(math.prod(self.rows), values.shape[-1])
-        options.set("inputs", values)
-
-    def ask(self, question: Callable[..., int], *arguments: object) -> Any:
-        make, kind = self._options.make, "undula_circuit_result"
-        result = self._circuit._unchanged(make, kind, question, self._handle, *arguments)
-        if self._circuit._is_approximate:
-            result.error_bound = math.inf
-        return result
-
-    def ask_with(self, keywords: dict[str, object], question: Callable[..., int]) -> Any:
-        """With options for this question alone."""
-        for name, value in keywords.items():
-            self._options.set(name, value)
-        result = self.ask(question)
-        for name in keywords:
-            self._options.set(name, None)
-        return result
-
-    def ask_amplitudes(self, states: Any) -> Any:
-        if states is True:
-            return self.ask(lib.undula_circuit_statevector)
-        if isinstance(states, (str, bytes)) or not isinstance(states, Iterable):
-            raise errors.InputTypeError(
-                f"amplitudes is {states!r}; give True, or a list of basis states"
-            )
-        qubits = lib.undula_circuit_qubits(self._handle)
-        labels = [ffi.new("char[]", _basis_label(state, qubits)) for state in states]
-        return self.ask(lib.undula_circuit_amplitudes, labels, len(labels))
-
-
-def _basis_label(state: Any, qubits: int) -> bytes:
-    if isinstance(state, str):
-        return encode(state)
-    try:
-        index = operator.index(state)
-    except TypeError:
-        raise errors.InputTypeError(
-            f"a basis state is an index or a string of 0 and 1, not {type(state).__name__}"
-        ) from None
-    if index < 0 or index.bit_length() > qubits:
-        raise errors.InputError(
-            f"{index:#x} is no basis state of {qubits} qubit(s); use 0 to 2**{qubits} - 1"
-        )
-    return f"{index:0{qubits}b}".encode() if qubits else b""

@@ -15,14 +15,13 @@ from undula._cached import cached_property
 from undula._core import Report, Reported, check, encode, ffi, lib, text
 from undula._methods import method_name
 from undula._period_curve import (
-    ColumnMap,
     LightCurve,
     MultiBandLightCurve,
     curve_from_handle,
     curve_handle,
-    period_options,
     read_only,
 )
+from undula._period_options import ColumnMap, period_options
 from undula._period_peaks import Peak, find_peaks, mask_options
 from undula._period_settings import AnySettings, GridSpec, keywords_by_method, option_name
 from undula._pickling import State, Stored, packed, public, unpacked
