@@ -10,8 +10,6 @@
 #include "base/monitor.h"
 #include "circuit/model.h"
 
-#define UD_PAULI_I 3
-
 /* In the plain basis: 4^qubits rows. Many wide matrices take a while, so it may be interrupted. */
 undula_status ud_superoperator_of(const ud_complex *kraus, size_t count, int qubits,
                                   ud_monitor *monitor, ud_complex *matrix);

@@ -7,14 +7,6 @@
 
 #define SUM_LAP_BITS 6
 
-/* The bits of `value` that are in `mask`, moved together. */
-static uint64_t collect(uint64_t value, uint64_t mask)
-{
-    uint64_t collected = 0;
-    for (int bit = 0; mask; bit++) collected |= (value >> ud_pop_bit(&mask) & 1) << bit;
-    return collected;
-}
-
 /* Sums over the bits in `summed`, for each subset of `kept`. */
 typedef struct summing {
     const ud_state *state;
@@ -39,8 +31,8 @@ static undula_status take_sums(summing *s)
     UD_TRY(
         ud_sweep_launch(s->state, "sum_amplitudes", &s->first, s->state->buffer, s->sums[0], NULL));
     ud_sweep_params params = s->first;
-    for (uint64_t left = collect(s->summed, params.by_thread); left;
-         left = collect(left, params.by_thread)) {
+    for (uint64_t left = ud_extract_bits(s->summed, params.by_thread); left;
+         left = ud_extract_bits(left, params.by_thread)) {
         params = ud_sweep_places(0, params.threads - 1, left, SUM_LAP_BITS);
         ud_buffer *parts = s->sums[0];
         s->sums[0] = s->sums[1];

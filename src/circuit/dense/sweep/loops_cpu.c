@@ -9,7 +9,6 @@
 /* A vector of doubles, and as many reals. */
 #define WIDE_LANES (UD_VECTOR_BYTES / 8)
 #define WIDES_IN_RUN (2 * UD_RUN / WIDE_LANES)
-#define VECTORS_IN_RUN (2 * UD_RUN / UD_LANES)
 typedef double wide __attribute__((vector_size(UD_VECTOR_BYTES), may_alias));
 typedef real narrow __attribute__((vector_size(WIDE_LANES * sizeof(real)), may_alias));
 typedef UD_BY_PRECISION(double, float) other_real;
