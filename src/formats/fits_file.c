@@ -1,14 +1,11 @@
 #include "formats/fits_file.h"
 
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "formats/fits_header.h"
+
 #define BLOCK_BYTES 2880
-#define CARD_BYTES 80
-#define MOST_COLUMNS 999
-#define LEADING_CARDS 8 /* of a table's header, whose keys and order the standard fixes */
-#define LARGEST_COUNT 0x1p62
 
 static undula_status take_bytes(ud_fits_file *file, ud_lines *lines)
 {
@@ -157,48 +154,12 @@ static undula_status refuse_without_table(const ud_fits_file *file, const char *
                            file->source, ud_quoted(hdu).text, tables->data);
 }
 
-/* NaN unless the card has this key, and a whole number that is not negative. */
-static double count_on(const char *card, const char *key)
-{
-    enum { VALUE_AT = 9 };
-    char start[VALUE_AT + 1];
-    ud_format(start, sizeof start, "%-8s=", key);
-    if (memcmp(card, start, VALUE_AT) != 0) return NAN;
-    const char *at = card + VALUE_AT, *end = card + CARD_BYTES;
-    while (at < end && *at == ' ') at++;
-    const char *digits = at += at < end && *at == '+';
-    double count = 0;
-    while (at < end && ud_is_digit(*at)) count = 10 * count + (*at++ - '0');
-    return at > digits && (at == end || *at == ' ' || *at == '/') ? count : NAN;
-}
-
-/* CFITSIO makes room for as many columns as a header claims, and for any number at all if one of
- * the cards before that is amiss. So they are checked before it moves. */
-static int check_table_header(const char *cards)
-{
-    static const char *const keys[LEADING_CARDS] = {NULL,     "BITPIX", "NAXIS",  "NAXIS1",
-                                                    "NAXIS2", "PCOUNT", "GCOUNT", "TFIELDS"};
-    if (!memmem(cards, CARD_BYTES / 2, "TABLE", strlen("TABLE"))) return 0;
-    double count = 0;
-    for (size_t i = 1; i < LEADING_CARDS; i++) {
-        count = count_on(cards + i * CARD_BYTES, keys[i]);
-        if (!(count <= LARGEST_COUNT)) return UD_FITS_BAD_ORDER;
-    }
-    return count > MOST_COLUMNS ? UD_FITS_BAD_COLUMN_COUNT : 0;
-}
-
 static int move_on(const ud_fits_file *file, int hdu_from_1, int *kind)
 {
     int status = 0;
     long long header, data, next = 0;
     if (file->library->extent(file->handle, &header, &data, &next, &status)) return status;
-    char cards[LEADING_CARDS * CARD_BYTES];
-    if (next < 0 || (uint64_t)next + sizeof cards > file->unpadded_size) return UD_FITS_END_OF_FILE;
-    if (file->bytes)
-        memcpy(cards, (const char *)file->bytes + next, sizeof cards);
-    else if (pread(file->descriptor, cards, sizeof cards, (off_t)next) != sizeof cards)
-        return UD_FITS_READ_ERROR;
-    status = check_table_header(cards);
+    status = ud_fits_check_header(file, (uint64_t)next);
     return status ? status : file->library->move_to(file->handle, hdu_from_1, kind, &status);
 }
 
