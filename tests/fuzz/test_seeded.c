@@ -24,7 +24,7 @@ void fuzz_keep_seed(ud_text *seed)
 
 static size_t draw_below(size_t limit)
 {
-    return ud_random_bits(1, 0, draws++).word[0] % limit;
+    return (size_t)(ud_random_uniform(1, 0, draws++) * (double)limit);
 }
 
 /* Cuts the input short, drops a piece or a byte, replaces a piece, or flips a bit. */
