@@ -24,6 +24,7 @@ UD_VARIANT_TABLE(ud_sums_loops, ud_sums_cpu);
 /* Rough counts for a profile: of a point, a cell, and a trial over the square of the terms. */
 #define FLOPS_TO_SPREAD 300.0
 #define FLOPS_TO_TWIST 10.0
+#define TERM_PAIRS_AT_ONCE ((size_t)1 << 24)
 #define FLOPS_TO_FIT 5.0
 
 typedef struct sums_run {
@@ -155,6 +156,22 @@ static void spread(const sums_run *run, const ud_sums_work *work, size_t block, 
          (ud_toil){2 * sizeof(double) * points, FLOPS_TO_SPREAD * points});
 }
 
+/* With many harmonics a whole row takes seconds, which is too long not to be cancelled. */
+static void fit_row(const sums_run *run, const ud_sums_work *work, size_t first, size_t count)
+{
+    const size_t terms = run->request->term_count, stride = run->plan->rows;
+    const size_t most = ud_round_up(TERM_PAIRS_AT_ONCE / (terms * terms) + 1, UD_SUMS_ROW_MULTIPLE);
+    const size_t real_bytes = ud_real_bytes(run->request->window.precision);
+    for (size_t done = 0; done < count; done += most) {
+        if (done && ud_progress_again(&run->job->monitor)) return;
+        run->consume(run->context, &(ud_sums_row){.first = first + done * stride,
+                                                  .stride = stride,
+                                                  .count = UD_MIN(most, count - done),
+                                                  .sums = (char *)work->sums + done * real_bytes,
+                                                  .pitch = run->plan->row_trials});
+    }
+}
+
 static void run_rows(sums_run *run, const ud_sums_work *work, size_t block, size_t row, size_t end)
 {
     const ud_sums_plan *plan = run->plan;
@@ -170,11 +187,7 @@ static void run_rows(sums_run *run, const ud_sums_work *work, size_t block, size
                                   (5 * log2((double)plan->length) + FLOPS_TO_TWIST)});
         start = ud_job_clock(run->job);
         size_t left = (trials - 1 - first - row) / plan->rows + 1;
-        run->consume(run->context, &(ud_sums_row){.first = first + row,
-                                                  .stride = plan->rows,
-                                                  .count = UD_MIN(left, plan->row_trials),
-                                                  .sums = work->sums,
-                                                  .pitch = plan->row_trials});
+        fit_row(run, work, first + row, UD_MIN(left, plan->row_trials));
         double count = (double)UD_MIN(left, plan->row_trials);
         note(run, "fits", start,
              (ud_toil){sizeof(double) * count, FLOPS_TO_FIT * terms * terms * count});
