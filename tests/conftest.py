@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -49,6 +50,24 @@ def shared_data():
     if not folder:
         pytest.skip("UNDULA_TEST_DATA is not set")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def locales(tmp_path_factory):
+    """A LOCPATH. "comma" has a decimal comma and Turkish letter case, and "wide" a decimal mark of
+    two bytes. They lack the other categories, which take seconds to build."""
+    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/tr_TR").exists():
+        pytest.skip("the sources of locales are not installed")
+    numbers = 'LC_NUMERIC\ndecimal_point "{}"\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
+    letters = 'LC_CTYPE\ncopy "tr_TR"\nEND LC_CTYPE\n'
+    folder = tmp_path_factory.mktemp("locales")
+    for name, source in (
+        ("comma", numbers.format(",") + letters),
+        ("wide", numbers.format("<U066B>")),
+    ):
+        build = ["localedef", "--force", "--charmap=UTF-8", folder / name]
+        subprocess.run(build, input=source.encode(), capture_output=True)
+    return folder
 
 
 class Command:

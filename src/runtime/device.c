@@ -38,10 +38,17 @@ static void clear_discards(ud_device *device)
     }
 }
 
+static void unlock(ud_device *device)
+{
+    uselocale(device->callers_locale);
+    pthread_mutex_unlock(&device->lock);
+}
+
 undula_status ud_device_enter(ud_device *device)
 {
     UD_TRY(ud_device_check_process(device));
     pthread_mutex_lock(&device->lock);
+    device->callers_locale = ud_c_locale_enter();
     const ud_driver *driver = device->driver;
     undula_status status = UNDULA_OK;
     if (!device->context) {
@@ -51,7 +58,7 @@ undula_status ud_device_enter(ud_device *device)
     }
     if (!status && driver->enter) status = driver->enter(device->context);
     if (status)
-        pthread_mutex_unlock(&device->lock);
+        unlock(device);
     else
         clear_discards(device);
     return status;
@@ -60,7 +67,7 @@ undula_status ud_device_enter(ud_device *device)
 undula_status ud_device_leave(ud_device *device, undula_status status)
 {
     if (device->driver->leave) device->driver->leave(device->context);
-    pthread_mutex_unlock(&device->lock);
+    unlock(device);
     return status;
 }
 

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sys/types.h>
 
+#include "base/c_locale.h"
 #include "runtime/plan_pool.h"
 #include "runtime/spare_buffers.h"
 
@@ -18,6 +19,7 @@ struct ud_device {
     ud_plan_pool plans, fused_plans; /* their locks come before the one below */
 
     pthread_mutex_t lock; /* guards the rest, and every call of the driver */
+    locale_t callers_locale;
     void *context;
     double opening_seconds;
     struct ud_program *programs;
@@ -33,7 +35,8 @@ struct ud_buffer {
     size_t bytes;
 };
 
-/* Locks the device, and opens it on first use. On failure it is not locked. */
+/* Locks the device, and opens it on first use. On failure it is not locked. Meanwhile the locale is
+ * "C": in a Turkish one, compilers made from LLVM do not know their own flags. */
 undula_status ud_device_enter(ud_device *device);
 /* Unlocks it and returns `status`. */
 undula_status ud_device_leave(ud_device *device, undula_status status);

@@ -77,7 +77,9 @@ static undula_status start(const known_driver *about, ud_device_list *list)
     UD_TRY(ud_module_load(about->name, about->build_remedy, about->load_remedy, &driver));
     ud_device_traits traits[UD_MAX_DEVICES] = {0};
     int count = 0;
+    locale_t previous = ud_c_locale_enter();
     undula_status probed = driver->probe(traits, UD_MAX_DEVICES, &count);
+    uselocale(previous);
     list->faulty = probed == UNDULA_EBACKEND;
     UD_TRY(probed);
     for (int i = 0; i < count; i++) UD_TRY(ud_limits_apply(&traits[i]));

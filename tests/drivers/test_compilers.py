@@ -3,6 +3,7 @@
 import ctypes
 import ctypes.util
 import multiprocessing
+import os
 import re
 import subprocess
 import sys
@@ -114,6 +115,16 @@ def test_a_driver_gets_real_code_from_the_real_compiler(cli, doubles, tmp_path, 
     assert "LaunchKernel gave error" in done.stderr
     (entry,) = (tmp_path / "cache" / "kernels").iterdir()
     assert b"\x7fELF" in entry.read_bytes()
+
+
+@pytest.mark.parametrize("model", ["cuda:90", "hip:64"])
+def test_the_real_compiler_is_spared_a_turkish_locale(doubles, locales, model):
+    env = os.environ | doubles(model, real_compiler=True, LOCPATH=str(locales))
+    script = "import locale, undula\n"
+    script += "for part in locale.LC_CTYPE, locale.LC_NUMERIC: locale.setlocale(part, 'comma')\n"
+    script += f"undula.simulate({BELL!r}, backend={model.split(':')[0]!r})"
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert "LaunchKernel gave error" in done.stderr
 
 
 @pytest.mark.parametrize(

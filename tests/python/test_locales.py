@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -15,24 +14,11 @@ from astropy.table import Table
 
 from period.helpers import survey
 
-NUMBERS = 'LC_NUMERIC\ndecimal_point "{}"\nthousands_sep "."\ngrouping 3\nEND LC_NUMERIC\n'
-LOCALES = {
-    "comma": NUMBERS.format(",") + 'LC_CTYPE\ncopy "tr_TR"\nEND LC_CTYPE\n',
-    "wide": NUMBERS.format("<U066B>"),
-}
-
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    """Of the locales, which have only these parts since whole ones take seconds, and the inputs."""
-    if not shutil.which("localedef") or not Path("/usr/share/i18n/locales/tr_TR").exists():
-        pytest.skip("the sources of locales are not installed")
-    folder = tmp_path_factory.mktemp("locales")
-    for name, source in LOCALES.items():
-        build = ["localedef", "--force", "--charmap=UTF-8", folder / name]
-        subprocess.run(build, input=source.encode(), capture_output=True)
-
-    tables = folder / "tables"
+def folder(locales):
+    """Of the locales, with tables of every kind beside them."""
+    tables = locales / "tables"
     tables.mkdir()
     time, flux, error = survey(40, 12)
     table = Table({"TIME": time, "Flux": flux, "FLUX_ERR": error})
@@ -50,7 +36,7 @@ def folder(tmp_path_factory):
         hdu = kind.from_columns(columns, name="LIGHTCURVE")
         hdu.header.update(TSCAL3=0.0015, TZERO3=0.25, BJDREFF=0.5, TIMESYS="TDB")
         hdu.writeto(tables / name)
-    return folder
+    return locales
 
 
 def assert_alike(folder, parts, *locales, **environment):
@@ -66,6 +52,7 @@ def test_python_after_setlocale(folder):
     assert_alike(folder, "tables waves circuits refusals", "comma comma", "C wide")
 
 
+@pytest.mark.thorough
 def test_kernels_after_setlocale(folder, opencl):
     assert_alike(folder, "kernels", "comma comma", UNDULA_CACHE_DIR=str(folder / "cache"))
 

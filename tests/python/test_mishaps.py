@@ -54,6 +54,13 @@ def test_a_sink_without_room(tmp_path, name, resume):
     assert contents(tmp_path) == whole
 
 
+def test_a_sink_that_is_a_closed_pipe():
+    ours, theirs = os.pipe()
+    os.close(ours)
+    with open(theirs, "wb") as pipe, pytest.raises(undula.RunError, match="Broken pipe"):
+        search(f"/dev/fd/{pipe.fileno()}")
+
+
 @contextlib.contextmanager
 def at_each_change(folder, act):
     """Calls `act` between the lines that write Parquet, whenever the folder has changed."""
