@@ -48,3 +48,11 @@ void ud_file_unlock(int descriptor)
     flock(descriptor, LOCK_UN);
     replace_entry(descriptor + 1, 0);
 }
+
+void ud_file_close_locked(FILE **stream)
+{
+    if (!*stream) return;
+    ud_file_unlock(fileno(*stream));
+    fclose(*stream);
+    *stream = NULL;
+}

@@ -38,14 +38,6 @@ static void close_locked(int descriptor)
     close(descriptor);
 }
 
-static void release_journal(ud_sink *sink)
-{
-    if (!sink->stream) return;
-    ud_file_unlock(fileno(sink->stream));
-    fclose(sink->stream);
-    sink->stream = NULL;
-}
-
 /* Takes over the descriptor. */
 static undula_status hold_journal(ud_sink *sink, int descriptor)
 {
@@ -56,7 +48,7 @@ static undula_status hold_journal(ud_sink *sink, int descriptor)
         return status;
     }
     setvbuf(stream, NULL, _IONBF, 0);
-    release_journal(sink);
+    ud_file_close_locked(&sink->stream);
     sink->stream = stream;
     return UNDULA_OK;
 }
@@ -286,14 +278,14 @@ undula_status ud_sink_publish(ud_sink *sink, const ud_monitor *monitor)
         return cannot_write(sink->path.data);
     if (sink->replaces_unasked) ud_notice(monitor, "replaced the older %s", sink->path.data);
     ud_shards_sum_up(sink, monitor);
-    release_journal(sink);
+    ud_file_close_locked(&sink->stream);
     return UNDULA_OK;
 }
 
 void ud_sink_close(ud_sink *sink)
 {
     if (sink->stream && !sink->is_ahead) unlink(sink->journal.data);
-    release_journal(sink);
+    ud_file_close_locked(&sink->stream);
     ud_output_close(&sink->pipe, UNDULA_ECANCELLED);
     ud_batch_layout_free(&sink->layout);
     ud_ledger_free(&sink->ledger);

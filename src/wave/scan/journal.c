@@ -114,14 +114,6 @@ static undula_status open_locked(ud_wave_journal *journal, bool writes)
                            journal->path);
 }
 
-static void close_locked(ud_wave_journal *journal)
-{
-    if (!journal->stream) return;
-    ud_file_unlock(fileno(journal->stream));
-    fclose(journal->stream);
-    journal->stream = NULL;
-}
-
 static off_t size_of(const ud_wave_journal *journal)
 {
     struct stat file;
@@ -232,7 +224,7 @@ static undula_status rewrite(ud_wave_journal *journal)
         journal->entries[i].at = end;
     journal->end = end;
     journal->spent = 0;
-    close_locked(journal);
+    ud_file_close_locked(&journal->stream);
     return open_locked(journal, true);
 }
 
@@ -255,7 +247,7 @@ void ud_wave_journal_close(ud_wave_journal *journal)
         fsync(fileno(journal->stream));
         if (!journal->entry_count && size_of(journal) <= journal->end) unlink(journal->path);
     }
-    close_locked(journal);
+    ud_file_close_locked(&journal->stream);
     ud_free(journal->entries);
     *journal = (ud_wave_journal){0};
 }
