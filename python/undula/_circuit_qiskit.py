@@ -21,13 +21,37 @@ def convert(source: Any, notify: Callable[[str], None], starts_at_zero: bool) ->
     return converter.circuit
 
 
+def _inputs_of(source: Any) -> list[Any]:
+    """An older Qiskit counts the variable of a for_loop among the circuit's parameters."""
+    if not source.parameters or not source.has_control_flow_op():
+        return list(source.parameters)
+    counters: set[Any] = set()
+    free = _free_parameters(source, counters)
+    return [each for each in source.parameters if each in free or each not in counters]
+
+
+def _free_parameters(source: Any, counters: set[Any]) -> set[Any]:
+    """Those used outside any loop that counts in them. The loops' variables join `counters`."""
+    free = set(getattr(source.global_phase, "parameters", ()))
+    for instruction in source.data:
+        operation = instruction.operation
+        if instruction.is_control_flow():
+            counter = {operation.params[1]} if operation.name == "for_loop" else set()
+            counters |= counter
+            free.update(*(_free_parameters(b, counters) - counter for b in operation.blocks))
+        else:
+            values = getattr(operation, "params", ())
+            free.update(*(getattr(value, "parameters", ()) for value in values))
+    return free
+
+
 class Converter:
     def __init__(self, source: Any, notify: Callable[[str], None], starts_at_zero: bool) -> None:
         self.circuit = Circuit(source.num_qubits)
         self.notify = notify
         # The qubits that are sure to be 0 still.
         self.fresh = set(range(source.num_qubits) if starts_at_zero else ())
-        self._inputs = [parameter.name for parameter in source.parameters]
+        self._inputs = [parameter.name for parameter in _inputs_of(source)]
         for name in self._inputs:
             check(lib.undula_circuit_add_input(self.circuit._handle, encode(name)))
         self._classical = Classical(self.circuit, source, self._inputs)

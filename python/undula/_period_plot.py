@@ -80,7 +80,10 @@ def _draw_fold(axes: Any, result: Periodogram, period: float, transit: float) ->
         phase = ((band.time - epoch) / period - first_phase) % 1 + first_phase
         dots += axes.plot(phase, band.value, ".", markersize=1 if many else 4, rasterized=many)
     if not isinstance(curve, LightCurve):
-        axes.legend(dots, [plain(name) for name in bands])
+        # Named afterwards, since an older matplotlib leaves out a name that starts with "_".
+        legend = axes.legend(dots, ["band"] * len(bands))
+        for label, name in zip(legend.get_texts(), bands, strict=True):
+            label.set_text(plain(name))
     domain = "flux" if next(iter(bands.values())).domain == "flux" else "magnitude"
     outside = _frame_values(axes, list(bands.values()))
     axes.yaxis.set_inverted(domain == "magnitude")

@@ -68,7 +68,7 @@ def _of_lightkurve(curve: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
 def _named_columns(table: Any, given: Collection[str]) -> list[tuple[Any, Any]]:
     if isinstance(table, np.ndarray):
         return [(name, table[name]) for name in table.dtype.names or ()]
-    if hasattr(table, "iloc") and hasattr(table, "ndim"):
+    if hasattr(table, "ndim") and hasattr(table, "iloc"):  # which raises in older astropy tables
         if table.ndim == 1:
             table = table.to_frame("value" if table.name is None else table.name)
         return _of_dataframe(table)

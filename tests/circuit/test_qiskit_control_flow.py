@@ -130,6 +130,14 @@ def test_for_loops_bind_break_and_continue():
     assert only_key(circuit) == "01"
 
 
+def test_a_loops_variable_is_no_input():
+    circuit = QuantumCircuit(1, 1)
+    with circuit.for_loop([1, 2]) as outer, circuit.for_loop([1, 3]) as inner:
+        circuit.rx(outer * inner * Parameter("turn"), 0)
+    circuit.measure(0, 0)
+    assert only_key(circuit, inputs=[np.pi / 12]) == "1"
+
+
 def test_a_for_loop_may_count_in_a_variable():
     circuit, c = holding(0, 4)
     with circuit.for_loop([1, 3], expr.Var.new("place", types.Uint(2))) as place:

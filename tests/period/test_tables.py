@@ -61,6 +61,15 @@ def test_every_kind_of_table_gives_the_same_bands(convert):
     assert_array_equal(curve.stacked()[3], BAND[~GAP])
 
 
+def test_a_table_of_an_older_astropy():
+    class Older(Table):
+        @property
+        def iloc(self):
+            raise ValueError("Cannot create TableLoc object with no indices")
+
+    assert_array_equal(take(Older({"t": T, "y": Y})).value, Y)
+
+
 def test_parquet_paths(tmp_path):
     pyarrow.parquet.write_table(pa.Table.from_pandas(frame()), tmp_path / "star.parquet")
     assert_array_equal(LightCurve.from_file(tmp_path / "star.parquet", bands="g").value, Y[::2])
