@@ -99,11 +99,7 @@ static undula_status take_list(ud_job *job, const undula_array *list, bool perio
     *grid = (ud_grid){.count = count, .listed = listed, .lists_periods = periods};
     copy_list(job, list, grid);
     if (grid->is_even) return UNDULA_OK;
-    undula_status status = ud_sort_rising(&job->monitor, listed, count);
-    if (status) {
-        ud_free(listed);
-        return status;
-    }
+    UD_TRY(ud_sort_rising(&job->monitor, listed, count));
     if (periods) ud_reverse(listed, count);
     grid->first = ud_grid_frequency(grid, 0);
     grid->is_even = ud_grid_is_even(grid, 0, count, &grid->step);
