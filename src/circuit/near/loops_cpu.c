@@ -156,10 +156,9 @@ UD_INLINE void turn_held(vec *held, const bundled *turn, const double *factors, 
     case (lanes)*HELD + (x):                      \
         turn_held(held, turn, factors, x, lanes); \
         break;
-#define FORMS(lanes)                                                                          \
-    FORM(0, lanes)                                                                            \
-    FORM(1, lanes) FORM(2, lanes) FORM(3, lanes) FORM(4, lanes) FORM(5, lanes) FORM(6, lanes) \
-        FORM(7, lanes)
+#define FOUR_FORMS(x, lanes) \
+    FORM(x, lanes) FORM((x) + 1, lanes) FORM((x) + 2, lanes) FORM((x) + 3, lanes)
+#define FORMS(lanes) FOUR_FORMS(0, lanes) FOUR_FORMS(4, lanes)
 
 static void turn_bundle(double *reals, int bits, const bundle *b)
 {
