@@ -82,9 +82,14 @@ def test_the_origin_of_time_the_order_of_rows_and_the_units_change_nothing(backe
         power = found.power / (sureness ** (1 + is_squared) if kind == "BLS" else 1)
         assert_allclose(power, plain.power, rtol=0, atol=share * abs(plain.power[finite]).max())
         peak, wanted = found.best_periods(1)[0], plain.best_periods(1)[0]
-        assert peak.period == wanted.period
-        gap = abs(peak.refined_period - wanted.refined_period)
-        assert gap <= 0.01 * wanted.period_error or np.isnan(wanted.refined_period)
+        if peak.period != wanted.period:  # as when a template holds the same points at both
+            assert plain.power[plain.period == peak.period] == pytest.approx(
+                wanted.power, rel=1e-14
+            )
+            return
+        assert_allclose(
+            peak.refined_period, wanted.refined_period, 0, 0.01 * np.nan_to_num(wanted.period_error)
+        )
         if "t0" in wanted.extra:
             assert peak.extra["t0"] == pytest.approx(wanted.extra["t0"] + shift, abs=TICK, rel=0)
             depth = wanted.extra["depth"] * (1 if kind == "hippke" else scale)
@@ -98,3 +103,9 @@ def test_the_origin_of_time_the_order_of_rows_and_the_units_change_nothing(backe
     scaled = {"flux": scale * curve["flux"], "flux_err": scale * curve["flux_err"]}
     assert_same(scaled, scale=scale)
     assert_same({"flux_err": curve["flux_err"] / sureness}, sureness=sureness)
+
+
+@pytest.mark.parametrize(("kind", "seed"), [("TLS", 161), ("TLS", 185), ("hippke", 13)])
+def test_rounding_does_not_choose_where_the_fit_of_a_transit_starts(kind, seed):
+    """These have boxes that tie, or a point on the edge of a bin."""
+    test_the_origin_of_time_the_order_of_rows_and_the_units_change_nothing("cpu", kind, seed)

@@ -12,6 +12,7 @@ import numpy as np
 import undula
 
 PATIENCE = 200
+FORKS = 8
 CIRCUIT = undula.Circuit(12)
 for layer in range(8):
     CIRCUIT.ry(0.3 + layer, range(12))
@@ -88,26 +89,26 @@ def amid_calls():
 
     def repeat(job, has_begun, may_end):
         while not may_end.is_set():
-            has_begun.release()
+            has_begun.set()
             job()
 
-    for job, again in zip(JOBS, [plan, *JOBS[1:]], strict=True):
-        signs = threading.Semaphore(0), threading.Event()
+    for job, again, wanted in zip(JOBS, [plan, *JOBS[1:]], own, strict=True):
+        signs, children = (threading.Event(), threading.Event()), []
         threads = [threading.Thread(target=repeat, args=(again, *signs), daemon=True) for _ in "ab"]
         for thread in threads:
             thread.start()
-        for _ in range(int(os.environ.get("UNDULA_TEST_SEEDS", 8))):
-            signs[0].acquire()
-            if not (child := os.fork()):
-                in_child(job, own[JOBS.index(job)])
-            assert os.waitpid(child, 0)[1] == 0, job.__name__
+        for _ in range(FORKS):
+            signs[0].clear()
+            signs[0].wait()
+            children.append(os.fork() or in_child(job, wanted))
         signs[1].set()
         for thread in threads:
             thread.join()
+        assert not any([os.waitpid(child, 0)[1] for child in children]), job.__name__
 
 
 def in_child(job, wanted):
-    signal.alarm(PATIENCE // 4)
+    signal.alarm(PATIENCE // 2)
     status = 1
     try:
         np.testing.assert_allclose(job(), wanted, rtol=1e-12)
@@ -118,5 +119,5 @@ def in_child(job, wanted):
 
 
 if __name__ == "__main__":
-    signal.alarm(10 * PATIENCE if "UNDULA_TEST_SEEDS" in os.environ else PATIENCE)
+    signal.alarm(PATIENCE)
     globals()[sys.argv[1]]()

@@ -12,6 +12,12 @@
 #define SCAN_REACH 16
 #define BINS_IN_WIDTH 4
 
+/* Rounding must decide nothing, or the fit would start elsewhere for another order of the rows or
+ * origin of time. But many boxes hold the same points, and a search's epoch and width often put a
+ * point exactly on the edge of a bin or of the reach. */
+#define TIE 1e-9
+#define OFF_EDGE 1e-4
+
 #define MOST_PARTS 8
 
 #define FIRST_RAMP 0.8
@@ -39,7 +45,7 @@ typedef struct transit {
 /* Far enough to see the level, and short of a secondary eclipse. */
 static double reach_of(double width, double period)
 {
-    return fmin(REACH * width, fmax(period / 4, width));
+    return fmin(REACH * width, fmax(period / 4, width)) + OFF_EDGE * width;
 }
 
 /* Takes the shape's shift and drift into the ephemeris. */
@@ -59,7 +65,7 @@ static void try_drift(transit *t, double drift, int half_bins, double *best)
     double weights[MOST_BINS] = {0}, values[MOST_BINS] = {0};
     double per_day = BINS_IN_WIDTH / t->shape.of[UD_WIDTH];
     for (size_t j = 0; j < p->count; j++) {
-        double bin = (p->offset[j] - p->epoch[j] * drift) * per_day + half_bins;
+        double bin = (p->offset[j] - p->epoch[j] * drift) * per_day + half_bins + OFF_EDGE;
         if (!(bin >= 0 && bin < 2 * half_bins)) continue;
         weights[(int)bin] += p->weight[j];
         values[(int)bin] += p->weight[j] * p->value[j];
@@ -68,7 +74,7 @@ static void try_drift(transit *t, double drift, int half_bins, double *best)
         double weight = 0, value = 0;
         for (int bin = first; bin < first + BINS_IN_WIDTH; bin++)
             weight += weights[bin], value += values[bin];
-        if (value >= 0 || value * value <= *best * weight) continue;
+        if (value >= 0 || value * value <= (1 + TIE) * *best * weight) continue;
         *best = value * value / weight;
         t->shape.of[UD_DRIFT] = drift;
         t->shape.of[UD_SHIFT] = (first + BINS_IN_WIDTH / 2.0 - half_bins) / per_day;
