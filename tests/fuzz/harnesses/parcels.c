@@ -1,6 +1,7 @@
 /* What pickles hold, with its checksum made right: circuits, light curves and periodograms. */
 #include "circuit/packing.h"
 #include "fuzz/harnesses/jobs.h"
+#include "period/curve/curve.h"
 #include "period/packing.h"
 
 static undula_status use_circuit(const ud_text *parcel)
@@ -12,10 +13,17 @@ static undula_status use_circuit(const ud_text *parcel)
     return UNDULA_OK;
 }
 
+/* Messages start with it, and a file's name need not be UTF-8. */
+static void forget_source(const undula_light_curve *curve)
+{
+    *((undula_light_curve *)curve)->source.text = '\0';
+}
+
 static undula_status use_curve(const ud_text *parcel)
 {
     undula_light_curve *curve;
     UD_TRY(fuzz_judge(ud_curve_unpack(parcel->data, parcel->length, &curve)));
+    forget_source(curve);
     fuzz_search_somehow(curve, parcel->length);
     undula_light_curve_destroy(curve);
     return UNDULA_OK;
@@ -25,6 +33,7 @@ static undula_status use_periodogram(const ud_text *parcel)
 {
     undula_periodogram *periodogram;
     UD_TRY(fuzz_judge(ud_periodogram_unpack(parcel->data, parcel->length, &periodogram)));
+    forget_source(undula_periodogram_describe(periodogram)->curve);
     undula_options *options = fuzz_options_for(undula_period_options_create);
     fuzz_find_peaks(periodogram, options);
     undula_options_destroy(options);
