@@ -10,6 +10,14 @@ static void confine(undula_options *options)
     fuzz_restrain(options);
 }
 
+/* "#" and a byte stand for any option, which the fuzzer would take long to spell. */
+static const char *name_of(const undula_options *options, const char *name)
+{
+    const undula_option_info *info =
+        *name == '#' ? undula_options_describe(options, (size_t)(uint8_t)name[1] % 96) : NULL;
+    return info ? info->name : name;
+}
+
 static undula_status set_lines(undula_options *options, const char *bytes, size_t length)
 {
     char *text = fuzz_copy(bytes, length).data, *rest;
@@ -19,7 +27,7 @@ static undula_status set_lines(undula_options *options, const char *bytes, size_
         char *value = strchr(line, '=');
         if (!value) continue;
         *value++ = '\0';
-        status = fuzz_judge(undula_options_set(options, line, value));
+        status = fuzz_judge(undula_options_set(options, name_of(options, line), value));
     }
     ud_free(text);
     confine(options);
