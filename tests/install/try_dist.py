@@ -136,7 +136,7 @@ def test_the_sdist_holds_the_sources_and_no_strays():
     if not (ROOT / ".git").exists():
         pytest.skip("this is not a git checkout")
     with tarfile.open(SDIST) as members:
-        files = {each.name.partition("/")[2]: each for each in members if each.isfile()}
+        files = {each.name.partition("/")[2]: each for each in members if not each.isdir()}
     tracked = run("git", "-C", ROOT, "ls-files", ":!.ci", ":!.github").splitlines()
     assert files.keys() == {"PKG-INFO", *tracked}
     assert files["dev"].mode & 0o100
