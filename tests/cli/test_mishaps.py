@@ -25,7 +25,8 @@ JOBS = {
     " --plot beam.svg --output end.npy",
     "scan": f"{BEAM},1e-9,2e-9 --output scan.npy",
     "state": "circuit ../plus.qasm --seed 1 --output state.npy --plot counts.svg",
-    "parities": "circuit ../noisy.stim --seed 1 --shots 9000 --save-detectors d.01 --save-logicals l.01",
+    "parities": "circuit ../noisy.stim --seed 1 --shots 9000 --save-detectors d.01"
+    " --save-logicals l.01",
     "records": "circuit ../noisy.stim --seed 1 --shots 9000 --save-records shots.b8",
 }
 JOURNAL = ".undula-journal"

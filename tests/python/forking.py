@@ -104,7 +104,7 @@ def amid_calls():
         signs[1].set()
         for thread in threads:
             thread.join()
-        assert not any([os.waitpid(child, 0)[1] for child in children]), job.__name__
+        assert {os.waitpid(child, 0)[1] for child in children} == {0}, job.__name__
 
 
 def in_child(job, wanted):

@@ -47,7 +47,7 @@ def test_a_sink_without_room(tmp_path, name, resume):
     search(sink, "a", resume=False)
     older, largest = sink.read_bytes(), len(whole[name])
     for size in (0, 50, largest // 8, largest // 2, largest - 1):
-        with pytest.raises(undula.RunError, match="cannot write.*too large"), files_up_to(size):
+        with pytest.raises(undula.RunError, match=r"cannot write.*too large"), files_up_to(size):
             search(sink, resume=resume)
         assert sink.read_bytes() == older
     search(sink)
@@ -132,7 +132,7 @@ def test_parquet_replaces_no_pipe(tmp_path):
 
 def test_a_noise_model_is_saved_whole_or_not_at_all(tmp_path):
     (tmp_path / "noise.json").write_text("older")
-    with pytest.raises(undula.RunError, match="cannot write.*too large"), files_up_to(20):
+    with pytest.raises(undula.RunError, match=r"cannot write.*too large"), files_up_to(20):
         MODEL.save(tmp_path / "noise.json")
     assert contents(tmp_path) == {"noise.json": b"older"}
 
