@@ -202,6 +202,7 @@ def stop_while_it_writes(arguments, folder, ending):
     number, status = ENDINGS[ending]
     ours, theirs = narrow_pipe()
     keywords = {"cwd": folder, "stdout": theirs, "stderr": subprocess.PIPE, "text": True}
+    keywords["preexec_fn"] = lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup
     with subprocess.Popen(arguments, restore_signals=status != 1, **keywords) as process:
         os.close(theirs)
         with open(ours, "rb", buffering=0) as pipe:

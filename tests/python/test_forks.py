@@ -1,6 +1,5 @@
 """Processes that are forked or spawned from one that uses the library."""
 
-import contextlib
 import os
 import signal
 import subprocess
@@ -42,10 +41,14 @@ def linger():
 
     def fork():
         if not (child := os.fork()):
-            os.write(theirs, b".")
-            signal.pause()
+            try:
+                os.write(theirs, b".")
+                signal.pause()
+            finally:
+                os._exit(0)
         children.append(child)
         os.read(ours, 1)
+        return child
 
     yield fork
     for child in children:
@@ -55,22 +58,17 @@ def linger():
     os.close(theirs)
 
 
-def files_of_children(folder):
-    """Those in the folder that they hold open, and so would keep locked if this process died."""
-    held = []
-    for child in Path(f"/proc/self/task/{os.getpid()}/children").read_text().split():
-        for link in Path(f"/proc/{child}/fd").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                held += [link.readlink()] * link.readlink().is_relative_to(folder)
-    return held
+def holds_a_file_in(folder, process):
+    """It would keep that locked if its parent were killed."""
+    links = Path(f"/proc/{process}/fd").glob("*")
+    return any(link.resolve().is_relative_to(folder) for link in links)
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.parquet"])
 def test_a_worker_keeps_no_lock_on_a_sink(tmp_path, linger, name):
     def curves():
         yield survey(30, 20)
-        linger()
-        assert not files_of_children(tmp_path)
+        assert not holds_a_file_in(tmp_path, linger())
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
@@ -84,10 +82,10 @@ def test_a_worker_keeps_no_lock_on_the_journal_of_a_scan(tmp_path, linger):
 
     def potential(_):
         if not forked and os.listdir(tmp_path):
-            forked.append(linger())
+            forked.append(holds_a_file_in(tmp_path, linger()))
         return 0
 
     simu = make(undula.NLSE_1d, "cpu", 1e-3, (16,), V=potential, quiet=True)
     for _ in range(2):
         simu.out_field(np.ones((2, 16), complex), 1e-3, checkpoint=tmp_path / "ck", shard="0/1")
-    assert forked and simu.last_run.members_resumed == 2
+    assert forked == [False] and simu.last_run.members_resumed == 2
