@@ -4,6 +4,7 @@ project(undula VERSION 0.1.0 LANGUAGES NONE) # Dependencies.cmake enables C, if 
 option(UNDULA_PYTHON "Build the Python package" OFF)
 option(UNDULA_TESTS "Build the C tests and examples" OFF)
 option(UNDULA_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(UNDULA_SANITIZE_THREADS "Build with ThreadSanitizer" OFF)
 option(UNDULA_FUZZ "Build the fuzzer, as `./dev fuzz` does" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -65,3 +65,4 @@ foreach(source ${examples})
 endforeach()
 
 include(cmake/Doubles.cmake)
+include(cmake/Jobs.cmake)

@@ -33,6 +33,9 @@ if(UNDULA_SANITIZE)
   set_source_files_properties(src/runtime/lane_fft_cpu.c src/wave/cpu/medium_cpu.c PROPERTIES
     COMPILE_OPTIONS
     "-fno-sanitize=null,pointer-overflow,object-size;-fno-sanitize-address-use-after-scope")
+elseif(UNDULA_SANITIZE_THREADS)
+  list(REMOVE_ITEM undula_isas avx512) # threads share their work alike at every width
+  add_compile_definitions(UD_WITHOUT_AVX512)
 elseif(CMAKE_C_COMPILER_ID STREQUAL "GNU")
   # Ordering instructions before registers are given out saves the butterflies a tenth, in spills.
   set_source_files_properties(src/runtime/lane_fft_cpu.c PROPERTIES
