@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/bounds.h"
 #include "base/memory.h"
+#include "base/wording.h"
 
 size_t ud_option_value_bytes(const undula_option_info *info)
 {
@@ -86,7 +87,7 @@ static undula_status refuse(const undula_option_info *info, const char *verb, co
 {
     ud_text wanted = {0};
     describe_wanted(info, &wanted);
-    ud_error_set(info->name, "%s %s %s; use %s", info->name, verb, found, ud_text_string(&wanted));
+    ud_error_set(info->name, "%s %s %s; use %s", info->name, verb, found, ud_wording(&wanted));
     ud_text_free(&wanted);
     return UNDULA_EINVAL;
 }

@@ -10,6 +10,6 @@ undula_status cli_options_create(const cli_command *command, undula_options **ou
 /* Fills `call`, whose options exist already. Its operands are moved to the front of `arguments`. */
 undula_status cli_parse(char **arguments, int count, cli_call *call);
 
-void cli_print_help(const cli_command *command, const undula_options *options);
+undula_status cli_print_help(const cli_command *command, const undula_options *options);
 
 #endif

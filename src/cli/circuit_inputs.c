@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "cli/circuit_answers.h"
+#include "base/wording.h"
 
 enum { MOST_LISTED = 8 };
 
@@ -29,7 +30,7 @@ static undula_status find_input(const undula_circuit *circuit, const char *name,
     bool has_any = list_inputs(circuit, NULL, &list) > 0;
     ud_error_set("inputs", "--input gives '%s', but the circuit %s%s",
                  ud_excerpt(name, length).text, has_any ? "has the input(s) " : "has no inputs",
-                 ud_text_string(&list));
+                 ud_wording(&list));
     ud_text_free(&list);
     return UNDULA_EINVAL;
 }
@@ -58,7 +59,7 @@ static undula_status refuse_missing(const undula_circuit *circuit, const double 
         status = ud_fail(UNDULA_EINVAL,
                          "the circuit's input(s) %s have no value; give each with --input "
                          "NAME=VALUE",
-                         ud_text_string(&list));
+                         ud_wording(&list));
     ud_text_free(&list);
     return status;
 }

@@ -41,7 +41,7 @@ static const char *value_label(const undula_option_info *info)
     }
 }
 
-static void print_option(const undula_option_info *info)
+static undula_status print_option(const undula_option_info *info)
 {
     bool is_switch = info->type == UNDULA_OPTION_BOOL;
     bool starts_on = is_switch && info->initial && strcmp(info->initial, "true") == 0;
@@ -61,21 +61,25 @@ static void print_option(const undula_option_info *info)
     if (info->initial && (!is_switch || starts_on))
         ud_text_add(&help, " Default: %s.", starts_on ? "on" : info->initial);
     print_wrapped(ud_text_string(&help), column);
+    undula_status status = ud_text_status(&help);
     ud_text_free(&help);
+    return status;
 }
 
-static void print_group(const ud_option_group *group)
+static undula_status print_group(const ud_option_group *group)
 {
     printf("\n%s:\n", group->title);
-    for (size_t i = 0; i < group->count; i++) print_option(&group->options[i].info);
+    for (size_t i = 0; i < group->count; i++) UD_TRY(print_option(&group->options[i].info));
+    return UNDULA_OK;
 }
 
-void cli_print_help(const cli_command *command, const undula_options *options)
+undula_status cli_print_help(const cli_command *command, const undula_options *options)
 {
     printf("%s\n\nUsage: undula %s %s\n", command->summary, command->name, command->usage);
     if (command->examples) printf("\n%s", command->examples);
-    if (command->first_flags) print_group(command->first_flags);
+    if (command->first_flags) UD_TRY(print_group(command->first_flags));
     const ud_option_group *group;
     for (size_t i = 0; (group = ud_options_group(options, i)); i++)
-        if (group != command->first_flags) print_group(group);
+        if (group != command->first_flags) UD_TRY(print_group(group));
+    return UNDULA_OK;
 }

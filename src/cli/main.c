@@ -56,7 +56,7 @@ static undula_status run_command(const cli_command *command, char **arguments, i
     cli_call call = {.ranks = &ranks};
     undula_status status = cli_options_create(command, &call.options);
     if (!status && help)
-        cli_print_help(command, call.options);
+        status = cli_print_help(command, call.options);
     else if (!status)
         status = cli_run_on_ranks(command, &call, cli_parse(arguments, count, &call));
     ud_free(call.arrays);

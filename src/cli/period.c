@@ -9,6 +9,7 @@
 #include "period/batch/batch.h"
 #include "period/batch/batch_records.h"
 #include "period/batch/batch_text.h"
+#include "base/wording.h"
 
 typedef struct period_flags {
     const char *save_periodogram, *plot;
@@ -53,7 +54,7 @@ static undula_status recall_failure(invocation *own)
 {
     undula_status status = own->failure;
     own->failure = UNDULA_OK;
-    return status ? ud_fail(status, "%s", ud_text_string(&own->message)) : UNDULA_OK;
+    return status ? ud_fail(status, "%s", ud_wording(&own->message)) : UNDULA_OK;
 }
 
 static undula_status take_row(void *context, const undula_period_batch_row *row,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "period/transit_settings.h"
+#include "base/wording.h"
 
 /* The last is a kind of TLS, and has no name of its own. */
 static const ud_method *const methods[UD_METHOD_COUNT + 1] = {
@@ -33,7 +34,7 @@ static undula_status find_place(const char *name, size_t length, size_t *place)
     for (size_t i = 0; i < UD_METHOD_COUNT; i++)
         ud_text_add(&known, "%s%s", i ? ", " : "", methods[i]->name);
     ud_error_set("method", "there is no method \"%s\"; choose from: %s",
-                 ud_excerpt(name, length).text, ud_text_string(&known));
+                 ud_excerpt(name, length).text, ud_wording(&known));
     ud_text_free(&known);
     return UNDULA_EINVAL;
 }

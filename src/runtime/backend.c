@@ -6,6 +6,7 @@
 #include "runtime/choice/site.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
+#include "base/wording.h"
 
 static const char *const host_names[] = {
     [UD_BACKEND_AUTO] = "auto",
@@ -112,7 +113,7 @@ static undula_status refuse_gpu(void)
             ud_text_add(&reasons, "%s", list->absence);
     }
     ud_error_set("backend", "backend gpu found no GPU; use auto or cpu%s",
-                 ud_text_string(&reasons));
+                 ud_wording(&reasons));
     ud_text_free(&reasons);
     return UNDULA_EBACKEND;
 }

@@ -208,7 +208,8 @@ undula_status ud_job_run(ud_job *job, const ud_job_wish *wish, ud_attempt_fn att
     job->work = wish->work;
     undula_status status = choose_and_run(job, wish, &backend, attempt, context);
     job->run_started = ud_clock();
-    ud_text_append(&job->explanation, earlier.data, earlier.length);
+    if (earlier.length) ud_text_append(&job->explanation, earlier.data, earlier.length);
+    job->explanation.failed |= earlier.failed;
     ud_text_free(&earlier);
     return status;
 }

@@ -54,7 +54,7 @@ void ud_state_obey(ud_state *state, ud_precision_rule *rule)
 
 void ud_state_release(ud_state *state)
 {
-    if (state->engine->release) state->engine->release(state);
+    if (state->engine && state->engine->release) state->engine->release(state);
     ud_plan_free(&state->plan);
     ud_free(state->amplitudes);
     ud_free(state->tiles);

@@ -1,5 +1,6 @@
 #include "circuit/noise/fields.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,12 +13,14 @@ undula_status ud_json_parse(const char *text, size_t length, const char *name, j
     json_error_t error;
     size_t mark = length >= 3 && memcmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0; /* of byte order */
     locale_t previous = ud_c_locale_enter(); /* Jansson aborts on a decimal mark of two bytes */
+    errno = 0;
     *out = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL,
                       &error);
+    bool is_short = errno == ENOMEM; /* which Jansson reports as a bad token, or with no reason */
     uselocale(previous);
     if (*out) return UNDULA_OK;
-    return ud_fail(json_error_code(&error) == json_error_out_of_memory ? UNDULA_ENOMEM
-                                                                       : UNDULA_EINVAL,
+    if (is_short) return ud_fail(UNDULA_ENOMEM, "out of memory while reading %s", name);
+    return ud_fail(UNDULA_EINVAL,
                    "%s, line %d, column %d: this is not JSON: %s", name, UD_MAX(error.line, 1),
                    UD_MAX(error.column, 1), ud_quoted(error.text).text);
 }

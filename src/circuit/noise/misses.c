@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/wording.h"
+
 void ud_note_name(ud_name_list *list, const char *name)
 {
     if (list->has_more) return;
@@ -30,7 +32,7 @@ static void tell(const ud_monitor *monitor, const char *before, const ud_name_li
     ud_text names = {0};
     for (size_t i = 0; i < list->count; i++)
         ud_text_add(&names, "%s%s", i ? ", " : "", list->names[i].text);
-    ud_notice(monitor, "%s%s%s%s", before, ud_text_string(&names),
+    ud_notice(monitor, "%s%s%s%s", before, ud_wording(&names),
               list->has_more ? " and others" : "", after);
     ud_text_free(&names);
 }

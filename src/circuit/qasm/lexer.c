@@ -1,5 +1,7 @@
 #include "circuit/qasm/lexer.h"
 
+#include "base/wording.h"
+
 /* How much of a long line is shown on each side of an error. */
 #define CONTEXT_BYTES 60
 
@@ -90,7 +92,7 @@ void ud_lexer_error(const ud_lexer *lexer, const char *at, const char *format, .
     ud_text_add_list(&message, format, arguments);
     va_end(arguments);
     show_line(&message, line, at, lexer->end);
-    ud_error_set("", "%s", ud_text_string(&message));
+    ud_error_set("", "%s", ud_wording(&message));
     ud_text_free(&message);
 }
 

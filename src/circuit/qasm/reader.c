@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "circuit/qasm/calls.h"
+#include "base/wording.h"
 
 /* Memory below this is taken without asking. */
 #define UNASKED_BYTES 0x1p24
@@ -53,7 +54,7 @@ void ud_qasm_notice(ud_reader *r, unsigned kind, const char *at, const char *for
     va_start(arguments, format);
     ud_text_add_list(&message, format, arguments);
     va_end(arguments);
-    ud_notice(&r->job->monitor, "%s", ud_text_string(&message));
+    ud_notice(&r->job->monitor, "%s", ud_wording(&message));
     ud_text_free(&message);
 }
 

@@ -6,6 +6,7 @@
 #include "circuit/result.h"
 #include "circuit/route/running.h"
 #include "circuit/shots/sharing.h"
+#include "base/wording.h"
 
 /* In seconds: what a part costs beside its own work. */
 #define OF_A_PART 30e-6
@@ -130,10 +131,10 @@ static undula_status conclude(ud_division *division, ud_ruling *ruling)
     if (ruling->method)
         ud_format(ruling->reason, sizeof ruling->reason,
                   "for the costliest of the circuit's independent parts: %s",
-                  ud_text_string(&uses));
+                  ud_wording(&uses));
     ud_text_append(&job->explanation, division->explanation.data, division->explanation.length);
     ud_job_explain(job, "parts: that was the costliest of %zu that nothing joins: %s",
-                   division->parts.count, ud_text_string(&uses));
+                   division->parts.count, ud_wording(&uses));
     if (!division->task->settings->analyze) ud_explain_samples(division->task, job);
     undula_status status = ud_text_status(&uses);
     ud_text_free(&uses);

@@ -7,6 +7,7 @@
 #include "circuit/route/division.h"
 #include "circuit/route/running.h"
 #include "circuit/shots/sharing.h"
+#include "base/wording.h"
 
 /* Estimating the other methods takes up to about this long, and this for each operation. */
 #define LOOKING_SECONDS 1e-3
@@ -125,12 +126,12 @@ static undula_status refuse(ud_candidates *all, ud_ruling *ruling)
     if (all->task->settings->analyze && !ud_job_could_hold(all->job, dense->estimate.bytes)) {
         *ruling = (ud_ruling){.seconds = NAN, .bytes = dense->estimate.bytes};
         ud_format(ruling->reason, sizeof ruling->reason, "%s %s; %s", ud_method_name(method),
-                  dense->why_out, ud_text_string(&remedies));
+                  dense->why_out, ud_wording(&remedies));
     } else {
         status = dense->has_failed ? ud_fail(UNDULA_ELIMIT, "%s", dense->why_out)
                                    : ud_commit(all, method, "as no other can answer", ruling);
         if (status == UNDULA_ELIMIT && all->of[UD_METHOD_MPS].standing > UD_UNABLE)
-            ud_error_set("", "%s; %s", undula_last_error(), ud_text_string(&remedies));
+            ud_error_set("", "%s; %s", undula_last_error(), ud_wording(&remedies));
     }
     ud_text_free(&remedies);
     return status;
@@ -224,7 +225,8 @@ undula_status ud_route(ud_circuit_task *task, ud_job *job)
         ud_mention_truncation(task, job);
     if (task->ruling) *task->ruling = ruling;
     task->result->method = ruling.method ? ud_method_name(ruling.method) : NULL;
-    ud_text_append(&job->explanation, earlier.data, earlier.length);
+    if (!status) ud_text_append(&job->explanation, earlier.data, earlier.length);
+    job->explanation.failed |= earlier.failed;
     ud_text_free(&earlier);
     ud_candidates_free(&all);
     return status;

@@ -9,6 +9,7 @@ void ud_batch_fail(ud_batch_failure *failure, undula_status status)
     const char *message = undula_last_error(), *cause = undula_last_error_cause();
     *failure = (ud_batch_failure){status, cause, ud_copy_string(message, strlen(message)),
                                   status == UNDULA_EBACKEND || status == UNDULA_ECANCELLED};
+    if (!failure->message && status == UNDULA_EINVAL) failure->status = UNDULA_ENOMEM;
 }
 
 void ud_batch_task_drop_results(ud_batch_task *task)

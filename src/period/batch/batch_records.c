@@ -84,6 +84,13 @@ static bool split(ud_records *records)
            records->fields[UD_RECORD_FORMAT].length;
 }
 
+/* A field that could not be kept says nothing about its row. */
+static undula_status check_fields(const ud_records *records)
+{
+    for (size_t i = 0; i < UD_RECORD_FIELDS; i++) UD_TRY(ud_text_status(&records->fields[i]));
+    return UNDULA_OK;
+}
+
 static undula_status read_names(ud_records *records)
 {
     for (size_t i = 0; i < UD_RECORD_FIELDS; i++) records->places[i] = SIZE_MAX;
@@ -120,6 +127,7 @@ undula_status ud_records_open(const char *path, ud_records *records)
     if (!is_whole) return UNDULA_OK;
     if (!records->is_json) return read_names(records);
     records->is_ours = split(records);
+    UD_TRY(check_fields(records));
     records->line = 0;
     return fseek(records->stream, 0, SEEK_SET) ? cannot_read(records) : UNDULA_OK;
 }
@@ -135,12 +143,13 @@ undula_status ud_records_next(ud_records *records, bool *found)
     const char *rest = ud_text_string(&records->row);
     bool is_torn =
         records->may_be_torn && !strstr(rest, ",peaks-1\n") && !strstr(rest, ",wide-1\n");
-    if (*found ? !split(records) : *rest && !is_torn)
+    bool is_damaged = *found ? !split(records) : *rest && !is_torn;
+    UD_TRY(check_fields(records));
+    if (is_damaged)
         return ud_fail(UNDULA_EINVAL,
                        "%s, line %zu is not a row of results; mend it or remove it, or turn "
                        "resume off (--no-resume) to start again",
                        records->path, line);
-    for (size_t i = 0; i < UD_RECORD_FIELDS; i++) UD_TRY(ud_text_status(&records->fields[i]));
     return UNDULA_OK;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/wording.h"
+
 #define MOST_LISTED 40
 
 static char stem_letter(char letter)
@@ -123,7 +125,7 @@ undula_status ud_column_refuse(const ud_table_layout *layout, const char *proble
     }
     ud_error_set("columns", "%s%s; set the option \"%s\" to one of: %s",
                  ud_curve_source(layout->source).text, problem, option,
-                 list.length ? ud_text_string(&list) : "(no column would serve)");
+                 list.length || list.failed ? ud_wording(&list) : "(no column would serve)");
     ud_text_free(&list);
     return UNDULA_EINVAL;
 }

@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "period/curve/curve_copy.h"
+#include "base/wording.h"
 
 /* No real magnitude lies beyond this, on either side of zero. */
 #define MAGNITUDE_LIMIT 50.0
@@ -191,7 +192,7 @@ static void notice_left_out(const ud_job *job, const ud_curve_draft *draft)
         if (counts[i])
             ud_text_add(&list, "%s%zu with %s", list.length ? ", " : "", counts[i], reasons[i]);
     ud_notice(&job->monitor, "%sleft out %zu of %zu rows: %s", draft->source.text, total,
-              total + draft->count, ud_text_string(&list));
+              total + draft->count, ud_wording(&list));
     ud_text_free(&list);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/memory.h"
 #include "formats/table_cells.h"
+#include "base/wording.h"
 
 #define MOST_LISTED 12
 /* For a row whose band is blank, or is past counting, where bands are pooled anyway. */
@@ -43,7 +44,7 @@ undula_status ud_bands_read(ud_reading *reading, ud_table *table, ud_point *poin
     uint32_t band = UD_NO_LABEL;
     bool is_needed = reading->splits || reading->bands_wanted;
     undula_status status = ud_table_cell(table, reading->columns.band, &cell);
-    if (status && is_needed) return status;
+    if (status && (is_needed || status == UNDULA_ENOMEM)) return status;
     if (!status && cell.length)
         UD_TRY(ud_labels_number(&reading->bands, cell, UD_MOST_BANDS, &band));
     point->band = (uint16_t)UD_MIN(band, NO_BAND);
@@ -80,7 +81,7 @@ static undula_status check_wanted(const ud_reading *reading, const ud_job *job,
         status =
             ud_fail_because(UNDULA_EINVAL, "samples",
                             "%sno usable row is in band %s; the table's other bands are %s",
-                            draft->source.text, ud_text_string(&absent), ud_text_string(&others));
+                            draft->source.text, ud_wording(&absent), ud_wording(&others));
     } else if (absent.length) {
         ud_notice(&job->monitor, "%sno usable row is in band %s", draft->source.text, absent.data);
     }
@@ -97,7 +98,7 @@ static void notice_pooling(const ud_job *job, const ud_curve_draft *draft)
     ud_notice(&job->monitor,
               "%sit holds more than one band (%s), and they are searched as one; set the option "
               "\"band\" to auto to tell them apart, or \"bands\" to %s to keep one",
-              draft->source.text, ud_text_string(&list), ud_quoted(first).text);
+              draft->source.text, ud_wording(&list), ud_quoted(first).text);
     ud_text_free(&list);
 }
 

@@ -3,6 +3,7 @@
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 #include "runtime/trust.h"
+#include "base/wording.h"
 
 void ud_mention_faulty_drivers(const ud_job *job, const ud_device *chosen, ud_text *doubts)
 {
@@ -119,7 +120,7 @@ undula_status ud_wake_named(ud_job *job, const ud_job_wish *wish, const ud_backe
     if (!*mismatch.text) return UNDULA_OK;
     ud_text_add(doubts, "%s (%s) may answer wrongly: %s", (*out)->selector, (*out)->traits.name,
                 mismatch.text);
-    ud_notice(&job->monitor, "%s", ud_text_string(doubts));
+    ud_notice(&job->monitor, "%s", ud_wording(doubts));
     ud_text_append(doubts, "\n", 1);
     return UNDULA_OK;
 }

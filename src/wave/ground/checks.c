@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "wave/ground/search.h"
+#include "base/wording.h"
 
 /* How far the field's size falls from its peak to the next points, as a share of the peak. */
 #define COLLAPSED_FALL 0.2
@@ -40,8 +41,8 @@ static void add_name(ud_text *names, bool is_meant, const char *name)
 
 static void tell_of_names(const ud_wave_run *run, const char *reason, ud_text *names)
 {
-    if (*ud_text_string(names))
-        ud_notice(&run->job->monitor, "%s, so it leaves out: %s", reason, ud_text_string(names));
+    if (*ud_wording(names))
+        ud_notice(&run->job->monitor, "%s, so it leaves out: %s", reason, ud_wording(names));
     ud_text_free(names);
 }
 

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "wave/checks.h"
 #include "wave/run/workload.h"
+#include "base/wording.h"
 
 #define POINTS_PER_THREAD 4096 /* with fewer, waking a thread costs more than it gives */
 #define FAINTEST_SINGLE 1e-28  /* below it, a transform's small terms underflow in floats */
@@ -129,7 +130,7 @@ void ud_wave_run_explain_grid(const ud_wave_run *run)
         ud_text_add(&widths, "%s%g", spoken ? " x " : "",
                     equation->window[ud_wave_axis_of(grid, spoken)]);
     ud_job_explain(run->job, "grid: %s points over %s, for %s", ud_wave_grid_label(grid).text,
-                   ud_text_string(&widths), run->model.solver->name);
+                   ud_wording(&widths), run->model.solver->name);
     ud_text_free(&widths);
     if (equation->shape.members > 1)
         ud_job_explain(run->job, "batch: %zu members in one run", equation->shape.members);
