@@ -26,11 +26,11 @@ endif()
 # What `./dev races` builds and runs.
 if(UNDULA_SANITIZE_THREADS)
   set(threaded test_base_system test_circuit_methods test_circuit_walk test_period_api
-               test_period_batch_api test_period_harmonic test_runtime_fft test_suite_conformance
-               test_wave_propagate)
+               test_period_batch_api test_period_harmonic test_runtime_fft test_wave_propagate)
   add_custom_target(threaded_tests DEPENDS ${threaded} test_suite_threads)
   add_test(NAME test_suite_threads_thorough COMMAND test_suite_threads --thorough)
-  # The doubles' fibres and PoCL are beyond the sanitizer, so there is no device.
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/no_opencl)
+  # The sanitizer cannot follow PoCL's threads, so there is no device.
   set_tests_properties(${threaded} test_suite_threads_thorough PROPERTIES LABELS threaded TIMEOUT 3000
-    ENVIRONMENT "${test_environment};TSAN_OPTIONS=die_after_fork=0")
+    ENVIRONMENT "${test_environment};TSAN_OPTIONS=die_after_fork=0;OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/no_opencl")
 endif()

@@ -1,4 +1,5 @@
-/* Texts that go into a message or a notice, which has no status by which to tell of a lost append. */
+/* Texts that go into a message or a notice, which has no status by which to tell of a lost append.
+ */
 #ifndef UD_BASE_WORDING_H
 #define UD_BASE_WORDING_H
 

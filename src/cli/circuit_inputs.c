@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/array.h"
-#include "cli/circuit_answers.h"
 #include "base/wording.h"
+#include "cli/circuit_answers.h"
 
 enum { MOST_LISTED = 8 };
 

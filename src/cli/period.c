@@ -2,6 +2,7 @@
 #include "undula/period.h"
 
 #include "base/option_value.h"
+#include "base/wording.h"
 #include "cli/interrupts.h"
 #include "cli/outputs.h"
 #include "cli/period_plot.h"
@@ -9,7 +10,6 @@
 #include "period/batch/batch.h"
 #include "period/batch/batch_records.h"
 #include "period/batch/batch_text.h"
-#include "base/wording.h"
 
 typedef struct period_flags {
     const char *save_periodogram, *plot;

@@ -274,7 +274,9 @@ undula_status cli_wave_plot(FILE *stream, const cli_wave_run *run)
     cli_wave_figure_title(run, &title);
     cli_figure_begin(&own.figure, ud_text_string(&title),
                      solver->rank == 3 ? 2 : solver->components, has_spectrum(solver) ? 3 : 2);
+    undula_status status = ud_text_status(&title);
     ud_text_free(&title);
+    UD_TRY(status);
     UD_TRY(draw_panels(&own));
     cli_figure_end(&own.figure);
     return UNDULA_OK;

@@ -3,8 +3,8 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "period/transit_settings.h"
 #include "base/wording.h"
+#include "period/transit_settings.h"
 
 /* The last is a kind of TLS, and has no name of its own. */
 static const ud_method *const methods[UD_METHOD_COUNT + 1] = {

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/environment.h"
+#include "base/wording.h"
 #include "runtime/choice/site.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
-#include "base/wording.h"
 
 static const char *const host_names[] = {
     [UD_BACKEND_AUTO] = "auto",
@@ -112,8 +112,7 @@ static undula_status refuse_gpu(void)
         else
             ud_text_add(&reasons, "%s", list->absence);
     }
-    ud_error_set("backend", "backend gpu found no GPU; use auto or cpu%s",
-                 ud_wording(&reasons));
+    ud_error_set("backend", "backend gpu found no GPU; use auto or cpu%s", ud_wording(&reasons));
     ud_text_free(&reasons);
     return UNDULA_EBACKEND;
 }

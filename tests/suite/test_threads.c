@@ -1,5 +1,5 @@
-/* Many threads call the library at once, and get what one thread does. `./dev races` runs this under
- * ThreadSanitizer, with --thorough for every variant of every job. */
+/* Many threads call the library at once, and get what one thread does. `./dev races` runs this
+ * under ThreadSanitizer, with --thorough for every variant of every job. */
 #include <pthread.h>
 #include <sys/stat.h>
 
@@ -69,7 +69,8 @@ static void compare_with_serial(caller *callers, size_t count)
 static void all_solvers_run_at_once(void **state)
 {
     (void)state;
-    const job_list *lists[] = {&period_jobs, &catalogue_jobs, &wave_jobs, &circuit_jobs, &runtime_jobs};
+    const job_list *lists[] = {&period_jobs, &catalogue_jobs, &wave_jobs, &circuit_jobs,
+                               &runtime_jobs};
     static caller callers[UD_COUNT(lists) * THREADS_TO_A_LIST];
     for (size_t i = 0; i < UD_COUNT(callers); i++) {
         const job_list *list = lists[i / THREADS_TO_A_LIST];
@@ -105,9 +106,9 @@ static void share_search(job_run *run)
     STEP(run, undula_light_curve_band(period.curves[0], 1, &run->curves[0]));
     STEP(run, undula_peaks_find(period.periodograms[0], period.options, &run->peaks));
     KEEP(run, undula_peaks_describe(run->peaks, 0)->refined_period);
-    double chances[8];
-    STEP(run, undula_periodogram_column(period.periodograms[0], "fap", 0, 8, chances));
-    job_keep(run, chances, 8);
+    double periods[8];
+    STEP(run, undula_periodogram_column(period.periodograms[0], "period", 0, 8, periods));
+    job_keep(run, periods, 8);
     STEP(run, ud_periodogram_pack(period.periodograms[0], &run->parcel, &length));
 }
 
@@ -115,7 +116,8 @@ static void share_wave_options(job_run *run)
 {
     STEP(run, undula_array_read("odd.npy", &run->arrays[0]));
     STEP(run, undula_wave_create(&run->wave));
-    STEP(run, undula_wave_propagate(run->wave, job_input_array("odd.npy"), wave.options, &run->arrays[0]));
+    STEP(run, undula_wave_propagate(run->wave, job_input_array("odd.npy"), wave.options,
+                                    &run->arrays[0]));
     job_keep_array(run, &run->arrays[0]);
 }
 
@@ -137,7 +139,8 @@ static void share_circuit(job_run *run)
 static void share_circuit_options(job_run *run)
 {
     STEP(run, undula_circuit_simulate(circuit.circuits[0], circuit.options, &run->result));
-    for (size_t i = 0; i < run->result->outcome_count; i++) KEEP(run, (double)run->result->counts[i]);
+    for (size_t i = 0; i < run->result->outcome_count; i++)
+        KEEP(run, (double)run->result->counts[i]);
 }
 
 static void refuse(job_run *run)
@@ -148,10 +151,9 @@ static void refuse(job_run *run)
 static void make_shared(void)
 {
     static job_answer unused;
-    static const job jobs[] = {
-        {.settings = "band=auto min_period=2 max_period=4"},
-        {.settings = "window=2e-3 z=3e-3 delta_z=1e-3 n2=-1e-9 power=0.1"},
-        {.settings = "seed=1 inputs=1,2 noise=noise.json"}};
+    static const job jobs[] = {{.settings = "band=auto min_period=2 max_period=4"},
+                               {.settings = "window=2e-3 z=3e-3 delta_z=1e-3 n2=-1e-9 power=0.1"},
+                               {.settings = "seed=1 inputs=1,2 noise=noise.json"}};
     job_run *runs[] = {&period, &wave, &circuit};
     for (size_t i = 0; i < UD_COUNT(runs); i++) {
         *runs[i] = (job_run){&jobs[i], .answer = &unused};
@@ -183,7 +185,8 @@ static void threads_share_what_they_only_read(void **state)
     for (size_t i = 0; i < SHARERS; i++) {
         for (size_t turn = 0; turn < (is_thorough ? 48U : 12U); turn++)
             for (size_t k = 0; k < UD_COUNT(jobs); k++)
-                add_run(&callers[i], &jobs[k], (turn + i / THREADS_TO_A_LIST) % job_variant_count(&jobs[k]));
+                add_run(&callers[i], &jobs[k],
+                        (turn + i / THREADS_TO_A_LIST) % job_variant_count(&jobs[k]));
     }
     compare_with_serial(callers, SHARERS);
 }

@@ -20,9 +20,8 @@ undula_status ud_json_parse(const char *text, size_t length, const char *name, j
     uselocale(previous);
     if (*out) return UNDULA_OK;
     if (is_short) return ud_fail(UNDULA_ENOMEM, "out of memory while reading %s", name);
-    return ud_fail(UNDULA_EINVAL,
-                   "%s, line %d, column %d: this is not JSON: %s", name, UD_MAX(error.line, 1),
-                   UD_MAX(error.column, 1), ud_quoted(error.text).text);
+    return ud_fail(UNDULA_EINVAL, "%s, line %d, column %d: this is not JSON: %s", name,
+                   UD_MAX(error.line, 1), UD_MAX(error.column, 1), ud_quoted(error.text).text);
 }
 
 void ud_json_complain(const json_t *value, const char *name, const char *wanted)

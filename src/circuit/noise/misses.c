@@ -32,8 +32,8 @@ static void tell(const ud_monitor *monitor, const char *before, const ud_name_li
     ud_text names = {0};
     for (size_t i = 0; i < list->count; i++)
         ud_text_add(&names, "%s%s", i ? ", " : "", list->names[i].text);
-    ud_notice(monitor, "%s%s%s%s", before, ud_wording(&names),
-              list->has_more ? " and others" : "", after);
+    ud_notice(monitor, "%s%s%s%s", before, ud_wording(&names), list->has_more ? " and others" : "",
+              after);
     ud_text_free(&names);
 }
 

@@ -1,8 +1,8 @@
 #include "circuit/qasm/reader.h"
 
 #include "base/memory.h"
-#include "circuit/qasm/calls.h"
 #include "base/wording.h"
+#include "circuit/qasm/calls.h"
 
 /* Memory below this is taken without asking. */
 #define UNASKED_BYTES 0x1p24

@@ -2,11 +2,11 @@
 
 #include <math.h>
 
+#include "base/wording.h"
 #include "circuit/lottery.h"
 #include "circuit/result.h"
 #include "circuit/route/running.h"
 #include "circuit/shots/sharing.h"
-#include "base/wording.h"
 
 /* In seconds: what a part costs beside its own work. */
 #define OF_A_PART 30e-6
@@ -97,6 +97,7 @@ undula_status ud_division_ask(ud_division *division, size_t index, ud_circuit_ta
     if (!status) status = ud_task_answer(&task, division->job);
     ud_progress_restore(monitor, outer);
     undula_circuit_destroy(circuit);
+    if (!status) status = ud_text_status(&division->job->explanation);
     if (!status) take_note(division, &ruling);
     return status;
 }
@@ -130,8 +131,7 @@ static undula_status conclude(ud_division *division, ud_ruling *ruling)
     ruling->bytes = division->bytes;
     if (ruling->method)
         ud_format(ruling->reason, sizeof ruling->reason,
-                  "for the costliest of the circuit's independent parts: %s",
-                  ud_wording(&uses));
+                  "for the costliest of the circuit's independent parts: %s", ud_wording(&uses));
     ud_text_append(&job->explanation, division->explanation.data, division->explanation.length);
     ud_job_explain(job, "parts: that was the costliest of %zu that nothing joins: %s",
                    division->parts.count, ud_wording(&uses));

@@ -2,12 +2,12 @@
 
 #include <math.h>
 
+#include "base/wording.h"
 #include "circuit/result.h"
 #include "circuit/route/analysis.h"
 #include "circuit/route/division.h"
 #include "circuit/route/running.h"
 #include "circuit/shots/sharing.h"
-#include "base/wording.h"
 
 /* Estimating the other methods takes up to about this long, and this for each operation. */
 #define LOOKING_SECONDS 1e-3

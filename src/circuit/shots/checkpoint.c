@@ -100,8 +100,8 @@ static undula_status take_up(ud_checkpoint *own, const ud_job *job)
         return ud_fail_because(UNDULA_EINVAL, "checkpoint",
                                "the checkpoint must be a plain file, which '%s' is not",
                                ud_quoted(path).text);
-    if (ud_output_open(path, &trial))
-        return ud_fail_because(UNDULA_EINVAL, "checkpoint", "checkpoint: %s", undula_last_error());
+    undula_status opened = ud_output_open(path, &trial);
+    if (opened) return ud_fail_because(opened, "checkpoint", "checkpoint: %s", undula_last_error());
     ud_output_close(&trial, UNDULA_ECANCELLED);
     if (!exists) return UNDULA_OK;
 

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/threads.h"
+#include "base/wording.h"
 #include "period/batch/batch_ledger.h"
 #include "period/batch/batch_text.h"
 #include "period/search.h"
@@ -45,6 +46,7 @@ static void keep_notice(void *context, const char *message)
 {
     (void)context;
     ud_text_add(own_notices, "%s\n", message);
+    if (strstr(message, UD_LOST_WORDS)) own_notices->failed = true; /* a row is kept for good */
 }
 
 static int keep_progress(void *context, double done)
@@ -79,6 +81,7 @@ static undula_status begin(ud_job *job, const ud_batch_search *search, int threa
 
 static void join_lines(ud_text *joined, const ud_text *lines)
 {
+    joined->failed |= lines->failed;
     for (const char *at = ud_text_string(lines); *at;) {
         size_t length = strcspn(at, "\n");
         if (joined->length) ud_batch_put(joined, " | ");

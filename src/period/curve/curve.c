@@ -5,8 +5,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "period/curve/curve_copy.h"
 #include "base/wording.h"
+#include "period/curve/curve_copy.h"
 
 /* No real magnitude lies beyond this, on either side of zero. */
 #define MAGNITUDE_LIMIT 50.0

@@ -4,8 +4,8 @@
 #include <string.h>
 
 #include "base/memory.h"
-#include "formats/table_cells.h"
 #include "base/wording.h"
+#include "formats/table_cells.h"
 
 #define MOST_LISTED 12
 /* For a row whose band is blank, or is past counting, where bands are pooled anyway. */
@@ -78,10 +78,9 @@ static undula_status check_wanted(const ud_reading *reading, const ud_job *job,
     if (!draft->count && draft->other_bands) {
         for (size_t k = reading->bands_wanted; k < reading->bands.count; k++)
             list_band(&others, k - reading->bands_wanted, ud_labels_word(&reading->bands, k));
-        status =
-            ud_fail_because(UNDULA_EINVAL, "samples",
-                            "%sno usable row is in band %s; the table's other bands are %s",
-                            draft->source.text, ud_wording(&absent), ud_wording(&others));
+        status = ud_fail_because(UNDULA_EINVAL, "samples",
+                                 "%sno usable row is in band %s; the table's other bands are %s",
+                                 draft->source.text, ud_wording(&absent), ud_wording(&others));
     } else if (absent.length) {
         ud_notice(&job->monitor, "%sno usable row is in band %s", draft->source.text, absent.data);
     }

@@ -1,9 +1,9 @@
 #include "runtime/choice/waking.h"
 
+#include "base/wording.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
 #include "runtime/trust.h"
-#include "base/wording.h"
 
 void ud_mention_faulty_drivers(const ud_job *job, const ud_device *chosen, ud_text *doubts)
 {

@@ -31,8 +31,8 @@ static undula_status check_path(const char *path)
     struct stat file;
     bool is_file = *path && strcmp(path, "-") != 0 && (stat(path, &file) || S_ISREG(file.st_mode));
     ud_output trial = {0};
-    if (is_file && ud_output_open(path, &trial))
-        return ud_fail_because(UNDULA_EINVAL, "checkpoint", "checkpoint: %s", undula_last_error());
+    undula_status status = is_file ? ud_output_open(path, &trial) : UNDULA_OK;
+    if (status) return ud_fail_because(status, "checkpoint", "checkpoint: %s", undula_last_error());
     is_file &= trial.draft != NULL;
     ud_output_close(&trial, UNDULA_ECANCELLED); /* which discards it */
     if (is_file) return UNDULA_OK;

@@ -3,8 +3,8 @@
 #include <math.h>
 
 #include "base/memory.h"
-#include "wave/ground/search.h"
 #include "base/wording.h"
+#include "wave/ground/search.h"
 
 /* How far the field's size falls from its peak to the next points, as a share of the peak. */
 #define COLLAPSED_FALL 0.2

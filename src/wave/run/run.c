@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/memory.h"
+#include "base/wording.h"
 #include "wave/checks.h"
 #include "wave/run/workload.h"
-#include "base/wording.h"
 
 #define POINTS_PER_THREAD 4096 /* with fewer, waking a thread costs more than it gives */
 #define FAINTEST_SINGLE 1e-28  /* below it, a transform's small terms underflow in floats */

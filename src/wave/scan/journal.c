@@ -106,8 +106,11 @@ static undula_status open_locked(ud_wave_journal *journal, bool writes)
     if (file < 0) return cannot(UNDULA_EINVAL, verb, journal->path);
     journal->stream = fdopen(file, writes ? "r+b" : "rb");
     if (!journal->stream) {
+        undula_status status = cannot(UNDULA_EFAILED, verb, journal->path);
+        /* A rerun would refuse the empty file. */
+        if (writes && lseek(file, 0, SEEK_END) == 0) unlink(journal->path);
         close(file);
-        return cannot(UNDULA_EFAILED, verb, journal->path);
+        return status;
     }
     if (ud_file_lock(file, !writes) != EWOULDBLOCK) return UNDULA_OK;
     return ud_fail_because(UNDULA_EINVAL, CAUSE, "another run is using %s; wait for it to end",

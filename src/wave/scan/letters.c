@@ -75,6 +75,7 @@ undula_status ud_wave_yield_write(ud_wave_range range, ud_wave_yield *yield, ud_
     letter->length = 0;
     pass_numbers(&tape, yield, &(uint64_t){yield->notices.length});
     ud_text_append(letter, ud_text_string(&yield->notices), yield->notices.length);
+    letter->failed |= yield->notices.failed;
     UD_TRY(pass_arrays(&tape, yield));
     return ud_wave_letter_close(letter, (ud_wave_cover){UD_WAVE_FINISHED, range});
 }

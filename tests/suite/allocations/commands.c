@@ -39,13 +39,16 @@ static undula_status call(job_run *run, const char *more)
     stderr = own_errors;
 
     /* The exit status 1 is also that of a batch in which a curve failed. */
-    undula_status status = exit_status == 4 ? UNDULA_ENOMEM : exit_status ? UNDULA_EFAILED : UNDULA_OK;
+    undula_status status = exit_status == 4 ? UNDULA_ENOMEM
+                           : exit_status    ? UNDULA_EFAILED
+                                            : UNDULA_OK;
     const char *error = strstr(output, "undula: error");
     if (status) ud_error_set("", "%s", error ? error : "it printed no error");
     if (exit_status == 1 && error && strstr(error, "out of memory")) status = UNDULA_ENOMEM;
     /* What a run that can be resumed says depends on how far an earlier try came. */
     const char *settings = run->job->settings;
-    if (!status && !strstr(settings, "kept") && !strstr(settings, "batch")) keep_output(run, output);
+    if (!status && !strstr(settings, "kept") && !strstr(settings, "batch"))
+        keep_output(run, output);
     free(output);
     return status;
 }
@@ -77,15 +80,23 @@ static const job jobs[] = {
     {command, "period", "star.csv " FEW "--save-periodogram=@all.csv --explain" FORMS},
     {command, "period", "stars star.txt " FEW FORMS},
     {join_shards, "period", "stars " FEW "--output=@batch.csv|@kept.jsonl"},
-    {command, "wave", BEAM "--waist=4e-4 --nx=16 --power=0.1,0.2 --plot=@plot.svg --output=@out.npy" FORMS},
-    {command, "wave", BEAM "--input=beam.npy --potential=bowl.npy --snapshots=1e-3 --save-snapshots=@some.npy --save-measures=@rows.csv" FORMS},
+    {command, "wave",
+     BEAM "--waist=4e-4 --nx=16 --power=0.1,0.2 --plot=@plot.svg --output=@out.npy" FORMS},
+    {command, "wave",
+     BEAM "--input=beam.npy --potential=bowl.npy --snapshots=1e-3 --save-snapshots=@some.npy "
+          "--save-measures=@rows.csv" FORMS},
     {command, "wave", BEAM "--solver=cnlse|nlse_1d --input=pair.npy --plot=@plot.svg"},
-    {command, "wave", "--solver=gpe --ground-state --input=beam.npy --window=2e-5 --atoms=100 --potential=trap.npy --tolerance=1e-2" FORMS},
-    {join_shards, "wave", BEAM "--input=pair.npy --checkpoint=@kept --output=@out.npy --snapshots=1e-3 --save-snapshots=@some.npy --save-measures=@rows.csv"},
+    {command, "wave",
+     "--solver=gpe --ground-state --input=beam.npy --window=2e-5 --atoms=100 --potential=trap.npy "
+     "--tolerance=1e-2" FORMS},
+    {join_shards, "wave",
+     BEAM "--input=pair.npy --checkpoint=@kept --output=@out.npy --snapshots=1e-3 "
+          "--save-snapshots=@some.npy --save-measures=@rows.csv"},
     {command, "circuit", "bell.qasm " SHOTS "--memory --plot=@plot.svg --output=@out.json" FORMS},
     {command, "circuit", "bell.qasm --probabilities --describe" FORMS},
     {command, "circuit", "bell.qasm --amplitudes=0000,0011" FORMS},
-    {command, "circuit", "ansatz.qasm --input=a=1 --input=b=2 --observable=ZZII --observable=X0 --gradient" FORMS},
+    {command, "circuit",
+     "ansatz.qasm --input=a=1 --input=b=2 --observable=ZZII --observable=X0 --gradient" FORMS},
     {command, "circuit", "code.stim " SHOTS "--detectors=@rows.b8 --logicals=@others.b8" FORMS},
     {command, "circuit", "code.stim " SHOTS "--records=@rows.txt"},
 };

@@ -39,7 +39,8 @@ static __attribute__((noinline)) place this_place(bool is_foreign)
     free(probe);
     place here = {0};
     for (size_t i = OWN_FRAMES, depth = 0; i < UD_COUNT(callers) && depth < PLACE_DEPTH; i++) {
-        if (depth && (callers[i] < (void *)&__executable_start || callers[i] > (void *)&etext)) continue;
+        if (depth && (callers[i] < (void *)&__executable_start || callers[i] > (void *)&etext))
+            continue;
         here.callers[depth++] = callers[i];
         here.hash = 1000003 * here.hash + (uintptr_t)callers[i];
     }
@@ -114,25 +115,28 @@ void scarcity_print_place(const place *at)
 
 /* ---- The wrappers, which cmake/Jobs.cmake lists too ---- */
 
-#define WRAP(type, name, refusal, parameters, ...)                      \
-    type __real_##name parameters;                                      \
-    type __wrap_##name parameters;                                      \
-    type __wrap_##name parameters                                       \
-    {                                                                   \
+#define WRAP(type, name, refusal, parameters, ...)                         \
+    type __real_##name parameters;                                         \
+    type __wrap_##name parameters;                                         \
+    type __wrap_##name parameters                                          \
+    {                                                                      \
         return is_refused(false) ? (refusal) : __real_##name(__VA_ARGS__); \
     }
 
-WRAP(int, posix_memalign, ENOMEM, (void **out, size_t alignment, size_t bytes), out, alignment, bytes)
+WRAP(int, posix_memalign, ENOMEM, (void **out, size_t alignment, size_t bytes), out, alignment,
+     bytes)
 WRAP(void *, realloc, NULL, (void *block, size_t bytes), block, bytes)
-WRAP(void *, mmap, MAP_FAILED, (void *at, size_t bytes, int access, int flags, int file, off_t offset),
-     at, bytes, access, flags, file, offset)
+WRAP(void *, mmap, MAP_FAILED,
+     (void *at, size_t bytes, int access, int flags, int file, off_t offset), at, bytes, access,
+     flags, file, offset)
 WRAP(int, pthread_create, EAGAIN,
      (pthread_t * thread, const pthread_attr_t *attributes, void *(*run)(void *), void *subject),
      thread, attributes, run, subject)
 WRAP(FILE *, fopen, NULL, (const char *path, const char *mode), path, mode)
 WRAP(FILE *, fdopen, NULL, (int file, const char *mode), file, mode)
 WRAP(DIR *, opendir, NULL, (const char *path), path)
-WRAP(ssize_t, __getdelim, -1, (char **line, size_t *room, int end, FILE *stream), line, room, end, stream)
+WRAP(ssize_t, __getdelim, -1, (char **line, size_t *room, int end, FILE *stream), line, room, end,
+     stream)
 WRAP(int, glob, (*out = (glob_t){0}, GLOB_NOSPACE),
      (const char *pattern, int flags, int (*on_error)(const char *, int), glob_t *out), pattern,
      flags, on_error, out)

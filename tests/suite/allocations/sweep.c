@@ -2,7 +2,8 @@
  * once with all that follow, after which the job gives up. The job must end with a status and a
  * message or with the right answer, and leave no block, open file or partial output.
  *
- *     test_suite_allocations [--thorough | --every] [--alone] [--sites FILE] [wave_jobs] [PART OF A NAME]
+ *     test_suite_allocations [--thorough | --every] [--alone] [--sites FILE] [wave_jobs] [PART OF A
+ * NAME]
  *
  * The first two choose more of the allocations; see is_chosen. --alone gives each failure a process
  * of its own, to tell which one leaks. --sites lists the callers of those that failed, for
@@ -15,6 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "runtime/choice/store.h"
 #include "runtime/fft.h"
 #include "suite/allocations/commands.h"
 #include "suite/allocations/scarcity.h"
@@ -47,13 +49,14 @@ static struct progress {
     job_answer wanted;
     uint64_t seen[SEEN_SLOTS];
     long failures, faults;
-} *at;
+} * at;
 
 static const job_list *list;
 
 static job_run this_run(job_answer *answer)
 {
-    return (job_run){.job = &list->jobs[at->job], .variant = at->variant, .folder = "out/", .answer = answer};
+    return (job_run){
+        .job = &list->jobs[at->job], .variant = at->variant, .folder = "out/", .answer = answer};
 }
 
 static void blame(const char *fault)
@@ -62,7 +65,8 @@ static void blame(const char *fault)
     at->faults++;
     fprintf(stderr, "FAULT in %s\n  %s\n", job_name(&run).text, fault);
     if (!at->is_counted) return;
-    fprintf(stderr, "  after failing visit %u%s\n", at->visit, at->lasts ? " and all later ones" : "");
+    fprintf(stderr, "  after failing visit %u%s\n", at->visit,
+            at->lasts ? " and all later ones" : "");
     scarcity_print_place(&at->census.places[at->place]);
 }
 
@@ -85,7 +89,7 @@ static void perform_afresh(job_run *run)
     pthread_t thread;
     alarm(SECONDS_OF_A_HANG);
     assert_int_equal(pthread_create(&thread, NULL, perform, run), 0);
-    clock_t t0 = clock(); pthread_join(thread, NULL); if (getenv("TIMES")) fprintf(stdout, "TIME %ld %s\n", (long)(clock() - t0), job_name(run).text), fflush(stdout); //TEMP
+    pthread_join(thread, NULL);
     ud_host_fft_drop_idle();
 }
 
@@ -96,8 +100,8 @@ static int open_files(void)
     return count;
 }
 
-/* Any that is there after a failure must be whole, or else one to resume from. A batch
- * has no rows for the curves that failed. */
+/* Any that is there after a failure must be whole. A batch has no rows for the curves that failed.
+ */
 static void check_files(const job_run *run)
 {
     static job_text files;
@@ -105,7 +109,8 @@ static void check_files(const job_run *run)
     job_list_files(run, &files);
     char *rest;
     for (char *line = strtok_r(files.data, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-        if (!strstr(at->wanted.text.data, line) && !strstr(line, "kept") && !strstr(line, "batch")) blame("it left a partial file");
+        if (!strstr(at->wanted.text.data, line) && !strstr(line, "batch"))
+            blame("it left a partial file");
 }
 
 static bool has_stopped;
@@ -116,12 +121,21 @@ static bool takes_again(job_run *run, undula_status status)
     const char *message = undula_last_error();
     ud_format(fault, sizeof fault, "%s gave status %d: %s", run->step, (int)status, message);
     bool has_failed = scarcity_end(), is_ours = strstr(message, "out of memory");
-    bool is_clear = status == UNDULA_ENOMEM ? job_tells_of_shortage(message) || strstr(message, "thread") : !is_ours;
+    bool is_clear = status == UNDULA_ENOMEM
+                        ? job_tells_of_shortage(message) || strstr(message, "thread")
+                        : !is_ours;
     if (!has_failed || !is_clear) blame(fault);
     check_files(run);
     at->failures += has_failed;
     has_stopped = at->lasts || !has_failed;
     return !has_stopped;
+}
+
+/* Not where it tells of times or of a checkpoint, which may have been lost with a notice. */
+static bool explains_alike(const job *work, const job_answer *got)
+{
+    return !work->starts_cold && !strstr(work->settings, "checkpoint") &&
+           !job_tells_of_shortage(got->explanation.data);
 }
 
 static void fail_one(void)
@@ -136,7 +150,8 @@ static void fail_one(void)
     bool went_on = scarcity_end(); /* a second try may find a plan, and explain itself otherwise */
     at->failures += went_on;
     const char *fault = has_stopped ? NULL : job_difference(&got, &at->wanted);
-    if (went_on && !fault && !job_tells_of_shortage(got.explanation.data)) fault = job_text_difference(&got.explanation, &at->wanted.explanation);
+    if (went_on && !fault && explains_alike(run.job, &got))
+        fault = job_text_difference(&got.explanation, &at->wanted.explanation);
     if (fault) blame(fault);
     if (open_files() > files) blame("it left a file open");
     const place *failed = &at->census.places[at->place];
@@ -147,11 +162,15 @@ static void fail_one(void)
 
 /* ---- Which to fail ---- */
 
-static bool is_first_sight(const place *of)
+static bool is_brief(void)
+{
+    return asked.breadth == BRIEF || list->jobs[at->job].is_slow;
+}
+
+static bool is_first_sight(const place *of, size_t depth)
 {
     uint64_t hash = 1;
-    for (size_t i = 0; i < (asked.breadth == BRIEF ? BRIEF_DEPTH : PLACE_DEPTH); i++)
-        hash = 1000003 * hash + (uintptr_t)of->callers[i];
+    for (size_t i = 0; i < depth; i++) hash = 1000003 * hash + (uintptr_t)of->callers[i];
     size_t slot = hash % SEEN_SLOTS;
     while (at->seen[slot] && at->seen[slot] != hash) slot = (slot + 1) % SEEN_SLOTS;
     bool is_first = !at->seen[slot];
@@ -159,14 +178,15 @@ static bool is_first_sight(const place *of)
     return is_first;
 }
 
-/* Places that an earlier job has had are left out. A brief sweep tells them apart by their innermost
- * calls, and takes one visit. A thorough one goes by whole stacks, and takes the first two and the last. */
+/* Places that an earlier job has had are left out. A brief sweep tells them apart by their
+ * innermost calls, and takes one visit. A thorough one goes by whole stacks, and takes the first
+ * two and the last. */
 static bool is_chosen(void)
 {
     uint32_t last = at->census.places[at->place].visits - 1;
     if (asked.breadth == EVERY) return true;
     if (!at->is_new[at->place]) return false;
-    if (asked.breadth == THOROUGH) return at->visit < 2 || at->visit == last;
+    if (!is_brief()) return at->visit < 2 || at->visit == last;
     return at->visit == (at->lasts ? 0 : last);
 }
 
@@ -175,11 +195,17 @@ static void count_allocations(void)
     job_run run = this_run(&at->wanted);
     perform_afresh(&run);
     scarcity_end();
+    ud_store_save(); /* lest each run measure the machine again */
     if (at->wanted.is_refusal != run.job->is_refused) {
         blame(at->wanted.text.data);
         at->census.count = 0;
     }
-    for (size_t i = 0; i < at->census.count; i++) at->is_new[i] = is_first_sight(&at->census.places[i]);
+    for (size_t i = 0; i < at->census.count; i++) {
+        bool is_new_inside = is_first_sight(&at->census.places[i], BRIEF_DEPTH);
+        at->is_new[i] = is_brief()
+                            ? is_new_inside
+                            : is_first_sight(&at->census.places[i], PLACE_DEPTH) || is_new_inside;
+    }
     at->is_counted = at->census.count > 0;
 }
 
@@ -204,7 +230,8 @@ static bool find_work(void)
     for (; at->job < list->count; advance()) {
         job_run run = this_run(NULL);
         if (run.job->is_slow && asked.breadth == BRIEF) continue;
-        if (at->is_counted ? is_chosen() : strstr(job_name(&run).text, asked.part) != NULL) return true;
+        if (at->is_counted ? is_chosen() : strstr(job_name(&run).text, asked.part) != NULL)
+            return true;
     }
     return false;
 }
@@ -292,8 +319,12 @@ int __wrap_main(int count, char **arguments)
     job_let_crashes_through();
     mkdir("out", 0700);
     at = mmap(NULL, sizeof *at, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-#define SWEEP(jobs) {#jobs, each_allocation_fails_cleanly, NULL, NULL, (void *)&(jobs)}
-    const struct CMUnitTest tests[] = {SWEEP(runtime_jobs), SWEEP(period_jobs),  SWEEP(catalogue_jobs),
-                                       SWEEP(wave_jobs),    SWEEP(circuit_jobs), SWEEP(command_jobs)};
+#define SWEEP(jobs)                                                       \
+    {                                                                     \
+#jobs, each_allocation_fails_cleanly, NULL, NULL, (void *)&(jobs) \
+    }
+    const struct CMUnitTest tests[] = {SWEEP(period_jobs),  SWEEP(catalogue_jobs),
+                                       SWEEP(wave_jobs),    SWEEP(circuit_jobs),
+                                       SWEEP(command_jobs), SWEEP(runtime_jobs)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -109,9 +109,7 @@ static void visit_files(const job_run *run, job_text *list)
         const char *name = entries[i]->d_name;
         if (!list)
             unlink(job_path(run, name).text);
-        else if (strstr(name, "kept"))
-            add(list, "%s", name);
-        else
+        else if (!strstr(name, "kept"))
             add(list, "%s %llx", name, (unsigned long long)checksum_of(job_path(run, name).text));
         free(entries[i]);
     }
@@ -153,7 +151,8 @@ const char *job_difference(const job_answer *got, const job_answer *wanted)
 {
     if (got->is_refusal && !wanted->is_refusal) return got->text.data;
     if (job_text_difference(&got->text, &wanted->text)) return difference;
-    if (!job_tells_of_shortage(got->notices.data) && job_text_difference(&got->notices, &wanted->notices))
+    if (!job_tells_of_shortage(got->notices.data) &&
+        job_text_difference(&got->notices, &wanted->notices))
         return difference;
     if (got->count != wanted->count) return "it has another count of numbers";
     size_t count = UD_MIN(got->count, UD_COUNT(got->numbers));

@@ -74,7 +74,8 @@ static undula_status add_from_memory(const catalogue *c, const char *what)
                                      {"name", UNDULA_COLUMN_TEXT, names, NULL, NULL},
                                      {"number", UNDULA_COLUMN_INT64, numbers, NULL, NULL}};
     const undula_column *next = columns;
-    if (strcmp(what, "a table") == 0) return undula_period_batch_add_table(c->batch, columns, 4, ROWS);
+    if (strcmp(what, "a table") == 0)
+        return undula_period_batch_add_table(c->batch, columns, 4, ROWS);
     if (strcmp(what, "a table in parts") == 0)
         return undula_period_batch_add_table_parts(c->batch, 4, give_part, &next);
     UD_TRY(undula_period_batch_add_curve(c->batch, "first", c->run->curves[0], "a remark"));

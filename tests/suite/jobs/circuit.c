@@ -10,7 +10,8 @@ static void add_unitaries(job_run *run, undula_circuit *c)
     const undula_array *state = job_input_array("state.npy");
     const undula_array *matrix = job_input_array("unitary.npy");
     double signs[] = {1, -1, -1, -1};
-    const undula_array swap = {(float[16]){[0] = 1, [6] = 1, [9] = 1, [15] = 1}, UNDULA_FLOAT32, 2, {4, 4}};
+    const undula_array swap = {
+        (float[16]){[0] = 1, [6] = 1, [9] = 1, [15] = 1}, UNDULA_FLOAT32, 2, {4, 4}};
     const undula_array diagonal = {signs, UNDULA_FLOAT64, 1, {4}};
     STEP(run, undula_circuit_add_gates(c, "h cx rz", QUBITS(0, 0, 1, 2), (double[]){0.3}, 1));
     STEP(run, undula_circuit_add_unitary(c, matrix, QUBITS(0, 2, 1)));
@@ -214,7 +215,7 @@ static void append(job_run *run)
     for (uint32_t i = 0; i < count; i++) qubits[i] = i;
     STEP(run, undula_circuit_create(count, &run->circuits[1]));
     STEP(run, undula_circuit_append(run->circuits[1], run->circuits[0],
- strchr(run->job->input, '.') ? qubits : NULL, count));
+                                    strchr(run->job->input, '.') ? qubits : NULL, count));
     keep_circuit(run, run->circuits[1]);
     ask(run, undula_circuit_simulate, run->circuits[1]);
 }
@@ -241,7 +242,8 @@ static const job jobs[] = {
 
     {outcomes, "mixer.qasm", SHOTS "memory=true method=distributed|" ALL},
     {outcomes, "mixer.qasm", EXACT "max_outcomes=5 method=distributed|" ALL},
-    {outcomes, "mixer.qasm", SHOTS "noise=noise.json|aer.json method=auto|trajectories|density_matrix|" WIDE},
+    {outcomes, "mixer.qasm",
+     SHOTS "noise=noise.json|aer.json method=auto|trajectories|density_matrix|" WIDE},
     {outcomes, "mixer.qasm", EXACT "noise=noise.json fusion=true|false " ENGINES},
     {outcomes, "built gates", SHOTS "inputs=0.3 method=distributed|" ALL},
     {outcomes, "built flow", SHOTS "method=auto|trajectories|density_matrix|" WIDE},
@@ -251,9 +253,11 @@ static const job jobs[] = {
     {outcomes, "bell.qasm", SHOTS "method=stabilizer|near_clifford noise=|pauli.json " ENGINES},
     {outcomes, "code.stim", SHOTS "method=stabilizer|near_clifford|trajectories"},
     {outcomes, "early.qasm", SHOTS "method=statevector threads=1|2"},
-    {outcomes, "early.qasm", "seed=1 shots=300 noise=pauli.json method=trajectories threads=2", .is_slow = true},
+    {outcomes, "early.qasm", "seed=1 shots=300 noise=pauli.json method=trajectories threads=2",
+     .is_slow = true},
     {outcomes, "merging.qasm", EXACT "method=statevector"},
-    {outcomes, "deep.qasm", EXACT "max_outcomes=4 noise=noise.json method=density_matrix", .is_slow = true},
+    {outcomes, "deep.qasm", EXACT "max_outcomes=4 noise=noise.json method=density_matrix",
+     .is_slow = true},
     {outcomes, "large.qasm", SHOTS "method=statevector|near_clifford threads=2", .is_slow = true},
     {outcomes, "long.qasm", SHOTS},
     {outcomes, "built gates", SHOTS "inputs=0.3 backend=reference"},
@@ -265,7 +269,9 @@ static const job jobs[] = {
     {outcomes, "deep.qasm", SHOTS "method=statevector tile_qubits=6 precision=single"},
     {outcomes, "deep.qasm", SHOTS "method=sparse max_terms=30"},
     {outcomes, "deep.qasm", "analyze=true rank_count=4"},
-    {resume, "mixer.qasm", SHOTS "noise=pauli.json method=trajectories|near_clifford checkpoint=@kept checkpoint_seconds=0"},
+    {resume, "mixer.qasm",
+     SHOTS
+     "noise=pauli.json method=trajectories|near_clifford checkpoint=@kept checkpoint_seconds=0"},
     {resume, "code.stim", SHOTS "method=stabilizer checkpoint=@kept shard=1/2 memory=true"},
     {detectors, "code.stim", "seed=1 shots=40|3000 method=stabilizer " ENGINES},
     {detectors, "code.stim", SHOTS "method=near_clifford|trajectories"},

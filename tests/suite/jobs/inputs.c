@@ -92,8 +92,9 @@ static void write_arrays(void)
         size_t height = array->rank > 1 ? (size_t)array->shape[array->rank - 2] : 1;
         double *values = array->data = calloc(count * parts, sizeof *values);
         for (size_t i = 0; i < count; i++) {
-            double complex value = arrays[k].value(i, 2 * (double)(i % width) / (double)width - 1,
-                                                   (double)(i / width % height * 2 + 1) / (double)height - 1);
+            double complex value =
+                arrays[k].value(i, 2 * (double)(i % width) / (double)width - 1,
+                                (double)(i / width % height * 2 + 1) / (double)height - 1);
             memcpy(values + i * parts, &value, parts * sizeof *values);
         }
         assert_ok(undula_array_write(arrays[k].name, array));
@@ -116,7 +117,8 @@ static point point_at(size_t index, size_t count)
 {
     double time = 30 * ((double)index + ud_random_uniform(1, 0, index) / 2) / (double)count;
     double wave = sin(2.3 * time);
-    return (point){time, 1 + 0.02 * wave - 0.2 * (wave < -0.9) + 0.01 * ud_random_normal(1, 1, index),
+    return (point){time,
+                   1 + 0.02 * wave - 0.2 * (wave < -0.9) + 0.01 * ud_random_normal(1, 1, index),
                    index % 2 ? 'g' : 'r'};
 }
 
@@ -146,11 +148,12 @@ static void write_fits(void)
 {
     ud_text file = {0}, rows = table("", "%8.4f%8.4f%c", 60);
     add_fits_header(&file, "SIMPLE=T\nBITPIX=8\nNAXIS=0\nEXTEND=T\nTELESCOP='TESS'\n");
-    add_fits_header(&file, "XTENSION='TABLE   '\nBITPIX=8\nNAXIS=2\nNAXIS1=17\nNAXIS2=60\nPCOUNT=0\n"
-                           "GCOUNT=1\nTFIELDS=3\nEXTNAME='LIGHTCURVE'\nTIMESYS='TDB'\n"
-                           "TTYPE1='TIME'\nTFORM1='F8.4'\nTBCOL1=1\nTUNIT1='d'\n"
-                           "TTYPE2='FLUX'\nTFORM2='F8.4'\nTBCOL2=9\n"
-                           "TTYPE3='BAND'\nTFORM3='A1'\nTBCOL3=17\n");
+    add_fits_header(&file,
+                    "XTENSION='TABLE   '\nBITPIX=8\nNAXIS=2\nNAXIS1=17\nNAXIS2=60\nPCOUNT=0\n"
+                    "GCOUNT=1\nTFIELDS=3\nEXTNAME='LIGHTCURVE'\nTIMESYS='TDB'\n"
+                    "TTYPE1='TIME'\nTFORM1='F8.4'\nTBCOL1=1\nTUNIT1='d'\n"
+                    "TTYPE2='FLUX'\nTFORM2='F8.4'\nTBCOL2=9\n"
+                    "TTYPE3='BAND'\nTFORM3='A1'\nTBCOL3=17\n");
     ud_text_add(&file, "%-2880s", rows.data);
     ud_text_free(&rows);
     write_packed("star.fits.gz", &file);
@@ -174,12 +177,15 @@ static void write_tables(void)
         {"units.csv", "time,flux,\"the \"\"band\"\"\"\nd,mJy,\n", "%.4f,%.4f,%c\n", 30},
         {"even.csv", "time,flux\n", "%.0f,%.0f\n", 31},
         {"wild.csv", "time,mag\n40,900\n", "%.4f,%.4f\n", 30},
-        {"dates.csv", "# date;\"mag (mmag)\";quality\n2020-06-01 23:31:39;1,5;1\n2020-06-02;2,5;0\n", "", 0},
+        {"dates.csv",
+         "# date;\"mag (mmag)\";quality\n2020-06-01 23:31:39;1,5;1\n2020-06-02;2,5;0\n", "", 0},
         {"star.ecsv",
          "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: time, unit: h, datatype: float64}\n"
          "# - name: flux\n#   unit: uJy\n#   datatype: float64\ntime flux\n",
          "%.4f %.4f\n", 30},
-        {"star.tbl", "\\fixlen = T\n|    mjd|    mag|\n| double| double|\n|      d|    mag|\n|   null|   null|\n",
+        {"star.tbl",
+         "\\fixlen = T\n|    mjd|    mag|\n| double| double|\n|      d|    mag|\n|   null|   "
+         "null|\n",
          "%8.4f%8.4f\n", 30},
     };
     assert_int_equal(mkdir("stars", 0700), 0);
@@ -211,19 +217,23 @@ static void write_bricks(const char *name, int qubits, int part, int layers, int
 static const char *const texts[][2] = {
     {"bell.qasm", "qreg q[4]; creg c[4]; h q[0]; cx q[0], q[1]; h q[2]; s q[2]; cz q[1], q[2];"
                   "cx q[2], q[3]; measure q -> c;"},
-    {"mixer.qasm", "qreg q[5]; creg c[5]; h q; t q[0]; cx q[0], q[3]; rx(1) q[1]; ccx q[1], q[2], q[4];"
-                   "rzz(0.3) q[0], q[4]; swap q[1], q[3]; cp(2) q[2], q[0]; ry(2) q; cx q[3], q[2];"
-                   "rxx(1) q[1], q[4]; cswap q[0], q[1], q[2]; measure q -> c;"},
+    {"mixer.qasm",
+     "qreg q[5]; creg c[5]; h q; t q[0]; cx q[0], q[3]; rx(1) q[1]; ccx q[1], q[2], q[4];"
+     "rzz(0.3) q[0], q[4]; swap q[1], q[3]; cp(2) q[2], q[0]; ry(2) q; cx q[3], q[2];"
+     "rxx(1) q[1], q[4]; cswap q[0], q[1], q[2]; measure q -> c;"},
     {"teleport.qasm", "qreg q[4]; creg a[1]; creg b[1]; creg c[1]; h q[0]; s q[0]; h q[1];"
                       "cx q[1], q[2]; cx q[0], q[1]; h q[0]; measure q[0] -> a[0];"
                       "measure q[1] -> b[0]; if (b == 1) x q[2]; if (a == 1) z q[2]; reset q[0];"
                       "cx q[2], q[3]; h q[1]; measure q[2] -> c[0];"},
-    {"known.qasm", "qreg q[5]; creg c[5]; x q[4]; h q[0]; t q[0]; cx q[0], q[1]; ccx q[4], q[1], q[2];"
-                   "ry(1) q[3]; swap q[1], q[3]; measure q -> c;"},
-    {"early.qasm", "qreg q[4]; qreg r[4]; qreg s[4]; creg c[4]; creg d[4]; ry(0.3) q; cx q, r; cx r, s;"
-                   "h s; measure q -> c; reset q; if (c == 1) x r; cx r, q; measure q -> d;"},
-    {"merging.qasm", "qreg q[4]; creg c[1]; h q; cx q[0], q[1]; reset q[0]; h q[0]; reset q[0]; h q[0];"
-                     "reset q[0]; reset q[1]; h q[0]; t q[0]; h q[0]; measure q[0] -> c[0];"},
+    {"known.qasm",
+     "qreg q[5]; creg c[5]; x q[4]; h q[0]; t q[0]; cx q[0], q[1]; ccx q[4], q[1], q[2];"
+     "ry(1) q[3]; swap q[1], q[3]; measure q -> c;"},
+    {"early.qasm",
+     "qreg q[4]; qreg r[4]; qreg s[4]; creg c[4]; creg d[4]; ry(0.3) q; cx q, r; cx r, s;"
+     "h s; measure q -> c; reset q; if (c == 1) x r; cx r, q; measure q -> d;"},
+    {"merging.qasm",
+     "qreg q[4]; creg c[1]; h q; cx q[0], q[1]; reset q[0]; h q[0]; reset q[0]; h q[0];"
+     "reset q[0]; reset q[1]; h q[0]; t q[0]; h q[0]; measure q[0] -> c[0];"},
     {"plain.stim", "X_ERROR(0.1) 0 1\nM 0 1\nREADOUT_NOISE(0.1, 0.2) rec[-1]\nDETECTOR rec[-1]\n"},
     {"ansatz.qasm", "OPENQASM 3; input float a; input float b; qubit[4] q; ry(a) q; cx q[0], q[1];"
                     "crx(a * b) q[1], q[2]; rzz(b) q[2], q[3]; u3(a, b, 1) q[0]; cx q[3], q[0];"},
@@ -233,12 +243,14 @@ static const char *const texts[][2] = {
                       "barrier q; measure q -> c; if (c == 2) twist(1) r[0], r[1]; reset q;\n"
                       "if (d == 0) x q[0]; c = (c + 1) ^ 3; measure r[1] -> d[69];"},
     {"version3.qasm",
-     "OPENQASM 3; include \"stdgates.inc\"; input float theta; qubit[4] q; bit[4] c; bit[70] wide;\n"
+     "OPENQASM 3; include \"stdgates.inc\"; input float theta; qubit[4] q; bit[4] c; bit[70] "
+     "wide;\n"
      "const int n = 2; array[int, 2, 2] table = {{0, 1}, {2, 3}}; angle[4] turn = pi / 2;\n"
      "gate pair(a) p, r { h p; ctrl @ rz(a) p, r; gphase(a); }\n"
      "def look(qubit p, int k) -> bit { if (k > 1) { x p; } return measure p; }\n"
      "def total(readonly array[int, 2, 2] t) -> int { return t[1, 0] + sizeof(t); }\n"
-     "let ends = q[{0, 3}] ++ q[1:1]; h ends; rx(1 / 2) q[2]; ry(turn) q[-1]; rz(total(table)) q[0];\n"
+     "let ends = q[{0, 3}] ++ q[1:1]; h ends; rx(1 / 2) q[2]; ry(turn) q[-1]; rz(total(table)) "
+     "q[0];\n"
      "for int i in [0:n] { pair(theta * i) q[i], q[i + 1]; if (i == 1) { continue; } }\n"
      "inv @ pair(1) q[0], q[1]; pow(0.5) @ pair(1) q[2], q[3]; negctrl @ pow(2) @ s q[0], q[2];\n"
      "c[0] = look(q[0], 2); uint[2] k = 0; delay[10ns] q; box { t q[1]; }\n"
@@ -256,29 +268,36 @@ static const char *const texts[][2] = {
                   "MPP Z2*Z0 X1*X3\nDETECTOR rec[-2]\nSQRT_XX 1 3\nSPP Z0*Z4\nMPAD 1\n"
                   "OBSERVABLE_INCLUDE(1) Z4\nM 0 2 4\nREADOUT_NOISE(0.01) rec[-1]\n"
                   "OBSERVABLE_INCLUDE(0) rec[-1]\n"},
-    {"magic.stim", "H 0 1\nT 0 1\nCX 0 2 1 3\nDEPOLARIZE1(0.1) 0 1 2\nR_X(0.2) 4\nCX 4 0 4 2\nT_DAG 2\n"
-                   "MPP Z0*Z2\nDETECTOR rec[-1]\nMX 4\nCZ rec[-1] 1\nTPP X1*X3\nM 1 3\n"
-                   "OBSERVABLE_INCLUDE(0) rec[-1] rec[-2]\n"},
-    {"pauli.json", "{\"format_version\": 1, \"errors\": ["
-                   "{\"gates\": \"cx\", \"type\": \"depolarizing\", \"strength\": 0.05},"
-                   "{\"gates\": [\"h\", \"mine\"], \"type\": \"pauli\", \"probabilities\": {\"X\": 0.1}}]}"},
+    {"magic.stim",
+     "H 0 1\nT 0 1\nCX 0 2 1 3\nDEPOLARIZE1(0.1) 0 1 2\nR_X(0.2) 4\nCX 4 0 4 2\nT_DAG 2\n"
+     "MPP Z0*Z2\nDETECTOR rec[-1]\nMX 4\nCZ rec[-1] 1\nTPP X1*X3\nM 1 3\n"
+     "OBSERVABLE_INCLUDE(0) rec[-1] rec[-2]\n"},
+    {"pauli.json",
+     "{\"format_version\": 1, \"errors\": ["
+     "{\"gates\": \"cx\", \"type\": \"depolarizing\", \"strength\": 0.05},"
+     "{\"gates\": [\"h\", \"mine\"], \"type\": \"pauli\", \"probabilities\": {\"X\": 0.1}}]}"},
     {"noise.json",
      "{\"format_version\": 1, \"basis_gates\": [\"cx\"], \"errors\": ["
-     "{\"gates\": \"cx\", \"qubits\": [[0, 3]], \"on\": [1], \"type\": \"phase_damping\", \"strength\": 0.1},"
+     "{\"gates\": \"cx\", \"qubits\": [[0, 3]], \"on\": [1], \"type\": \"phase_damping\", "
+     "\"strength\": 0.1},"
      "{\"gates\": \"cx\", \"type\": \"depolarizing\", \"strength\": 0.1},"
      "{\"gates\": \"ry\", \"qubits\": [1], \"type\": \"amplitude_damping\", \"gamma\": 0.1},"
      "{\"gates\": \"rx\", \"type\": \"thermal_relaxation\", \"t1\": 5, \"t2\": 7, \"time\": 1},"
      "{\"gates\": \"t\", \"type\": \"reset\", \"probabilities\": [0.1, 0.1]},"
-     "{\"gates\": \"odd\", \"type\": \"kraus\", \"matrices\": [[[1, 0], [0, 0.6]], [[0, 0.8], [0, 0]]]},"
+     "{\"gates\": \"odd\", \"type\": \"kraus\", \"matrices\": [[[1, 0], [0, 0.6]], [[0, 0.8], [0, "
+     "0]]]},"
      "{\"type\": \"readout\", \"probabilities\": [[0.9, 0.1], [0.2, 0.8]]}]}"},
     {"aer.json",
      "{\"errors\": [{\"type\": \"qerror\", \"operations\": [\"cx\"], \"probabilities\": [0.9, 0.1],"
      "\"instructions\": [[{\"name\": \"id\", \"qubits\": [0]}],"
      "[{\"name\": \"x\", \"qubits\": [1]}, {\"name\": \"reset\", \"qubits\": [0]}]]},"
-     "{\"type\": \"qerror\", \"operations\": [\"t\"], \"gate_qubits\": [[0]], \"probabilities\": [0.5, 0.5],"
-     "\"instructions\": [[{\"name\": \"pauli\", \"params\": [\"Z\"], \"qubits\": [0]}], [{\"name\": \"kraus\", \"qubits\": [0],"
+     "{\"type\": \"qerror\", \"operations\": [\"t\"], \"gate_qubits\": [[0]], \"probabilities\": "
+     "[0.5, 0.5],"
+     "\"instructions\": [[{\"name\": \"pauli\", \"params\": [\"Z\"], \"qubits\": [0]}], "
+     "[{\"name\": \"kraus\", \"qubits\": [0],"
      "\"params\": [[[1, 0], [0, 0.6]], [[0, 0.8], [0, 0]]]}]]},"
-     "{\"type\": \"roerror\", \"operations\": [\"measure\"], \"probabilities\": [[0.9, 0.1], [0, 1]]}]}"},
+     "{\"type\": \"roerror\", \"operations\": [\"measure\"], \"probabilities\": [[0.9, 0.1], [0, "
+     "1]]}]}"},
 };
 
 void job_prepare_inputs(void)

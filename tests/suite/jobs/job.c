@@ -118,7 +118,8 @@ void job_make_options(job_run *run, undula_status (*create)(undula_options **out
     undula_options_on_notice(run->options, job_keep_notice, run);
     job_words settings = job_settings(run);
     char *rest;
-    for (char *name = strtok_r(settings.text, " ", &rest); name; name = strtok_r(NULL, " ", &rest)) {
+    for (char *name = strtok_r(settings.text, " ", &rest); name;
+         name = strtok_r(NULL, " ", &rest)) {
         char *value = strchr(name, '=');
         *value++ = '\0';
         const undula_array *array = job_input_array(value);

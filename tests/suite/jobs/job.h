@@ -26,8 +26,8 @@ typedef struct job_run job_run;
 typedef struct job {
     void (*run)(job_run *run);
     const char *input;
-    /* Options, as in "method=mps|sparse checkpoint=@kept". Each choice between the bars is a variant
-     * of the job, and @ is the folder for its outputs. */
+    /* Options, as in "method=mps|sparse checkpoint=@kept". Each choice between the bars is a
+     * variant of the job, and @ is the folder for its outputs. */
     const char *settings;
     bool is_refused;  /* its input is bad, and its answer is the error */
     bool starts_cold; /* it is about what a process does once, or about the tuning store */
@@ -77,7 +77,7 @@ void job_let_crashes_through(void);
 size_t job_variant_count(const job *of);
 /* Fills the answer, and empties the folder. */
 void job_perform(job_run *run);
-/* A line for each file in the folder, with its checksum unless the name says it is to resume from. */
+/* A line with the checksum of each file in the folder, but for those "kept" to resume from. */
 void job_list_files(const job_run *run, job_text *out);
 void job_remove_files(const job_run *run);
 /* NULL, or what differs but for the explanation; valid until this thread's next call. */
@@ -97,7 +97,7 @@ job_words job_path(const job_run *run, const char *name);
 
 /* Makes a call that must leave things as they were if it fails. Any other failure than for want of
  * memory is the answer, and ends the job. */
-#define STEP(run, call)             \
+#define STEP(run, call)            \
     do job_begin_step(run, #call); \
     while (job_repeats_step(run, call))
 void job_begin_step(job_run *run, const char *name);

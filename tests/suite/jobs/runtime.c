@@ -61,8 +61,10 @@ static undula_status run_trial(ud_trial *trial)
 static void check_itself(job_run *run)
 {
     ud_monitor monitor = {0};
-    ud_trial trial = {&ud_period_checks, .precision = UD_DOUBLE, .backend = "cpu", .monitor = &monitor};
-    for (trial.check = trial.list->checks; strcmp(trial.check->name, run->job->input) != 0;) trial.check++;
+    ud_trial trial = {&ud_period_checks, .precision = UD_DOUBLE, .backend = "cpu",
+                      .monitor = &monitor};
+    for (trial.check = trial.list->checks; strcmp(trial.check->name, run->job->input) != 0;)
+        trial.check++;
     STEP(run, run_trial(&trial));
     job_keep_text(run, "outcome %d", (int)trial.outcome);
 }
@@ -74,8 +76,8 @@ static const job jobs[] = {
     {read_array, "swapped.npy", ""},
     {store_samples, "the store", "", .starts_cold = true},
     {check_itself, "String-Length", ""},
-    {tune, "tuning", "backend=cpu precision=single longest=1e-4 solver=period|wave|circuit",
-     .starts_cold = true, .is_slow = true},
+    {tune, "tuning", "backend=cpu precision=single longest=1e-4", .starts_cold = true,
+     .is_slow = true},
 };
 
 const job_list runtime_jobs = {jobs, UD_COUNT(jobs)};

@@ -141,7 +141,8 @@ static void watch(job_run *run)
 static const job jobs[] = {
     {propagate, "beam.npy", BEAM "splitting=lie|yoshida " ENGINES},
     {propagate, "beam.npy", STEPS "method=rk4 nl_length=0|2e-4 " ENGINES},
-    {propagate, "beam.npy", STEPS "absorber=0.2 isat=1e5 alpha=2 L=2e-3 potential=bowl.npy " ENGINES},
+    {propagate, "beam.npy",
+     STEPS "absorber=0.2 isat=1e5 alpha=2 L=2e-3 potential=bowl.npy " ENGINES},
     {propagate, "beam.npy", STEPS "nl_kernel=bowl.npy " ENGINES},
     {propagate, "beam.npy", STEPS "alpha=bowl.npy potential=beam.npy precision=single|double"},
     {propagate, "beam.npy", STEPS "potential_frames=0,1e-5,0 frame_positions=|0,1e-3,3e-3"},
@@ -155,7 +156,8 @@ static const job jobs[] = {
     {propagate, "beam.npy", STEPS "solver=nlse_1d nl_length=0|2e-4"},
     {propagate, "pair.npy", STEPS "solver=cnlse n12=1e-9 omega=10 method=split_step|rk4"},
     {propagate, "pair.npy", STEPS "alpha=scan.npy measure_every=2 threads=1|2"},
-    {propagate, "pair.npy", "solver=nlse_3d window=2e-3,1e-11 energy=1e-15 dispersion=1e-23 z=1e-3"},
+    {propagate, "pair.npy",
+     "solver=nlse_3d window=2e-3,1e-11 energy=1e-15 dispersion=1e-23 z=1e-3"},
     {propagate, "pair.npy", CLOUD "solver=gpe|gpe_3d|gpe_1d z=1e-5"},
     {propagate, "pair.npy",
      CAVITY "delta_z=0.01 pump=bowl.npy pump_profile=1,2,3 probe=1 noise=1 seed=1 " ENGINES},
@@ -165,8 +167,10 @@ static const job jobs[] = {
     {relax, "beam.npy", CLOUD "solver=gpe potential=trap.npy tolerance=1e-3 " ENGINES},
     {relax, "pair.npy", CLOUD "solver=gpe potential=trap.npy tolerance=1e-3 measure_every=5"},
     {watch, "beam.npy", STEPS "method=split_step|rk4 " ENGINES},
-    {resume, "beam.npy", STEPS "checkpoint=@kept checkpoint_seconds=0 snapshots=1e-3 measure_every=1"},
-    {resume, "pair.npy", STEPS "checkpoint=@kept checkpoint_seconds=0 shard=0/2 snapshots=1e-3 measure_every=1"},
+    {resume, "beam.npy",
+     STEPS "checkpoint=@kept checkpoint_seconds=0 snapshots=1e-3 measure_every=1"},
+    {resume, "pair.npy",
+     STEPS "checkpoint=@kept checkpoint_seconds=0 shard=0/2 snapshots=1e-3 measure_every=1"},
     {run_as_part, "pair.npy", BEAM},
 };
 
