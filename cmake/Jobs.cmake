@@ -21,6 +21,15 @@ if(UNDULA_SANITIZE AND NOT APPLE)
   set_tests_properties(test_suite_allocations test_suite_allocations_thorough PROPERTIES
     ENVIRONMENT "${test_environment}" TIMEOUT 3000 COST 2)
   set_tests_properties(test_suite_allocations_thorough PROPERTIES LABELS thorough)
+  # The host's side of a device, in a few jobs, since each compiles kernels. PoCL's compiler
+  # replaces a thread's signal stack, which the sanitizer would then try to free.
+  foreach(part n_best=2\ method=gls n_best=2\ method=bls n_best=2\ method=pdm splitting=lie
+               mixer.qasm:\ method=statevector)
+    string(REGEX REPLACE ".*=" test_suite_allocations_on_opencl_ name ${part})
+    add_test(NAME ${name} COMMAND test_suite_allocations ${part})
+    set_tests_properties(${name} PROPERTIES LABELS thorough TIMEOUT 3000
+      ENVIRONMENT "${test_environment};UNDULA_BACKEND=opencl;ASAN_OPTIONS=use_sigaltstack=0")
+  endforeach()
 endif()
 
 # What `./dev races` builds and runs.

@@ -2,12 +2,12 @@
  * once with all that follow, after which the job gives up. The job must end with a status and a
  * message or with the right answer, and leave no block, open file or partial output.
  *
- *     test_suite_allocations [--thorough | --every] [--alone] [--sites FILE] [wave_jobs] [PART OF A
- * NAME]
+ *     test_suite_allocations [--thorough | --every] [--alone] [--sites FILE] [LIST] [PART]
  *
+ * LIST is such as wave_jobs, and PART is part of a job's input and settings.
  * The first two choose more of the allocations; see is_chosen. --alone gives each failure a process
  * of its own, to tell which one leaks. --sites lists the callers of those that failed, for
- * unreached.py. */
+ * unreached.py. UNDULA_BACKEND may name a device. */
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -131,10 +131,12 @@ static bool takes_again(job_run *run, undula_status status)
     return !has_stopped;
 }
 
-/* Not where it tells of times or of a checkpoint, which may have been lost with a notice. */
+/* Not where it tells of times, of a device's start, or of a checkpoint, which may have been lost
+ * with a notice. */
 static bool explains_alike(const job *work, const job_answer *got)
 {
     return !work->starts_cold && !strstr(work->settings, "checkpoint") &&
+           !strstr(at->wanted.explanation.data, " to start") &&
            !job_tells_of_shortage(got->explanation.data);
 }
 

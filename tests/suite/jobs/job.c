@@ -4,7 +4,6 @@
 #include <signal.h>
 
 #include "base/memory.h"
-#include "base/wording.h"
 
 /* ---- Variants ---- */
 
@@ -71,7 +70,7 @@ job_words job_path(const job_run *run, const char *name)
 bool job_tells_of_shortage(const char *message)
 {
     return strstr(message, "out of memory") || strstr(message, strerror(ENOMEM)) ||
-           strstr(message, UD_LOST_WORDS);
+           strstr(message, "no memory");
 }
 
 void job_begin_step(job_run *run, const char *name)
