@@ -17,6 +17,7 @@ from docs.pages import PAGES, ROOT, Sample, each_page, prose, samples
 NOT_RUN = {
     "./dev": "it is what runs these tests",
     "pip": "it needs a network, and builds for minutes",
+    "sudo": "it changes the system",
     "bundle/bin/": "tests/bench/test_bundle.py makes a bundle and runs it",
     "cmake": "it builds for minutes; tests/install builds against an installation",
 }
