@@ -1,5 +1,4 @@
-/* Texts that go into a message or a notice, which has no status by which to tell of a lost append.
- */
+/* A text for a message or a notice, where no status can tell of a lost append. */
 #ifndef UD_BASE_WORDING_H
 #define UD_BASE_WORDING_H
 

@@ -107,8 +107,9 @@ static undula_status open_locked(ud_wave_journal *journal, bool writes)
     journal->stream = fdopen(file, writes ? "r+b" : "rb");
     if (!journal->stream) {
         undula_status status = cannot(UNDULA_EFAILED, verb, journal->path);
-        /* A rerun would refuse the empty file. */
-        if (writes && lseek(file, 0, SEEK_END) == 0) unlink(journal->path);
+        struct stat about;
+        if (writes && fstat(file, &about) == 0 && S_ISREG(about.st_mode) && !about.st_size)
+            unlink(journal->path); /* a rerun would refuse it */
         close(file);
         return status;
     }
