@@ -6,6 +6,7 @@ import re
 import resource
 import shutil
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from scipy import stats
 import undula
 from ranks import shot_jobs
 from ranks.shot_jobs import JOBS, MEANS, layers, long_job, noisy_model, repetition_code, told
+
+VERSION_1 = Path(__file__).with_name("version_1")
 
 
 def launch(mpirun, count, script, folder):
@@ -103,6 +106,14 @@ def test_every_kind_of_job_resumes(tmp_path, alone, name):
     resumed = told(JOBS[name], seed=5, checkpoint=path, threads=2)
     assert_alike(name, resumed, alone[name])
     assert name == "probabilities" or shots_kept(resumed) > 0  # one shot lists them all
+
+
+@pytest.mark.parametrize("stored", sorted(VERSION_1.iterdir()), ids=lambda path: path.stem)
+def test_unfinished_checkpoints_of_version_1_resume(tmp_path, alone, stored):
+    """These files are never written again."""
+    resumed = told(JOBS[stored.stem], checkpoint=shutil.copy(stored, tmp_path))
+    assert 0 < shots_kept(resumed) < 1
+    assert_alike(stored.stem, resumed, alone[stored.stem])
 
 
 def test_other_files_are_refused_and_left_alone(tmp_path):

@@ -28,7 +28,8 @@ struct ud_checkpoint {
     bool was_used, has_news, has_failed;
 };
 
-/* Of all that decides the samples, but for the seed. Another release may draw others. */
+/* Of all that decides the samples, but for the seed. It is stored, so a change to what goes into it,
+ * or to how a seed deals shots, takes a new version of the format. */
 static uint64_t fingerprint_of(const ud_circuit_task *task, const ud_job *job, ud_shard shard)
 {
     const ud_circuit_settings *s = task->settings;
@@ -45,7 +46,7 @@ static uint64_t fingerprint_of(const ud_circuit_task *task, const ud_job *job, u
                               (int64_t)shard.index,
                               (int64_t)shard.count};
     const double limits[] = {fmax(s->tolerance, -1), fmax(s->min_coefficient, -1)};
-    uint64_t print = ud_fingerprint_text(ud_task_fingerprint(task), UD_VERSION);
+    uint64_t print = ud_task_fingerprint(task);
     print = ud_fingerprint(ud_fingerprint(print, counts, sizeof counts), limits, sizeof limits);
     print = ud_fingerprint(print, task->inputs,
                            task->bindings * task->circuit->inputs.count * sizeof *task->inputs);
@@ -112,7 +113,7 @@ static undula_status take_up(ud_checkpoint *own, const ud_job *job)
     return ud_fail_because(
         UNDULA_EINVAL, "checkpoint",
         "%s is the checkpoint of a job with %s; remove it, or name another file", path,
-        is_like ? "another seed" : "another circuit, noise, option or release of Undula");
+        is_like ? "another seed" : "another circuit, noise or option");
 }
 
 static void discard(ud_circuit_task *task)
