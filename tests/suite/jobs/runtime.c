@@ -30,10 +30,11 @@ static undula_status tune_afresh(const job_run *run)
     return undula_tune(run->options, NULL, NULL);
 }
 
-/* Its answer is times, so only its status counts. */
+/* Its answer is times, which it may fail to store, so only its status counts. */
 static void tune(job_run *run)
 {
     job_make_options(run, undula_tune_options_create);
+    undula_options_on_notice(run->options, NULL, NULL);
     STEP(run, tune_afresh(run));
 }
 
