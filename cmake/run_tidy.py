@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REPEATED = re.compile(r"_(sse2_32|avx2_64|avx512_\d+)\.dir")
+FOR_GCC_ALONE = re.compile(r" (-mno-avx256|-fsched|-Winvalid-pch -include )\S+")
 BRIEF = [
     f"--extra-arg={word}" for word in ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
 ]
@@ -30,7 +31,7 @@ def main() -> int:
         if Path(entry["file"]).resolve() in wanted and not REPEATED.search(entry["command"])
     ]
     for entry in entries:
-        entry["command"] = re.sub(r" (-mno-avx256|-fsched)\S+", "", entry["command"])
+        entry["command"] = FOR_GCC_ALONE.sub("", entry["command"])
 
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps(entries))

@@ -114,7 +114,7 @@ static undula_status launch(void *context, void *kernel, const ud_driver_launch 
     return UNDULA_OK;
 }
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): the linker's names */
 double __wrap_ud_clock(void);
 undula_status __wrap_ud_probe_cpu(ud_isa isa, int threads, ud_rates *rates);
 undula_status __wrap_ud_module_load(const char *name, const char *build_remedy,
@@ -153,7 +153,7 @@ undula_status __wrap_ud_module_load(const char *name, const char *build_remedy,
     return strcmp(name, "cuda") == 0 ? UNDULA_OK
                                      : ud_fail(UNDULA_EUNSUPPORTED, "it is not simulated");
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */
 
 /* ---- The toy ---- */
 

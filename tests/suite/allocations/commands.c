@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-int __real_main(int count, char **arguments); /* NOLINT(bugprone-reserved-identifier,cert-*) */
+int __real_main(int count, char **arguments); /* NOLINT(clang-diagnostic-reserved-*) */
 
 static void keep_output(job_run *run, char *output)
 {

@@ -12,7 +12,7 @@
 
 #include "support/testing.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names are others' */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): the names are others' */
 size_t __asan_get_alloc_stack(void *block, void **callers, size_t most, int *thread);
 void __sanitizer_symbolize_pc(void *address, const char *format, char *out, size_t size);
 
@@ -164,4 +164,4 @@ int __wrap_fsync(int file)
     (void)file;
     return 0;
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */

@@ -21,10 +21,10 @@
 #include "suite/allocations/commands.h"
 #include "suite/allocations/scarcity.h"
 
-/* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the names are others' */
+/* NOLINTBEGIN(clang-diagnostic-reserved-*): the names are others' */
 int __lsan_do_recoverable_leak_check(void);
 int __wrap_main(int count, char **arguments);
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+/* NOLINTEND(clang-diagnostic-reserved-*) */
 
 enum { BRIEF, THOROUGH, EVERY };
 enum { BRIEF_DEPTH = 4, SEEN_SLOTS = 1 << 19, SECONDS_OF_A_HANG = 60 };
