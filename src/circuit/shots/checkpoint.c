@@ -28,8 +28,8 @@ struct ud_checkpoint {
     bool was_used, has_news, has_failed;
 };
 
-/* Of all that decides the samples, but for the seed. It is stored, so a change to what goes into it,
- * or to how a seed deals shots, takes a new version of the format. */
+/* Of all that decides the samples, but for the seed. It is stored, so a change to what goes into
+ * it, or to how a seed deals shots, takes a new version of the format. */
 static uint64_t fingerprint_of(const ud_circuit_task *task, const ud_job *job, ud_shard shard)
 {
     const ud_circuit_settings *s = task->settings;
@@ -110,10 +110,9 @@ static undula_status take_up(ud_checkpoint *own, const ud_job *job)
     UD_TRY(read_file(own));
     const bool is_like = own->fingerprint == fingerprint;
     if (is_like && (own->seed == seed || !ud_options_given(job->options, "seed"))) return UNDULA_OK;
-    return ud_fail_because(
-        UNDULA_EINVAL, "checkpoint",
-        "%s is the checkpoint of a job with %s; remove it, or name another file", path,
-        is_like ? "another seed" : "another circuit, noise or option");
+    return ud_fail_because(UNDULA_EINVAL, "checkpoint",
+                           "%s is the checkpoint of a job with %s; remove it, or name another file",
+                           path, is_like ? "another seed" : "another circuit, noise or option");
 }
 
 static void discard(ud_circuit_task *task)
