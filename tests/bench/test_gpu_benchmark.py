@@ -47,6 +47,7 @@ def table(output):
     return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines]
 
 
+@pytest.mark.thorough
 def test_every_row_agrees_and_is_timed(benchmark_run, opencl):
     output = benchmark_run("--backend", opencl, "wave", "period", "circuit", status=0)
     assert len(table(output)) == len(gpu.ROWS)

@@ -46,8 +46,12 @@ def check_outcomes(path, facts, options):
         assert_sampled_from(undula.simulate(path, 2000, seed=1, **options).counts, found)
 
 
-@pytest.mark.parametrize("name", SMALL)
-@pytest.mark.parametrize("fusion", [True, False], ids=["fused", "unfused"])
+def way(name, fusion):
+    marks = [pytest.mark.thorough] * (not fusion and QASM[name]["qubits"] > 24)
+    return pytest.param(fusion, name, id=f"{'fused' if fusion else 'unfused'}-{name}", marks=marks)
+
+
+@pytest.mark.parametrize(("fusion", "name"), [way(n, f) for f in (True, False) for n in SMALL])
 def test_files(fast_backend, fusion, name):
     check = check_flat if "pauli_expectations" in QASM[name] else check_outcomes
     check(DATA / name, QASM[name], {"backend": fast_backend, "fusion": fusion})

@@ -180,7 +180,7 @@ def assert_same(name, got, wanted):
             np.testing.assert_allclose(got.gradient, wanted.gradient, **close)
 
 
-@pytest.mark.parametrize("count", [2, 4, 8])
+@pytest.mark.parametrize("count", [2, 4, pytest.param(8, marks=pytest.mark.thorough)])
 def test_every_rank_gets_the_answers_of_one_process(mpirun, tmp_path, count):
     asked = {name: (f, a, DISTRIBUTED | o) for name, (f, a, o) in QUESTIONS.items()}
     asked["single"] = (

@@ -18,6 +18,7 @@
 #define HEAD_START 0.5
 
 #define QUICKEST "which is predicted to be the quickest that can answer"
+#define QUICK_ENOUGH "which is too quick to be worth bettering"
 
 static bool is_worth_looking_on(const ud_candidates *all)
 {
@@ -144,7 +145,7 @@ static undula_status race_all(ud_candidates *all, ud_ruling *ruling)
         failures = all->failures;
         UD_TRY(consider_dense_methods(all));
         UD_TRY(consider_wide_methods(all, ruling));
-        UD_TRY(ud_race(all, QUICKEST, ruling));
+        UD_TRY(ud_race(all, is_worth_looking_on(all) ? QUICKEST : QUICK_ENOUGH, ruling));
     }
     return UNDULA_OK;
 }
@@ -172,7 +173,7 @@ static undula_status choose(ud_candidates *all, ud_ruling *ruling)
 {
     UD_TRY(consider_dense_methods(all));
     if (!is_worth_looking_on(all))
-        UD_TRY(ud_race(all, "which is too quick to be worth bettering", ruling));
+        UD_TRY(ud_race(all, QUICK_ENOUGH, ruling));
     else if (ud_job_names_device(all->job))
         UD_TRY(ud_race(all, "which fits, and runs on the device that was named", ruling));
     if (ruling->method) return UNDULA_OK;
