@@ -10,19 +10,27 @@ undula_status ud_blocks_weigh(const ud_state *state, double **weights, double *t
     return ud_check_total(*total);
 }
 
+static void weigh_amplitudes(const ud_state *state, const void *amplitudes, uint64_t block,
+                             double weights[UD_BLOCK])
+{
+    for (size_t k = 0; k < UD_BLOCK; k++) {
+        double re = ud_real_get(amplitudes, state->precision, 2 * (block * UD_BLOCK + k));
+        double im = ud_real_get(amplitudes, state->precision, 2 * (block * UD_BLOCK + k) + 1);
+        weights[k] = re * re + im * im;
+    }
+}
+
+/* Without `fetched`, the blocks are read where they lie. */
 static undula_status visit_batch(const ud_state *state, const ud_outcome *blocks, size_t count,
                                  void *fetched, ud_block_visitor visit, void *context)
 {
     uint64_t numbers[UD_FETCH_BLOCKS] = {0};
     for (size_t i = 0; i < count; i++) numbers[i] = blocks[i].bits;
-    UD_TRY(state->engine->fetch(state, numbers, count, fetched));
+    if (fetched) UD_TRY(state->engine->fetch(state, numbers, count, fetched));
     for (size_t i = 0; i < count; i++) {
         double weights[UD_BLOCK];
-        for (size_t k = 0; k < UD_BLOCK; k++) {
-            double re = ud_real_get(fetched, state->precision, 2 * (i * UD_BLOCK + k));
-            double im = ud_real_get(fetched, state->precision, 2 * (i * UD_BLOCK + k) + 1);
-            weights[k] = re * re + im * im;
-        }
+        weigh_amplitudes(state, fetched ? fetched : state->amplitudes, fetched ? i : numbers[i],
+                         weights);
         UD_TRY(visit(context, &blocks[i], weights));
     }
     return UNDULA_OK;
@@ -31,9 +39,11 @@ static undula_status visit_batch(const ud_state *state, const ud_outcome *blocks
 undula_status ud_blocks_visit(const ud_state *state, const ud_tally *blocks, ud_span span,
                               ud_block_visitor visit, void *context)
 {
-    void *fetched =
-        ud_alloc(UD_MIN(blocks->count, UD_FETCH_BLOCKS), UD_BLOCK * ud_amplitude_bytes(state));
-    undula_status status = fetched ? UNDULA_OK : UNDULA_ENOMEM;
+    bool is_on_host = !state->engine->fetch;
+    void *fetched = is_on_host ? NULL
+                               : ud_alloc(UD_MIN(blocks->count, UD_FETCH_BLOCKS),
+                                          UD_BLOCK * ud_amplitude_bytes(state));
+    undula_status status = fetched || is_on_host ? UNDULA_OK : UNDULA_ENOMEM;
     for (size_t done = 0; !status && done < blocks->count; done += UD_FETCH_BLOCKS) {
         status = ud_progress(&state->job->monitor, ud_span_part(span, 0, done, blocks->count).to);
         if (status) break;

@@ -130,15 +130,6 @@ void ud_state_write_first_run(const ud_state *state, void *to)
     ud_real_put(to, state->precision, 0, 1);
 }
 
-undula_status ud_state_fetch_from_host(const ud_state *state, const uint64_t *blocks, size_t count,
-                                       void *to)
-{
-    size_t bytes = UD_BLOCK * ud_amplitude_bytes(state);
-    for (size_t i = 0; i < count; i++)
-        memcpy((char *)to + i * bytes, (const char *)state->amplitudes + blocks[i] * bytes, bytes);
-    return UNDULA_OK;
-}
-
 static void narrow_in_place(char *reals, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -65,7 +65,7 @@ struct ud_state_engine {
     undula_status (*apply)(ud_state *state, const ud_plan_request *request, ud_span span);
     /* The sum of squared moduli of each of the ud_state_blocks. */
     undula_status (*weigh)(const ud_state *state, double *weights);
-    /* Copies the listed blocks, one after another. */
+    /* Copies the listed blocks, one after another. NULL if they can be read in `amplitudes`. */
     undula_status (*fetch)(const ud_state *state, const uint64_t *blocks, size_t count, void *to);
     const struct ud_sweep_engine *sweeps; /* NULL for those of the job's engine */
     void (*release)(ud_state *state);     /* of anything else that `open` made; may be NULL */
@@ -101,8 +101,6 @@ ud_toil ud_pass_toil(const ud_state *state, const ud_pass *pass, uint64_t tiles)
 void ud_state_note(const ud_state *state, const char *kernel, double start, double trips,
                    double flops);
 void ud_state_write_first_run(const ud_state *state, void *to);
-undula_status ud_state_fetch_from_host(const ud_state *state, const uint64_t *blocks, size_t count,
-                                       void *to);
 
 static inline size_t ud_amplitude_bytes(const ud_state *state)
 {

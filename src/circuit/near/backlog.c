@@ -208,6 +208,7 @@ void ud_near_backlog_flip(ud_near_backlog *backlog, uint32_t qubit)
 static bool may_cross_the_cone(const ud_near_backlog *b, const ud_near_axis *axis)
 {
     const uint64_t *own = ud_near_bits(b, axis), *all = b->bits.items;
+    if (b->words == 1) return (own[0] & all[1]) | (own[1] & all[0]);
     EACH_WORD(w, b, axis->occupied & b->spare.occupied)
     if ((own[w] & all[b->words + w]) | (own[b->words + w] & all[w])) return true;
     return false;
@@ -217,11 +218,13 @@ static bool may_cross_the_cone(const ud_near_backlog *b, const ud_near_axis *axi
 static bool crosses_the_cone(ud_near_backlog *b, const ud_near_axis *axis)
 {
     if (!may_cross_the_cone(b, axis)) return false;
-    for (size_t i = 0; i < b->cone.count; i++, b->visits++) {
-        size_t place = i % 2 ? i / 2 : b->cone.count - 1 - i / 2;
-        if (anticommute(b, axis, &b->axes.items[b->cone.items[place]])) return true;
+    size_t i = 0, count = b->cone.count;
+    for (; i < count; i++) {
+        size_t place = i % 2 ? i / 2 : count - 1 - i / 2;
+        if (anticommute(b, axis, &b->axes.items[b->cone.items[place]])) break;
     }
-    return false;
+    b->visits += i;
+    return i < count;
 }
 
 static undula_status check_time(ud_near_backlog *b, const ud_job *job)

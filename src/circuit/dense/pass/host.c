@@ -163,5 +163,4 @@ static undula_status weigh(const ud_state *state, double *weights)
     return UNDULA_OK;
 }
 
-const ud_state_engine ud_cpu_state = {lay_out, open_state, apply, weigh,
-                                      .fetch = ud_state_fetch_from_host};
+const ud_state_engine ud_cpu_state = {lay_out, open_state, apply, .weigh = weigh};
