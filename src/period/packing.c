@@ -49,8 +49,12 @@ static undula_status read_bands(ud_parcel *parcel, undula_light_curve *curve)
     uint32_t *band = ud_alloc(curve->info.count + 1, sizeof *band);
     curve->info.band = band;
     if (!band) return UNDULA_ENOMEM;
-    for (size_t j = 0; j < curve->info.count; j++)
+    bool has_points[UD_MOST_BANDS] = {0};
+    for (size_t j = 0; j < curve->info.count; j++) {
         band[j] = (uint32_t)ud_parcel_below(parcel, 0, count);
+        has_points[band[j]] = true;
+    }
+    for (size_t k = 0; k < count; k++) ud_parcel_require(parcel, has_points[k]);
     return ud_curve_name_bands(curve, names, count);
 }
 
