@@ -1,8 +1,8 @@
 #include "base/failure.h"
 
-#include <pthread.h>
 #include <string.h>
 
+#include "base/fork_lock.h"
 #include "base/text.h"
 
 void ud_failure_note(ud_first_failure *failure, undula_status status)
@@ -19,22 +19,7 @@ undula_status ud_failure_raise(const ud_first_failure *failure)
     return status ? ud_fail_because(status, failure->cause, "%s", failure->message) : UNDULA_OK;
 }
 
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER;
-
-static void lock(void)
-{
-    pthread_mutex_lock(&guard);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&guard);
-}
-
-__attribute__((constructor)) static void guard_fork(void)
-{
-    pthread_atfork(lock, unlock, unlock);
-}
+UD_FORK_SAFE_LOCK(lock, unlock)
 
 const char *ud_lasting_cause(const char *cause)
 {

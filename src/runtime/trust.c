@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/environment.h"
+#include "base/fork_lock.h"
 #include "runtime/cache.h"
 #include "runtime/device_state.h"
 #include "runtime/registry.h"
@@ -23,23 +24,10 @@ typedef struct standing {
 } standing;
 
 static standing standings[UD_DRIVER_COUNT][UD_MAX_DEVICES];
-static pthread_mutex_t guard = PTHREAD_MUTEX_INITIALIZER; /* never held across a check */
 static _Thread_local bool checking_here;
 
-static void lock(void)
-{
-    pthread_mutex_lock(&guard);
-}
-
-static void unlock(void)
-{
-    pthread_mutex_unlock(&guard);
-}
-
-__attribute__((constructor)) static void guard_fork(void)
-{
-    pthread_atfork(lock, unlock, unlock);
-}
+/* Never held across a check. */
+UD_FORK_SAFE_LOCK(lock, unlock)
 
 /* Simulated limits and a fused propagator run other code, so they have records of their own. */
 static ud_text key_of(const ud_device *device, const char *subject)

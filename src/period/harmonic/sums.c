@@ -9,6 +9,7 @@
 UD_VARIANT_TABLE(ud_sums_loops, ud_sums_cpu);
 
 #define SHORTEST_LINE 64
+#define TERM_PAIRS_AT_ONCE ((size_t)1 << 24)
 #define MOST_CELLS ((size_t)1 << 21)
 /* Like terms round alike, so a crowded cell drifts by about this share of epsilon for each. */
 #define DRIFT_PER_POINT 0.01
@@ -24,7 +25,6 @@ UD_VARIANT_TABLE(ud_sums_loops, ud_sums_cpu);
 /* Rough counts for a profile: of a point, a cell, and a trial over the square of the terms. */
 #define FLOPS_TO_SPREAD 300.0
 #define FLOPS_TO_TWIST 10.0
-#define TERM_PAIRS_AT_ONCE ((size_t)1 << 24)
 #define FLOPS_TO_FIT 5.0
 
 typedef struct sums_run {
